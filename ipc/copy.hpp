@@ -1,0 +1,33 @@
+// A memcpy that makes no call for the few bytes that ride in a frame.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace weft::ipc {
+
+// Copies `length` bytes, from Width to twice Width, as two moves that may overlap.
+template <std::int64_t Width>
+inline void copy_ends(std::byte* to, const std::byte* from, std::int64_t length) {
+  std::memcpy(to, from, Width);
+  std::memcpy(to + length - Width, from + length - Width, Width);
+}
+
+inline void copy(std::byte* to, const std::byte* from, std::int64_t length) {
+  if (length > 32) {
+    std::memcpy(to, from, length);
+  } else if (length > 16) {
+    copy_ends<16>(to, from, length);
+  } else if (length >= 8) {
+    copy_ends<8>(to, from, length);
+  } else if (length >= 4) {
+    copy_ends<4>(to, from, length);
+  } else if (length >= 2) {
+    copy_ends<2>(to, from, length);
+  } else if (length == 1) {
+    *to = *from;
+  }
+}
+
+}  // namespace weft::ipc

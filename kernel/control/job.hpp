@@ -1,0 +1,38 @@
+// Job is this process's place in its job, as its node's agent told it, and its line to that agent.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string_view>
+
+#include "kernel/error/result.hpp"
+#include "kernel/group/process.hpp"
+
+namespace weft {
+
+struct Job {
+  ProcessName self;
+  int size;
+  Rank first_local;  // this node runs `local_size` consecutive ranks from here
+  int local_size;
+  int application;  // which of the programs of `mpiexec a : b` this is
+  int universe_size;
+  bool crowded;      // the node's ranks outnumber the cores that its mask and quota let them use
+  pid_t agent;       // an ancestor of all the node's ranks; 0 without a launcher
+  int node_segment;  // a memfd, empty at first, that the node's ranks share and size themselves
+  int agent_socket;  // -1 without a launcher
+};
+
+// Joins the job, or makes a job of one if there is no launcher. Later calls give the same answer.
+Result<const Job*> join_job();
+// Null until join_job has succeeded.
+const Job* joined_job();
+
+// Tells the agent whether MPI is in use here. A process that exits while it is has failed.
+void report_in_use(bool in_use);
+// Answers what the agent has sent. The service thread calls it when agent_socket is readable.
+void serve_agent();
+// Flushes the program's output and ends every rank of the job. `reason` is the one message that the user sees.
+[[noreturn]] void abort_job(int status, std::string_view reason);
+
+}  // namespace weft

@@ -1,0 +1,62 @@
+// Buffer is the program's memory as one call describes it, seen as a sequence of packed bytes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ipc/copy.hpp"
+#include "kernel/datatype/datatype.hpp"
+
+namespace weft {
+
+enum class MemoryKind : std::uint8_t { host };
+
+// Does not own its type: whoever keeps a Buffer beyond the call also keeps a Ref to layout().
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const void* address, Bytes size) : address_(static_cast<std::byte*>(const_cast<void*>(address))), size_(size) {}
+  Buffer(const void* address, Count count, const Datatype& type) : Buffer(address, count * type.size()) {
+    if (type.contiguous(count)) [[likely]] {
+      // Integer arithmetic, because the address may be MPI_BOTTOM.
+      address_ = reinterpret_cast<std::byte*>(reinterpret_cast<std::intptr_t>(address_) + type.true_lower_bound());
+    } else {
+      layout_ = &type;
+    }
+  }
+
+  Bytes size() const { return size_; }
+  MemoryKind kind() const { return kind_; }
+  // Null if the bytes are one run, from address().
+  const Datatype* layout() const { return layout_; }
+  std::byte* address() const { return address_; }
+  // Whether the bytes may be copied without the datatype engine, as by another process.
+  bool plain() const { return layout_ == nullptr && kind_ == MemoryKind::host; }
+
+  void pack(Bytes offset, std::byte* to, Bytes length) const {
+    if (plain()) [[likely]] {
+      ipc::copy(to, address_ + offset, length);
+    } else {
+      layout_->pack(address_, offset, to, length);
+    }
+  }
+
+  void unpack(Bytes offset, const std::byte* from, Bytes length) const {
+    if (plain()) [[likely]] {
+      ipc::copy(address_ + offset, from, length);
+    } else {
+      layout_->unpack(address_, offset, from, length);
+    }
+  }
+
+ private:
+  std::byte* address_ = nullptr;
+  Bytes size_ = 0;
+  const Datatype* layout_ = nullptr;
+  MemoryKind kind_ = MemoryKind::host;
+};
+
+// Copies the first `length` packed bytes of `from` into `to`, whatever their layouts.
+void copy(const Buffer& to, const Buffer& from, Bytes length);
+
+}  // namespace weft

@@ -1,0 +1,29 @@
+kernel_sources = []
+kernel_private = []  # dependencies that the kernel's headers do not show
+
+subdir('error')
+subdir('object')
+subdir('control')
+subdir('host')
+subdir('group')
+subdir('datatype')
+subdir('reduction')
+subdir('request')
+subdir('messaging')
+subdir('schedule')
+subdir('communicator')
+subdir('session')
+subdir('api/mpi')
+
+kernel_symbols = configure_file(input: 'symbols.map.in', output: 'symbols.map',
+  configuration: {'version': meson.project_version()})
+kernel_public = [schemas, boost, fmt, threads]
+# Never unloaded: its state outlives a session, and threads hold exit handlers in it.
+kernel_library = shared_library('weft-kernel', kernel_sources,
+  dependencies: kernel_public + kernel_private + [ipc],
+  link_args: ['-Wl,--version-script=@0@/symbols.map'.format(meson.current_build_dir()), '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
+  link_depends: kernel_symbols,
+  install: true)
+kernel = declare_dependency(link_with: kernel_library, dependencies: kernel_public)
+
+subdir('api')

@@ -1,0 +1,66 @@
+#include "kernel/object/handle_table.hpp"
+
+#include <cstdlib>
+#include <new>
+
+namespace weft {
+namespace {
+
+constexpr std::uint32_t slot_count = HandleSlots::page_slots * HandleSlots::page_count;
+constexpr std::uint32_t handle_mask = 0x7fffffff;  // Fortran holds handles in signed integers
+
+}  // namespace
+
+HandleSlots::Slot& HandleSlots::slot(std::uint32_t index) {
+  std::atomic<Slot*>& page = pages_[index / page_slots];
+  if (page.load(std::memory_order_relaxed) == nullptr) {
+    // calloc leaves the part of a page that is never used untouched.
+    auto* slots = static_cast<Slot*>(std::calloc(page_slots, sizeof(Slot)));
+    if (slots == nullptr) throw std::bad_alloc();
+    page.store(slots, std::memory_order_release);
+  }
+  return page.load(std::memory_order_relaxed)[index % page_slots];
+}
+
+Result<Handle> HandleSlots::publish(Object& object) {
+  if (object.predefined_) return object.handle_;
+  const std::lock_guard lock(mutex_);
+  if (object.holders_ == 0) {
+    if (first_free_ == 0) {
+      const std::uint32_t index = page_slots + used_;
+      if (index == slot_count) return fail(MPI_ERR_NO_MEM, "{} objects of this kind are in use; free some", used_);
+      slot(index).handle = Handle{index};
+      first_free_ = index;
+      ++used_;
+    }
+    Slot& taken = slot(first_free_);
+    first_free_ = taken.next_free;
+    taken.object = &object;
+    object.handle_ = taken.handle;
+    intrusive_ptr_add_ref(&object);
+  }
+  ++object.holders_;
+  return object.handle_;
+}
+
+void HandleSlots::withdraw(Object& object) {
+  if (object.predefined_) return;
+  {
+    const std::lock_guard lock(mutex_);
+    if (--object.holders_ > 0) return;
+    const auto handle = static_cast<std::uint32_t>(std::exchange(object.handle_, Handle::none));
+    slot(handle % slot_count) = {nullptr, Handle{(handle + slot_count) & handle_mask}, first_free_};
+    first_free_ = handle % slot_count;
+  }
+  intrusive_ptr_release(&object);
+}
+
+void HandleSlots::predefine(Handle handle, Object* object) {
+  const std::lock_guard lock(mutex_);
+  slot(static_cast<std::uint32_t>(handle)) = {object, handle, 0};
+  if (object == nullptr) return;
+  object->handle_ = handle;
+  object->predefined_ = true;
+}
+
+}  // namespace weft

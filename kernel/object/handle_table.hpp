@@ -1,0 +1,56 @@
+// HandleTable turns the handles of one kind of object into the objects, and tells a stale handle from a live one.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "kernel/error/result.hpp"
+#include "kernel/object/object.hpp"
+
+namespace weft {
+
+// A handle is a slot's index in the low 24 bits and that slot's generation in the 7 above them.
+class HandleSlots {
+ public:
+  static constexpr std::uint32_t page_slots = 4096;
+  static constexpr std::uint32_t page_count = 4096;
+
+  // Takes no lock: pages never move.
+  Object* find(std::uintptr_t handle) const {
+    const Slot* page = pages_[handle / page_slots % page_count].load(std::memory_order_acquire);
+    if (page == nullptr) return nullptr;
+    const Slot& slot = page[handle % page_slots];
+    return static_cast<std::uintptr_t>(slot.handle) == handle ? slot.object : nullptr;
+  }
+
+  // Gives the program one more hold on the object's handle, making the handle if there is none.
+  Result<Handle> publish(Object& object);
+  // Ends one hold. The last makes the handle stale and drops the table's reference.
+  void withdraw(Object& object);
+  // Binds a standard handle to an object whose references are not counted. A null object unbinds it.
+  void predefine(Handle handle, Object* object);
+
+ private:
+  struct Slot {
+    Object* object;
+    Handle handle;
+    std::uint32_t next_free;
+  };
+
+  Slot& slot(std::uint32_t index);
+
+  std::array<std::atomic<Slot*>, page_count> pages_{};
+  std::mutex mutex_;
+  std::uint32_t first_free_ = 0;
+  std::uint32_t used_ = 0;  // slots ever taken after the page of predefined handles
+};
+
+template <class T>
+class HandleTable : public HandleSlots {
+ public:
+  T* find(std::uintptr_t handle) const { return static_cast<T*>(HandleSlots::find(handle)); }
+};
+
+}  // namespace weft

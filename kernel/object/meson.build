@@ -1,0 +1,1 @@
+kernel_sources += files('handle_table.cpp')

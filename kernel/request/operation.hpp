@@ -1,0 +1,35 @@
+// Operation is work of many steps behind one request: a collective, a send paired with a receive, a flush.
+#pragma once
+
+#include <memory>
+
+#include "kernel/error/result.hpp"
+#include "kernel/object/object.hpp"
+#include "kernel/request/status.hpp"
+
+namespace weft {
+
+class Endpoint;
+class Lane;
+
+// Who advances a lane. The service thread never runs the program's callbacks.
+enum class Driver { program, service };
+enum class Progress { none, some, done };
+
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  // These two run under the lane's lock. Each start is followed by advances until one answers done.
+  virtual Result<> start(Lane& lane) = 0;
+  virtual Progress advance(Lane& lane, Driver driver) = 0;
+  // Runs in the program's thread with no lock held, when a wait or test reports the operation done.
+  virtual Result<> finish(Status& /*status*/) { return {}; }
+};
+
+// The blocking, nonblocking and persistent forms. The last two give a request's handle.
+Result<> run(Endpoint& endpoint, Operation& operation);
+Result<Handle> launch(Endpoint& endpoint, std::unique_ptr<Operation> operation);
+Result<Handle> prepare(Endpoint& endpoint, std::unique_ptr<Operation> operation);
+
+}  // namespace weft

@@ -1,0 +1,1 @@
+schemas = declare_dependency(include_directories: [root, include_directories('.')])
