@@ -1,0 +1,46 @@
+# Each plugin lives in KIND/NAME, beside its descriptor.txtpb, and has a feature option KIND_NAME. Its meson.build sets
+# plugin_sources, and plugin_dependencies if it has any, looked up with `required: plugin_option`.
+plugin_folders = [
+]
+
+plugin_directory = get_option('libdir') / 'weft/plugins'
+encode_descriptor = [protoc, '--encode=weft.PluginDescriptor', '--proto_path', schema_directory, 'descriptor.proto']
+plugins = []  # the targets that a test which loads plugins depends on
+
+foreach folder : plugin_folders
+  option_name = folder.underscorify()
+  plugin_option = get_option(option_name)
+  plugin_dependencies = []
+  obstacles = []
+  if plugin_option.disabled()
+    obstacles += 'switched off by -D@0@=disabled'.format(option_name)
+  else
+    subdir(folder)
+    foreach needed : plugin_dependencies
+      if not needed.found()
+        obstacles += '@0@ was not found'.format(needed.name())
+      endif
+    endforeach
+  endif
+  if obstacles.length() > 0
+    summary(folder, [false, ', '.join(obstacles)], section: 'Plugins', bool_yn: true, list_sep: ' ')
+    continue
+  endif
+
+  descriptor = folder / 'descriptor.txtpb'
+  version = import('fs').read(descriptor).split('\nversion: "')[1].split('"')[0]
+  stem = '@0@-@1@'.format(folder.replace('/', '-'), version)
+  plugins += shared_module(stem, plugin_sources,
+    name_prefix: '', dependencies: plugin_dependencies + [schemas],
+    gnu_symbol_visibility: 'inlineshidden',
+    link_args: ['-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'],
+    install: true, install_dir: plugin_directory)
+  plugins += custom_target(input: descriptor, output: stem + '.descriptor', command: encode_descriptor,
+    feed: true, capture: true, depend_files: schema_directory / 'descriptor.proto',
+    install: true, install_dir: plugin_directory)
+  summary(folder, [true, version], section: 'Plugins', bool_yn: true, list_sep: ' ')
+endforeach
+
+# The kernel looks in weft/plugins beside itself, in the build tree as in an installed one.
+run_command('mkdir', '-p', meson.project_build_root() / 'kernel/weft', check: true)
+run_command('ln', '-sfn', '../../plugins', meson.project_build_root() / 'kernel/weft/plugins', check: true)

@@ -1,1 +1,19 @@
 schemas = declare_dependency(include_directories: [root, include_directories('.')])
+
+# protocols[NAME] is the C code for NAME.proto, included as "schemas/NAME.pb-c.h". It is linked statically, so that it
+# cannot clash with a protobuf that the user's program brings.
+protoc = find_program('protoc')
+protobuf_c = dependency('libprotobuf-c', static: true)
+schema_directory = meson.current_source_dir()
+protocols = {}
+foreach name : [
+  'descriptor',
+]
+  generated = custom_target(input: name + '.proto', output: [name + '.pb-c.c', name + '.pb-c.h'],
+    command: [protoc, '--proto_path', schema_directory, '--c_out', '@OUTDIR@', name + '.proto'])
+  code = static_library('weft-protocol-' + name, generated, dependencies: protobuf_c, pic: true)
+  protocols += {name: declare_dependency(sources: generated[1], link_with: code, dependencies: protobuf_c,
+    include_directories: root)}
+endforeach
+
+install_headers('plugin.h', 'descriptor.proto', subdir: 'weft/schemas')

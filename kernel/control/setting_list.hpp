@@ -1,0 +1,21 @@
+// The kernel's settings, each declared here and nowhere else. docs/settings.md describes them to users.
+//
+// SETTING(type, name, default, least, most, help): the type is flag, integer, size or text. The range binds
+// integers and sizes only.
+#pragma once
+
+// clang-format off
+#define WEFT_KERNEL_SETTINGS(SETTING) \
+  SETTING(text, plugin_path, "", 0, 0, \
+          "More plugin folders, separated by colons and searched before the installed one") \
+  SETTING(text, collective, "", 0, 0, \
+          "The collective plugin, as NAME or NAME@VERSION. Empty means the best one installed") \
+  SETTING(flag, reproducible, true, 0, 0, \
+          "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
+  SETTING(flag, cross_process_copy, true, 0, 0, \
+          "Copy large messages directly between processes") \
+  SETTING(size, direct_copy_threshold, 256 * kibibyte, 0, unlimited, \
+          "The size from which a message is copied directly between processes") \
+  SETTING(size, unexpected_limit, 32 * mebibyte, 0, unlimited, \
+          "The payload of unmatched messages that a rank buffers before it holds senders back")
+// clang-format on

@@ -1,0 +1,35 @@
+// Plugin is one installed version of a plugin, as its descriptor tells of it. None of its code has been loaded.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "kernel/control/setting.hpp"
+
+namespace weft {
+
+struct Plugin {
+  std::string name;
+  std::string kind;
+  std::string version;
+  std::string summary;
+  int priority = 0;
+  std::vector<std::string> capabilities;
+  std::vector<std::pair<std::string, std::uint64_t>> limits;
+  std::vector<std::string> placements;
+  std::vector<std::string> hardware;
+  std::vector<Setting> settings;
+  std::string library;  // an absolute path
+  std::string defect;   // why the descriptor rules the plugin out; empty if it does not
+};
+
+// A descriptor that cannot be read still gives a Plugin: one with a defect, named after its file.
+Plugin read_descriptor(const std::string& path);
+
+// Why the plugin cannot be used on this machine, found without loading it. Empty if there is no such reason.
+std::string obstacle(const Plugin& plugin);
+
+}  // namespace weft
