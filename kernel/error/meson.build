@@ -1,1 +1,1 @@
-kernel_sources += files('failure.cpp')
+kernel_sources += files('failure.cpp', 'handler.cpp', 'scope.cpp')

@@ -59,10 +59,10 @@ const std::string& last_failure();
 }  // namespace weft
 
 // Yields the value of a Result, or returns its error from the enclosing function.
-#define WEFT_TRY(...)                            \
-  __extension__({                                \
-    auto weft_tried = (__VA_ARGS__);             \
-    if (!weft_tried) [[unlikely]]                \
-      return weft_tried.error();                 \
-    weft_tried.take();                           \
+#define WEFT_TRY(...)                \
+  __extension__({                    \
+    auto weft_tried = (__VA_ARGS__); \
+    if (!weft_tried) [[unlikely]]    \
+      return weft_tried.error();     \
+    weft_tried.take();               \
   })

@@ -1,1 +1,1 @@
-kernel_sources += files('handle_table.cpp')
+kernel_sources += files('attributes.cpp', 'handle_table.cpp', 'info.cpp', 'name.cpp')

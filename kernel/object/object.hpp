@@ -11,6 +11,16 @@ namespace weft {
 // The same 31-bit number in every binding. Predefined objects have their standard ABI values, below 4096.
 enum class Handle : std::uint32_t { none = 0 };
 
+// The standard ABI's handles, such as MPI_Comm, are pointers that hold this number.
+template <class Tag>
+Handle to_handle(Tag* handle) {
+  return static_cast<Handle>(reinterpret_cast<std::uintptr_t>(handle));
+}
+template <class AbiHandle>
+AbiHandle from_handle(Handle handle) {
+  return reinterpret_cast<AbiHandle>(static_cast<std::uintptr_t>(handle));
+}
+
 class Object {
  public:
   Object() = default;
@@ -22,6 +32,8 @@ class Object {
   // Handle::none while the program holds no handle to it.
   Handle handle() const { return handle_; }
   bool predefined() const { return predefined_; }
+  // How many times the program was given the handle and has not freed it.
+  std::uint32_t holders() const { return holders_; }
 
  private:
   friend class HandleSlots;
@@ -35,7 +47,7 @@ class Object {
 
   mutable std::atomic<std::int32_t> references_ = 0;
   Handle handle_ = Handle::none;
-  std::uint32_t holders_ = 0;  // how many times the program was given the handle and has not freed it
+  std::uint32_t holders_ = 0;
   bool predefined_ = false;
 };
 
