@@ -31,4 +31,7 @@ class Datatype : public Object {
 
 extern HandleTable<Datatype> datatypes;
 
+// Binds the standard's handles. Idempotent and thread-safe.
+void predefine_datatypes();
+
 }  // namespace weft
