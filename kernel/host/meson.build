@@ -1,0 +1,2 @@
+kernel_sources += files('catalogue.cpp', 'host.cpp', 'plugin.cpp', 'services.cpp')
+kernel_private += protocols['descriptor']

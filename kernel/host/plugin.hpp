@@ -11,6 +11,8 @@
 
 namespace weft {
 
+constexpr std::string_view descriptor_suffix = ".descriptor";
+
 struct Plugin {
   std::string name;
   std::string kind;

@@ -1,0 +1,28 @@
+// Where users give settings their values: the settings files and the environment.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernel/error/result.hpp"
+
+namespace weft {
+
+struct Assignment {
+  std::string name;
+  std::string value;
+  std::string origin;  // FILE:LINE, or the variable
+};
+
+// All that this process was given, weakest first.
+Result<std::vector<Assignment>> read_assignments();
+
+// Those of one TOML text. A key in a table is named TABLE_KEY.
+Result<std::vector<Assignment>> parse_settings_file(std::string_view contents, const std::string& path);
+
+// "direct_copy_threshold" for "Direct-Copy-Threshold" or "WEFT_DIRECT_COPY_THRESHOLD".
+std::string setting_name(std::string_view spelling);
+std::string setting_variable(std::string_view name);
+
+}  // namespace weft

@@ -1,0 +1,42 @@
+#include "kernel/host/services.hpp"
+
+#include "kernel/control/setting_registry.hpp"
+#include "kernel/control/warning.hpp"
+#include "kernel/host/host.hpp"
+
+namespace weft {
+namespace {
+
+thread_local std::string explanation;
+
+const Plugin& plugin_of(const weft_host* host) { return *static_cast<const Services*>(host)->plugin; }
+
+const Setting* setting_for(const weft_host* host, const char* name) {
+  const Setting* const own = find_setting(plugin_of(host).name + "_" + name);
+  return own != nullptr ? own : find_setting(name);
+}
+
+std::int64_t read_number(const weft_host* host, const char* name) noexcept {
+  const Setting* const setting = setting_for(host, name);
+  return setting != nullptr ? setting->number : 0;
+}
+
+const char* read_text(const weft_host* host, const char* name) noexcept {
+  const Setting* const setting = setting_for(host, name);
+  return setting != nullptr ? setting->text.c_str() : "";
+}
+
+void print_warning(const weft_host* host, const char* message) noexcept { warn(plugin_of(host).name + ": " + message); }
+
+void keep_explanation(const weft_host* /*host*/, const char* message) noexcept { explanation = message; }
+
+}  // namespace
+
+Services::Services(const Plugin& plugin)
+    : weft_host{sizeof(weft_host), read_number, read_text, print_warning, keep_explanation}, plugin(&plugin) {}
+
+std::string take_plugin_explanation() {
+  return explanation.empty() ? "it gave no reason" : std::exchange(explanation, {});
+}
+
+}  // namespace weft
