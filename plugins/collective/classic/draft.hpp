@@ -1,0 +1,62 @@
+// Draft is a plan being written. It puts in the waits that the data needs, so an algorithm reads as plain steps.
+#pragma once
+
+#include <vector>
+
+#include "plugins/collective/classic/range.hpp"
+
+namespace weft::classic {
+
+class Draft {
+ public:
+  void send(int peer, Range from = {});
+  void receive(int peer, Range to = {});
+  void copy(Range to, Range from);
+  void combine(Range to, Range left, Range right);
+
+  void wait_for_receives();
+  void wait_for_all();
+  // Bounds the transfers in flight by waiting for the oldest. Call it only between rounds that all ranks go through
+  // in one order: then the rank that is furthest behind waits for transfers that the others have begun.
+  void throttle();
+
+  Range scratch(Bytes length);
+  // Scratch that the next call of spare or scratch gives out again.
+  Range spare(Bytes length) const { return {{WEFT_SCRATCH, top_}, length}; }
+
+  // Gives back the scratch that was taken during its life.
+  class Scope {
+   public:
+    explicit Scope(Draft& draft) : draft_(draft), top_(draft.top_) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { draft_.top_ = top_; }
+
+   private:
+    Draft& draft_;
+    Bytes top_;
+  };
+
+  const std::vector<weft_step>& steps() const { return steps_; }
+  // Counts only what steps touch, so an algorithm may take scratch that some ranks never use.
+  Bytes scratch_bytes() const { return scratch_bytes_; }
+
+ private:
+  enum class Use { read, write };
+  struct Transfer {
+    int step;
+    Range range;
+    Use use;
+  };
+
+  void prepare(Range range, Use use);
+  template <class Predicate>
+  void wait_if(Predicate predicate);
+
+  std::vector<weft_step> steps_;
+  std::vector<Transfer> in_flight_;
+  Bytes top_ = 0;
+  Bytes scratch_bytes_ = 0;
+};
+
+}  // namespace weft::classic
