@@ -1,4 +1,4 @@
-// Starts and stops this process's messaging: its mailbox, its lanes and the service thread.
+// Starts and stops this process's messaging: its part of the node's segment, its lanes and the service thread.
 #pragma once
 
 #include "kernel/control/job.hpp"
@@ -6,9 +6,17 @@
 
 namespace weft {
 
+class Lane;
+class Node;
+
 // Waits for no other process. Endpoints can be made once it has succeeded.
 Result<> start_messaging(const Job& job);
-// Waits until everything that was sent has left this process. Messaging can be started again.
+// Waits until everything that was sent has left this process. Messaging can be started again, and messages that
+// have no receive yet are still there then.
 void stop_messaging();
+
+// These exist from the first start until the process ends.
+const Node& this_node();
+Lane& lane_at(int index);
 
 }  // namespace weft

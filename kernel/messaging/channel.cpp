@@ -1,0 +1,97 @@
+#include "kernel/messaging/channel.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace weft {
+namespace {
+
+// Start-up and the odd collective stay below this, so they cost no ring.
+constexpr std::uint32_t frames_to_earn_ring = 16;
+// The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
+constexpr Bytes shortest_fragment = 4 << 10;
+constexpr Bytes longest_fragment = 16 << 10;
+
+}  // namespace
+
+Channel::Channel(const Node& node, LocalRank peer, int lane)
+    : memory(node.presence(peer).passport),
+      relay_(node.relay(peer, lane)),
+      presence_(&node.presence(peer)),
+      topic_(1 << lane),
+      lane_(lane),
+      peer_(peer),
+      node_(&node) {
+  if ((presence_->lanes.load() & topic_) == 0) presence_->lanes |= topic_;
+}
+
+ipc::Cell Channel::claim_in_inbox(Bytes payload) {
+  if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return writer_.claim(payload, relay_);
+  return node_->inbox(peer_, lane_).claim(payload, static_cast<std::uint32_t>(node_->self()));
+}
+
+bool Channel::open_writer() {
+  const std::uint32_t name = static_cast<std::uint32_t>(node_->self()) * lane_count + lane_ + 1;
+  const std::span owners(presence_->ring_owners, node_->ring_count());
+  // While the peer still reads this channel's former ring, it could take a relayed frame for one of that ring's.
+  if (std::ranges::find(owners, name) != owners.end()) return false;
+  const auto owner = std::ranges::find(owners, 0U);
+  std::uint32_t free = 0;
+  if (owner == owners.end() || !owner->compare_exchange_strong(free, name)) return false;
+  ipc::Cell cell = node_->inbox(peer_, lane_).claim(0, static_cast<std::uint32_t>(node_->self()));
+  if (!cell) {
+    *owner = 0;
+    return false;
+  }
+  const auto index = static_cast<int>(owner - owners.begin());
+  writer_ = ipc::RingWriter(node_->ring(peer_, index));
+  body_of<RingFrame>(cell) = {index};
+  publish(cell, label_of(FrameKind::ring_opened));
+  return true;
+}
+
+Bytes Channel::fragment_size(Bytes message_size) {
+  if (!writer_ && (message_size <= ipc::Inbox::largest_payload || !open_writer())) return ipc::Inbox::largest_payload;
+  return std::clamp(message_size / 4 / shortest_fragment * shortest_fragment, shortest_fragment, longest_fragment);
+}
+
+bool Channel::tell(const Note& note) {
+  if (notes_.empty() && try_tell(note)) return true;
+  notes_.push_back(note);
+  return false;
+}
+
+bool Channel::try_tell(const Note& note) {
+  const bool closes = note.kind == FrameKind::ring_closed;
+  if (closes && !writer_) return true;
+  ipc::Cell cell = claim(0);
+  if (!cell) return false;
+  std::memcpy(cell.slot->body, note.body, sizeof note.body);
+  publish(cell, label_of(note.kind));
+  if (closes) writer_ = {};
+  return true;
+}
+
+bool Channel::flush_notes() {
+  const std::size_t before = notes_sent_;
+  while (notes_sent_ < notes_.size() && try_tell(notes_[notes_sent_])) ++notes_sent_;
+  if (notes_sent_ == before) return false;
+  if (notes_sent_ >= notes_.size() / 2) {
+    notes_.erase(notes_.begin(), notes_.begin() + static_cast<std::ptrdiff_t>(std::exchange(notes_sent_, 0)));
+  }
+  return true;
+}
+
+void Channel::open_reader(int ring) {
+  reader_ = ipc::RingReader(node_->ring(node_->self(), ring));
+  read_ring_ = ring;
+  heard = true;
+  asked_back = false;
+}
+
+void Channel::close_reader() {
+  reader_.close();
+  node_->own().ring_owners[read_ring_] = 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+// Channel is the ordered stream of frames, each way, between one lane of this process and the same lane of a peer.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "kernel/messaging/frame.hpp"
+#include "kernel/messaging/node.hpp"
+#include "kernel/messaging/queue.hpp"
+#include "kernel/request/request.hpp"
+
+namespace weft {
+
+// Frames go to the peer's inbox until there have been enough to earn one of its rings.
+class Channel {
+ public:
+  Channel(const Node& node, LocalRank peer, int lane);
+
+  LocalRank peer() const { return peer_; }
+  Presence& presence() const { return *presence_; }
+
+  // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
+  [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
+    return writer_ ? writer_.claim(payload, relay_) : claim_in_inbox(payload);
+  }
+  [[gnu::always_inline]] void publish(ipc::Cell& cell, std::uint8_t label) {
+    cell.publish(label);
+    notify();
+  }
+  void notify() { presence_->doorbell.ring(topic_); }
+
+  // Gives the payload of each frame of a long message, for which it may first take a ring.
+  Bytes fragment_size(Bytes message_size);
+  bool has_ring() const { return static_cast<bool>(writer_); }
+
+  // Sends a frame with no payload now, or as soon as there is room. Says whether it has left.
+  template <class Frame>
+  bool tell(FrameKind kind, const Frame& frame) {
+    Note note{{}, kind};
+    std::memcpy(note.body, &frame, sizeof frame);
+    return tell(note);
+  }
+  bool has_notes() const { return !notes_.empty(); }
+  // Says whether any left.
+  bool flush_notes();
+
+  bool reads_ring() const { return static_cast<bool>(reader_); }
+  [[gnu::always_inline]] ipc::Cell peek() const { return reader_.peek(relay_); }
+  [[gnu::always_inline]] void consume(const ipc::Cell& cell) {
+    heard = true;
+    if (reader_.consume(cell, relay_)) notify();
+  }
+  void open_reader(int ring);
+  void close_reader();
+
+  // Sends in order, which wait for room. Only the first can have begun to leave.
+  Queue<Request> backlog;
+  // Accepted sends with bytes left to push, and receives with bytes that this side could pull.
+  Queue<Request> pushes;
+  Queue<Request> pulls;
+  Request* arriving = nullptr;         // the receive of the eager message that has come in part
+  std::int64_t unanswered = 0;         // sends that wait to hear of their match
+  std::int64_t transfers = 0;          // matched messages, either way, that are not done
+  ipc::Nanoseconds starved_since = 0;  // since when the first pull has had no data pushed; 0 if it just had
+  bool untold = false;                 // an unanswered send has left since the peer was last knocked at
+  bool busy = false;                   // in its lane's list of channels to advance
+  bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
+  bool asked_back = false;             // the peer has been asked to close that ring
+  ipc::RemoteMemory memory;
+
+ private:
+  struct Note {
+    std::byte body[sizeof(ipc::Slot::body)];
+    FrameKind kind;
+  };
+
+  ipc::Cell claim_in_inbox(Bytes payload);
+  bool open_writer();
+  bool tell(const Note& note);
+  bool try_tell(const Note& note);
+
+  ipc::RingWriter writer_;
+  ipc::RingReader reader_;
+  ipc::Relay relay_;
+  Presence* presence_;
+  LaneSet topic_;
+  int lane_;
+  LocalRank peer_;
+  int read_ring_ = 0;
+  std::uint32_t inbox_frames_ = 0;
+  const Node* node_;
+  std::vector<Note> notes_;
+  std::size_t notes_sent_ = 0;
+};
+
+}  // namespace weft

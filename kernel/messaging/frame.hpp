@@ -1,0 +1,84 @@
+// The frames that two kernels exchange. Each fits the body of a slot; a payload lies beside it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ipc/slot.hpp"
+#include "kernel/messaging/envelope.hpp"
+#include "kernel/object/object.hpp"
+
+namespace weft {
+
+constexpr Bytes tiny_limit = 40;
+
+enum class FrameKind : std::uint8_t {
+  // A label up to tiny_limit is an EagerFrame with that many bytes in the slot itself.
+  whole = 64,  // EagerFrame: the payload is the whole message
+  first,       // OpeningFrame: the payload begins an eager message, and `data` frames bring the rest
+  offer,       // OpeningFrame: a message that waits in the sender's memory until it is accepted
+  data,        // DataFrame: the payload is part of a message
+  written,     // DataFrame: the sender has put part of a message straight into the receiver's memory
+  accept,      // AcceptFrame: an offer has met its receive
+  receipt,     // ReplyFrame: a synchronous `first` has met its receive
+  finished,    // FinishedFrame: the receiver has all of an offer that had a claim word
+  cancel,      // OpeningFrame: take that message back if it is still unmatched
+  cancelled,   // ReplyFrame: it was
+  ring_opened,  // RingFrame, in the inbox: the sender's next frames come through that ring
+  ring_wanted,  // nothing: the receiver asks for its ring back
+  ring_closed,  // nothing, last in a ring: the sender's next frames come through the inbox
+};
+
+// Names one of the sender's claim words. An offer that has none can only be moved by its sender.
+using ClaimIndex = std::int16_t;
+constexpr ClaimIndex no_claim = -1;
+
+struct EagerFrame {
+  Envelope envelope;
+  std::byte bytes[tiny_limit];
+};
+
+struct OpeningFrame {
+  Envelope envelope;
+  Bytes size;
+  std::uint64_t address;
+  Handle sender;  // none in a `first` whose sender needs no reply
+  ClaimIndex claim;
+  bool synchronous;
+};
+
+struct DataFrame {
+  Bytes offset;
+  Bytes length;
+  Handle receiver;  // none for the rest of the channel's latest `first`
+};
+
+struct AcceptFrame {
+  Bytes length;           // less than was offered if the message is truncated
+  std::uint64_t address;  // where to write it directly; 0 to have it sent as `data`
+  Handle sender;
+  Handle receiver;
+  ClaimIndex claim;
+};
+
+struct ReplyFrame {
+  Handle sender;
+};
+
+struct FinishedFrame {
+  ClaimIndex claim;
+};
+
+struct RingFrame {
+  int index;
+};
+
+template <class Frame>
+Frame& body_of(const ipc::Cell& cell) {
+  static_assert(sizeof(Frame) <= sizeof(ipc::Slot::body));
+  return *reinterpret_cast<Frame*>(cell.slot->body);
+}
+
+constexpr std::uint8_t label_of(FrameKind kind) { return static_cast<std::uint8_t>(kind); }
+
+}  // namespace weft

@@ -1,0 +1,64 @@
+#include "kernel/messaging/lane.hpp"
+
+#include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/sending.hpp"
+#include "kernel/request/life_cycle.hpp"
+
+namespace weft {
+
+Lane::Lane(const Node& node, int index)
+    : node(node), own(node.own()), inbox(node.inbox(node.self(), index)), index(index), topic(1 << index), credit(node) {}
+
+Request* Lane::send(const Buffer& from, ProcessName to, const Envelope& envelope) {
+  Channel& peer = channel(to);
+  if (send_at_once(peer, from, envelope)) return nullptr;
+  Request& request = make_send(*this, peer, from, envelope, SendMode::standard);
+  request.parent = parent;
+  if (parent != nullptr) ++parent->children;
+  start_send(*this, request);
+  if (!request.done()) return &request;
+  release(request);
+  return nullptr;
+}
+
+Request& Lane::receive(const Buffer& into, const Envelope& pattern) {
+  Request& request = make_receive(*this, into, pattern);
+  request.parent = parent;
+  if (parent != nullptr) ++parent->children;
+  start_receive(*this, request);
+  return request;
+}
+
+Channel& Lane::open_channel(LocalRank peer) {
+  channels.resize(node.size());
+  auto& channel = channels[static_cast<std::size_t>(peer)];
+  channel = std::make_unique<Channel>(node, peer, index);
+  return *channel;
+}
+
+void Lane::complete_dependent(Request& request) {
+  Request* dependent = std::exchange(request.parent, nullptr);
+  if (request.flags.detached) return discard(*this, request);
+  request.set_done(true);
+  if (dependent->flags.kind == Request::Kind::receive) return hand_over(*this, *request.message, *dependent);
+  --dependent->children;
+  if (dependent->stage == Request::Stage::waiting) schedule(*dependent);
+}
+
+void Lane::schedule(Channel& channel) {
+  if (std::exchange(channel.busy, true)) return;
+  busy.push_back(&channel);
+  watch();
+}
+
+void Lane::schedule(Request& operation) {
+  operation.stage = Request::Stage::runnable;
+  runnable.push(operation);
+}
+
+void Lane::begin_watch() {
+  watched = true;
+  node.knock(node.self());
+}
+
+}  // namespace weft

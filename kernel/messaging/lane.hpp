@@ -1,0 +1,103 @@
+// Lane is all the messaging state of the contexts that map to it. Threads on different lanes share nothing.
+#pragma once
+
+#include <atomic>
+#include <boost/pool/pool.hpp>
+#include <memory>
+#include <vector>
+
+#include "kernel/messaging/biased_lock.hpp"
+#include "kernel/messaging/channel.hpp"
+#include "kernel/messaging/credit.hpp"
+#include "kernel/messaging/matcher.hpp"
+#include "kernel/request/pool.hpp"
+
+namespace weft {
+
+// Everything but the lock itself and the atomics is used under the lock. The protocols are in sending, receiving and
+// transfer; progress drives them.
+class alignas(ipc::line_pair) Lane {
+ public:
+  Lane(const Node& node, int index);
+
+  void lock() { mutex.lock(); }
+  void unlock() { mutex.unlock(); }
+
+  // For operations. A send gives null if it finished at once. Each request is released when it is done.
+  Request* send(const Buffer& from, ProcessName to, const Envelope& envelope);
+  Request& receive(const Buffer& into, const Envelope& pattern);
+  void release(Request& request) {
+    request.layout.reset();
+    requests.give_back(request);
+  }
+
+  Channel& channel(LocalRank peer) {
+    const auto index = static_cast<std::size_t>(peer);
+    return index < channels.size() && channels[index] ? *channels[index] : open_channel(peer);
+  }
+  Channel& channel(ProcessName peer) { return channel(node.local_rank(peer)); }
+
+  // Marks the request done, and passes that on to whatever depends on it.
+  void complete(Request& request) {
+    ++completions;
+    if (request.parent != nullptr || request.flags.detached) [[unlikely]] {
+      complete_dependent(request);
+    } else {
+      request.set_done(true);
+    }
+  }
+
+  // Has progress advance the channel or the operation until it has nothing left to do.
+  void schedule(Channel& channel);
+  void schedule(Request& operation);
+  bool has_work() const { return !busy.empty() || operations > 0; }
+
+  // Has the service thread step in, should the program leave the lane's work undone.
+  void watch() {
+    if (!watched.load(std::memory_order_relaxed)) [[unlikely]] {
+      begin_watch();
+    }
+  }
+
+  template <class Frame>
+  void tell(Channel& channel, FrameKind kind, const Frame& frame) {
+    if (!channel.tell(kind, frame)) schedule(channel);
+  }
+
+  // Wakes this process's threads that sleep on the lane, after something that they may be waiting for.
+  void announce() { own.doorbell.ring(topic); }
+
+  const Node& node;
+  Presence& own;
+  ipc::Inbox& inbox;
+  const int index;
+  const LaneSet topic;
+  std::atomic<std::uint32_t> polls = 0;  // lets the service thread see whether the program attends to the lane
+  std::atomic<bool> watched = false;     // the service thread checks that it does
+
+  std::uint64_t completions = 0;
+  RequestPool requests;
+  Request* parent = nullptr;  // the operation that is being started or advanced
+  std::vector<std::unique_ptr<Channel>> channels;  // by local rank, once used
+  std::vector<Channel*> hot;                       // those that write to a ring of this process
+  std::vector<Channel*> busy;
+  Queue<Request> runnable;
+  std::int64_t operations = 0;
+  Matcher matcher;
+
+  Credit credit;
+  boost::pool<> messages{sizeof(Message), 64, 4096};
+  std::int64_t offers = 0;  // kept messages that extending credit would take in
+  std::vector<Request*> claim_holders;  // by ClaimIndex; null once the send is done
+  std::vector<ClaimIndex> free_claims;
+  ipc::Nanoseconds swept_at = 0;
+
+  BiasedLock mutex;
+
+ private:
+  Channel& open_channel(LocalRank peer);
+  void begin_watch();
+  void complete_dependent(Request& request);
+};
+
+}  // namespace weft

@@ -1,0 +1,101 @@
+// MatchTable finds the oldest node with a given envelope in constant time, however many are queued.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "kernel/messaging/envelope.hpp"
+#include "kernel/messaging/queue.hpp"
+
+namespace weft {
+
+// Which fields of an envelope are wildcards, as a number below shape_count.
+using Shape = int;
+constexpr Shape exact = 0;
+constexpr Shape from_any_source = 1;
+constexpr Shape with_any_tag = 2;
+constexpr Shape anything = from_any_source | with_any_tag;
+constexpr int shape_count = 4;
+
+constexpr Shape shape_of(const Envelope& pattern) {
+  return (pattern.source == any_source ? from_any_source : 0) | (pattern.tag == any_tag ? with_any_tag : 0);
+}
+
+// The pattern of that shape which matches `envelope`.
+constexpr Envelope widen(const Envelope& envelope, Shape shape) {
+  return {envelope.context, (shape & from_any_source) != 0 ? any_source : envelope.source,
+          (shape & with_any_tag) != 0 ? any_tag : envelope.tag};
+}
+
+// A table files its nodes under their `envelope` widened to one shape, and links them by that strand. Every call on
+// it passes the same shape, which is thereby a constant on the fast paths.
+template <class Node>
+class MatchTable {
+ public:
+  std::size_t size() const { return size_; }
+
+  [[gnu::always_inline]] void insert(Node& node, Shape shape) {
+    if (size_ == capacity_) [[unlikely]] {
+      grow(shape);
+    }
+    bucket(widen(node.envelope, shape)).push(node, shape);
+    ++size_;
+  }
+
+  [[gnu::always_inline]] void remove(Node& node, Shape shape) {
+    bucket(widen(node.envelope, shape)).remove(node, shape);
+    --size_;
+  }
+
+  template <class Accept>
+  [[gnu::always_inline]] Node* find(const Envelope& key, Shape shape, Accept accept) {
+    if (size_ == 0) return nullptr;
+    const Queue<Node>& queue = bucket(key);
+    Node* node = queue.front();
+    while (node != nullptr && !(widen(node->envelope, shape) == key && accept(*node))) node = queue.after(*node, shape);
+    return node;
+  }
+
+  [[gnu::always_inline]] Node* find(const Envelope& key, Shape shape) {
+    return find(key, shape, [](const Node&) { return true; });
+  }
+
+  // Nodes with the same key are visited oldest first. `visit` leaves this table alone.
+  template <class Visit>
+  void for_each(Shape shape, Visit visit) {
+    for (const Queue<Node>& queue : buckets_) {
+      for (Node* node = queue.front(); node != nullptr; node = queue.after(*node, shape)) visit(*node);
+    }
+  }
+
+ private:
+  static constexpr int first_bits = 8;
+  // Small tables are sparse, for speed. Past this they are dense, so that buckets add little to a flood of envelopes.
+  static constexpr int sparse_bits = 16;
+
+  Queue<Node>& bucket(const Envelope& key) {
+    // Fibonacci hashing, which spreads the usual runs of tags and ranks evenly.
+    const std::uint64_t mixed = number(key.context) * 0xc2b2ae3d27d4eb4f + number(key.source) * 0x165667b19e3779f9UL +
+                                number(key.tag) * 0x9e3779b97f4a7c15;
+    return buckets_[mixed >> (64 - bits_)];
+  }
+
+  [[gnu::noinline]] void grow(Shape shape) {
+    const int bits = bits_ == 0 ? first_bits : bits_ + 1;
+    std::vector<Queue<Node>> old(std::size_t{1} << bits);
+    old.swap(buckets_);
+    bits_ = bits;
+    capacity_ = bits < sparse_bits ? buckets_.size() / 2 : buckets_.size() * 4;
+    for (Queue<Node>& queue : old) {
+      while (Node* node = queue.pop(shape)) bucket(widen(node->envelope, shape)).push(*node, shape);
+    }
+  }
+
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+  int bits_ = 0;
+  std::vector<Queue<Node>> buckets_;
+};
+
+}  // namespace weft

@@ -1,0 +1,74 @@
+#include "kernel/messaging/node.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+namespace weft {
+namespace {
+
+// Bounds a node's rings to about a gibibyte, if every one of them were filled.
+constexpr int rings_on_node = 4096;
+constexpr int fewest_rings = 8;
+// There is a relay for each pair of ranks, which only pays where both have a core.
+constexpr int most_relayed_ranks = 512;
+constexpr std::int64_t page = 4096;
+
+// Places arrays one after the other, each on pages of its own.
+class Layout {
+ public:
+  explicit Layout(std::byte* base) : base_(reinterpret_cast<std::uintptr_t>(base)) {}
+
+  template <class T>
+  void place(T*& array, std::int64_t count) {
+    array = reinterpret_cast<T*>(base_ + size_);
+    size_ += (count * Bytes{sizeof(T)} + page - 1) / page * page;
+  }
+  Bytes size() const { return size_; }
+
+ private:
+  std::uintptr_t base_;
+  Bytes size_ = 0;
+};
+
+}  // namespace
+
+Result<> Node::open(const Job& job) {
+  job_ = &job;
+  self_ = local_rank(job.self);
+  ring_count_ = std::clamp(rings_on_node / size(), fewest_rings, Presence::most_rings);
+  const auto lay_out = [this](std::byte* base) {
+    const std::int64_t ranks = size();
+    Layout layout(base);
+    layout.place(presences_, ranks);
+    layout.place(claims_, ranks * lane_count * claim_count);
+    layout.place(relays_, ranks <= most_relayed_ranks ? ranks * ranks * lane_count : 0);
+    layout.place(inboxes_, ranks * lane_count);
+    layout.place(rings_, ranks * ring_count_);
+    return layout.size();
+  };
+  const Bytes bytes = lay_out(nullptr);
+  if (!segment_.map(job.node_segment, bytes)) {
+    return fail(MPI_ERR_NO_MEM, "cannot map {} MiB of sparse shared memory for {} ranks: {}. Check ulimit -v and -f",
+                bytes >> 20, size(), std::strerror(errno));
+  }
+  lay_out(segment_.base());
+  if (!knocker_.open(knocker_name(self_))) {
+    return fail(MPI_ERR_OTHER, "cannot open a local socket: {}", std::strerror(errno));
+  }
+  own().passport = ipc::issue_passport(job.agent);
+  return {};
+}
+
+ipc::Relay Node::relay(LocalRank peer, int lane) const {
+  if (peer == self_ || size() > most_relayed_ranks) return {};
+  const auto [low, high] = std::minmax(self_, peer);
+  return {relays_[(lane * size() + index(low)) * size() + index(high)], self_ == low};
+}
+
+std::string Node::knocker_name(LocalRank rank) const {
+  return fmt::format("weft/{:016x}/{}", static_cast<std::uint64_t>(job_->self.job),
+                     number(job_->first_local) + index(rank));
+}
+
+}  // namespace weft

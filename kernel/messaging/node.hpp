@@ -1,0 +1,104 @@
+// Node lays out the segment that a job's ranks on one machine share. Zeroed memory is a valid start for all of it,
+// so a rank can send to one that has not begun, and only the parts that are used take memory.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "ipc/doorbell.hpp"
+#include "ipc/inbox.hpp"
+#include "ipc/knocker.hpp"
+#include "ipc/remote_memory.hpp"
+#include "ipc/ring.hpp"
+#include "ipc/segment.hpp"
+#include "kernel/control/job.hpp"
+#include "kernel/messaging/envelope.hpp"
+
+namespace weft {
+
+using LaneSet = ipc::Doorbell::Topics;
+static_assert(lane_count <= 8 * sizeof(LaneSet));
+
+// A rank's index among those of its node.
+enum class LocalRank : std::int32_t { any = -1 };
+
+// What a rank shows of itself to the others.
+struct Presence {
+  enum class Phase : std::uint8_t { unborn, active, stopping, stopped };
+  static constexpr int most_rings = 64;
+
+  // Read with every send, and seldom written.
+  alignas(ipc::line_pair) ipc::Doorbell doorbell;  // a topic for each lane
+  std::atomic<bool> congested;                     // it gives no credit for payload
+  std::atomic<LaneSet> lanes;                      // those that anybody has used
+
+  // Written by the rank once it has waited for a while.
+  alignas(ipc::line_pair) std::atomic<LaneSet> attended;  // the lanes that a blocked call is polling
+  std::atomic<std::int32_t> sleepers;
+  std::atomic<LocalRank> awaited;
+  std::atomic<ipc::Nanoseconds> polled_at;  // when a loop of tests last found nothing
+
+  alignas(ipc::line_pair) std::atomic<Phase> phase;  // the passport is valid unless this is `unborn`
+  std::atomic<bool> asked;                           // a peer wants the service thread to advance the lanes
+  ipc::Passport passport;
+  std::atomic<std::uint32_t> ring_owners[most_rings];  // 0 if free
+};
+
+// The part of a large message that neither side has yet taken on, in units: the sender takes from the front and the
+// receiver from the back, so each part's owner is known.
+struct alignas(8) Unclaimed {
+  std::uint32_t front;
+  std::uint32_t back;
+};
+
+struct alignas(ipc::cache_line) ClaimWord {
+  std::atomic<Unclaimed> unclaimed;
+};
+
+class Node {
+ public:
+  // For each sender and lane. Twice the window of the usual bandwidth benchmarks.
+  static constexpr int claim_count = 128;
+
+  Result<> open(const Job& job);
+
+  int size() const { return job_->local_size; }
+  bool crowded() const { return job_->crowded; }
+  LocalRank self() const { return self_; }
+  LocalRank local_rank(ProcessName process) const { return LocalRank{number(process.rank) - number(job_->first_local)}; }
+  int ring_count() const { return ring_count_; }
+
+  Presence& presence(LocalRank rank) const { return presences_[index(rank)]; }
+  Presence& own() const { return presence(self_); }
+  // Lane by lane, so that the inboxes of a job that uses one lane share page tables.
+  ipc::Inbox& inbox(LocalRank reader, int lane) const { return inboxes_[lane * size() + index(reader)]; }
+  ipc::Ring& ring(LocalRank reader, int ring) const { return rings_[index(reader) * ring_count_ + ring]; }
+  ClaimWord& claim(LocalRank sender, int lane, int claim) const {
+    return claims_[(index(sender) * lane_count + lane) * claim_count + claim];
+  }
+  ipc::Relay relay(LocalRank peer, int lane) const;
+
+  // Wakes that rank's service thread.
+  void knock(LocalRank rank) const { knocker_.knock(knocker_name(rank)); }
+  const ipc::Knocker& knocker() const { return knocker_; }
+
+ private:
+  struct alignas(ipc::line_pair) RelaySlot : ipc::Slot {};
+
+  static std::int64_t index(LocalRank rank) { return static_cast<int>(rank); }
+  std::string knocker_name(LocalRank rank) const;
+
+  const Job* job_ = nullptr;
+  LocalRank self_{};
+  int ring_count_ = 0;
+  Presence* presences_ = nullptr;
+  ClaimWord* claims_ = nullptr;
+  RelaySlot* relays_ = nullptr;
+  ipc::Inbox* inboxes_ = nullptr;
+  ipc::Ring* rings_ = nullptr;
+  ipc::Segment segment_;
+  ipc::Knocker knocker_;
+};
+
+}  // namespace weft

@@ -1,0 +1,164 @@
+#include "kernel/messaging/progress.hpp"
+
+#include <algorithm>
+
+#include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/sending.hpp"
+#include "kernel/messaging/transfer.hpp"
+#include "kernel/request/life_cycle.hpp"
+
+namespace weft {
+namespace {
+
+// Polling this many idle rings costs less than a pause.
+constexpr std::size_t rings_worth_keeping = 4;
+constexpr ipc::Nanoseconds sweep_period = 100 * ipc::millisecond;
+// A look at the clock for every so many polls.
+constexpr std::uint32_t polls_per_sweep = 1 << 12;
+// Bytes that a pass takes from one ring, counting a line for each frame, before the other channels have their turn.
+constexpr Bytes turn_length = 64 << 10;
+
+// What to do with a message that has no receive. A pass that has delivered something leaves it where it is: the
+// program is likely to post its receive before the next, which saves keeping it.
+enum class Unexpected { keep, leave };
+
+void on_control(Lane& lane, Channel& channel, const ipc::Cell& cell) {
+  switch (static_cast<FrameKind>(cell.heading.label)) {
+    case FrameKind::data: return on_data(lane, channel, body_of<DataFrame>(cell), cell.payload);
+    case FrameKind::written: {
+      const auto& frame = body_of<DataFrame>(cell);
+      return count_pushed(lane, channel, RequestPool::at(frame.receiver), frame.length);
+    }
+    case FrameKind::accept: return on_accept(lane, channel, body_of<AcceptFrame>(cell));
+    case FrameKind::receipt: return on_receipt(lane, channel, RequestPool::at(body_of<ReplyFrame>(cell).sender));
+    case FrameKind::finished: return on_finished(lane, channel, body_of<FinishedFrame>(cell).claim);
+    case FrameKind::cancel: return on_cancel(lane, channel, body_of<OpeningFrame>(cell));
+    case FrameKind::cancelled: return on_cancelled(lane, channel, RequestPool::at(body_of<ReplyFrame>(cell).sender));
+    case FrameKind::ring_opened:
+      channel.open_reader(body_of<RingFrame>(cell).index);
+      return lane.hot.push_back(&channel);
+    case FrameKind::ring_wanted: return lane.tell(channel, FrameKind::ring_closed, RingFrame{});
+    default: return;
+  }
+}
+
+// Says whether the frame was taken.
+[[gnu::always_inline]] inline bool on_frame(Lane& lane, Channel& channel, const ipc::Cell& cell, Unexpected unexpected) {
+  const std::uint8_t label = cell.heading.label;
+  if (label > label_of(FrameKind::offer)) {
+    on_control(lane, channel, cell);
+    return true;
+  }
+  const auto& frame = body_of<EagerFrame>(cell);
+  const Envelope envelope = frame.envelope;
+  Request* receive = lane.matcher.find_receive(envelope);
+  if (receive != nullptr) {
+    lane.matcher.withdraw(*receive);
+  } else if (unexpected == Unexpected::leave) {
+    return false;
+  }
+  if (label <= label_of(FrameKind::whole)) [[likely]] {
+    const bool tiny = label <= tiny_limit;
+    const std::byte* bytes = tiny ? frame.bytes : cell.payload;
+    const Bytes size = tiny ? label : cell.heading.payload;
+    if (receive != nullptr) {
+      deliver(lane, *receive, envelope, bytes, size);
+    } else {
+      keep_whole(lane, channel, envelope, bytes, size);
+    }
+  } else if (label == label_of(FrameKind::first)) {
+    on_first(lane, channel, cell, receive);
+  } else {
+    on_offer(lane, channel, body_of<OpeningFrame>(cell), receive);
+  }
+  return true;
+}
+
+// `cell` is the first frame in the channel's ring.
+void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
+  const std::uint64_t completions = lane.completions;
+  Bytes taken = 0;
+  do {
+    if (!on_frame(lane, channel, cell, lane.completions == completions ? Unexpected::keep : Unexpected::leave)) return;
+    channel.consume(cell);
+    if (cell.heading.label == label_of(FrameKind::ring_closed)) [[unlikely]] {
+      channel.close_reader();
+      std::erase(lane.hot, &channel);
+      return;
+    }
+    taken += ipc::cache_line + cell.heading.payload;
+  } while (taken < turn_length && (cell = channel.peek()));
+}
+
+[[gnu::noinline]] void drain_inbox(Lane& lane) {
+  for (std::uint32_t taken = 0; taken < ipc::Inbox::slot_count; ++taken) {
+    const ipc::Cell cell = lane.inbox.peek();
+    if (!cell) return;
+    Channel& channel = lane.channel(static_cast<LocalRank>(lane.inbox.writer()));
+    // A peer that is back in the inbox has closed its ring, and what it sent there comes first.
+    while (channel.reads_ring()) drain_ring(lane, channel, channel.peek());
+    on_frame(lane, channel, cell, Unexpected::keep);
+    lane.inbox.consume();
+  }
+}
+
+bool advance(Lane& lane, Channel& channel) {
+  bool moved = channel.has_notes() && channel.flush_notes();
+  if (!channel.backlog.empty()) moved |= flush_backlog(lane, channel);
+  if (!channel.pushes.empty()) moved |= push(lane, channel);
+  if (!channel.pulls.empty()) moved |= pull(lane, channel);
+  channel.busy = channel.has_notes() || !channel.backlog.empty() || !channel.pushes.empty() || !channel.pulls.empty();
+  return moved;
+}
+
+[[gnu::noinline]] bool advance_work(Lane& lane, Driver driver) {
+  bool moved = advance_operations(lane, driver);
+  for (std::size_t index = 0; index < lane.busy.size();) {
+    moved |= advance(lane, *lane.busy[index]);
+    if (lane.busy[index]->busy) {
+      ++index;
+    } else {
+      lane.busy[index] = lane.busy.back();
+      lane.busy.pop_back();
+    }
+  }
+  return moved;
+}
+
+}  // namespace
+
+bool progress(Lane& lane, Driver driver) {
+  const std::uint32_t polls = lane.polls.load(std::memory_order_relaxed) + 1;
+  lane.polls.store(polls, std::memory_order_relaxed);
+  bool moved = false;
+  if (lane.inbox.peek()) [[unlikely]] {
+    drain_inbox(lane);
+    moved = true;
+  }
+  // Backwards, since a channel that closes its ring leaves the list.
+  for (std::size_t index = lane.hot.size(); index-- > 0;) {
+    Channel& channel = *lane.hot[index];
+    if (const ipc::Cell cell = channel.peek()) {
+      drain_ring(lane, channel, cell);
+      moved = true;
+    }
+  }
+  if (!lane.busy.empty() || !lane.runnable.empty()) moved |= advance_work(lane, driver);
+  if (moved) lane.announce();
+  if (polls % polls_per_sweep == 0) [[unlikely]] {
+    sweep_rings(lane, ipc::now());
+  }
+  return moved;
+}
+
+void sweep_rings(Lane& lane, ipc::Nanoseconds now) {
+  if (lane.hot.size() <= rings_worth_keeping || now - lane.swept_at < sweep_period) return;
+  lane.swept_at = now;
+  for (Channel* channel : lane.hot) {
+    if (!std::exchange(channel->heard, false) && !std::exchange(channel->asked_back, true)) {
+      lane.tell(*channel, FrameKind::ring_wanted, RingFrame{});
+    }
+  }
+}
+
+}  // namespace weft

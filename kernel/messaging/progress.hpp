@@ -1,0 +1,14 @@
+// Advances one lane: takes in the frames that have come, and goes on with what was waiting for them or for room.
+#pragma once
+
+#include "kernel/messaging/lane.hpp"
+
+namespace weft {
+
+// Needs the lane's lock, and never blocks. Says whether anything moved.
+bool progress(Lane& lane, Driver driver);
+
+// Asks for the rings back that have carried nothing since the last sweep, if there are enough to slow polling.
+void sweep_rings(Lane& lane, ipc::Nanoseconds now);
+
+}  // namespace weft

@@ -1,0 +1,182 @@
+#include "kernel/messaging/receiving.hpp"
+
+#include <new>
+
+#include "kernel/messaging/transfer.hpp"
+
+namespace weft {
+namespace {
+
+using State = Message::State;
+
+// No other MPI completes a longer send before its match, so no program leans on that.
+constexpr Bytes absorbing_limit = 256 << 10;
+
+Bytes cost_of(Bytes size) { return Bytes{sizeof(Message)} + (size > Bytes{sizeof Message::bytes} ? size + 16 : 0); }
+
+bool absorbable(const Message& message) {
+  return message.state == State::offered && !message.synchronous && message.size <= absorbing_limit;
+}
+
+Message& keep(Lane& lane, Channel& channel, const Envelope& envelope, Bytes size, Handle sender) {
+  auto* message = static_cast<Message*>(lane.messages.malloc());
+  if (message == nullptr) throw std::bad_alloc();
+  message->envelope = envelope;
+  message->channel = &channel;
+  message->size = size;
+  message->sender = sender;
+  lane.matcher.keep(*message);
+  return *message;
+}
+
+// A receive of the kernel's own, which takes the message into the heap.
+Request& make_filler(Lane& lane, Message& message) {
+  Request& filler = make_receive(lane, Buffer(new std::byte[message.size], message.size), message.envelope);
+  filler.message = &message;
+  message.filler = &filler;
+  message.state = State::arriving;
+  lane.credit.charge(cost_of(message.size));
+  return filler;
+}
+
+// Lets go of the filler of a message that has arrived in full.
+void settle(Lane& lane, Message& message) {
+  Request& filler = *message.filler;
+  message.state = State::stored;
+  message.payload = filler.buffer.address();
+  lane.release(filler);
+}
+
+void drop(Lane& lane, Message& message) {
+  if (message.state == State::stored) delete[] message.payload;
+  if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
+  lane.messages.free(&message);
+}
+
+OpeningFrame offer_of(const Message& message) {
+  return {message.envelope, message.size, message.address, message.sender, message.claim, message.synchronous};
+}
+
+void send_receipt(Lane& lane, Channel& channel, Handle sender) {
+  if (sender != Handle::none) lane.tell(channel, FrameKind::receipt, ReplyFrame{sender});
+}
+
+void store(Request& receive, Bytes offset, const std::byte* payload, Bytes length) {
+  const Bytes fitting = std::min(length, receive.buffer.size() - offset);
+  if (fitting > 0) receive.buffer.unpack(offset, payload, fitting);
+}
+
+// Counts bytes of the eager message that is coming in on the channel.
+void count_eager(Lane& lane, Channel& channel, Bytes length) {
+  Request& receive = *channel.arriving;
+  receive.moved += length;
+  if (receive.moved < receive.size) return;
+  channel.arriving = nullptr;
+  complete_receive(lane, receive);
+}
+
+}  // namespace
+
+void complete_receive(Lane& lane, Request& receive) {
+  if (receive.message != nullptr && receive.parent == nullptr) return settle(lane, *receive.message);
+  lane.complete(receive);
+}
+
+void take_message(Lane& lane, Message& message) {
+  lane.matcher.remove(message);
+  if (absorbable(message)) --lane.offers;
+}
+
+void hand_over(Lane& lane, Message& message, Request& receive) {
+  if (message.state == State::offered) {
+    accept_offer(lane, *message.channel, offer_of(message), receive);
+    return drop(lane, message);
+  }
+  send_receipt(lane, *message.channel, std::exchange(message.sender, Handle::none));
+  if (message.state == State::arriving) {
+    if (!message.filler->done()) {
+      receive.stage = Request::Stage::waiting;
+      message.filler->parent = &receive;
+      return;
+    }
+    settle(lane, message);
+  }
+  deliver(lane, receive, message.envelope, message.state == State::tiny ? message.bytes : message.payload, message.size);
+  drop(lane, message);
+}
+
+void cancel_receive(Lane& lane, Request& receive) {
+  if (receive.stage != Request::Stage::posted) return;
+  lane.matcher.withdraw(receive);
+  receive.flags.cancelled = true;
+  lane.complete(receive);
+}
+
+void keep_whole(Lane& lane, Channel& channel, const Envelope& envelope, const std::byte* bytes, Bytes size) {
+  const bool tiny = size <= Bytes{sizeof Message::bytes};
+  std::byte* heap = tiny ? nullptr : new std::byte[size];
+  Message& message = keep(lane, channel, envelope, size, Handle::none);
+  message.state = tiny ? State::tiny : State::stored;
+  message.payload = heap;
+  ipc::copy(tiny ? message.bytes : heap, bytes, size);
+  lane.credit.charge(cost_of(size));
+}
+
+void on_first(Lane& lane, Channel& channel, const ipc::Cell& cell, Request* receive) {
+  const auto& frame = body_of<OpeningFrame>(cell);
+  if (receive != nullptr) {
+    send_receipt(lane, channel, frame.sender);
+  } else {
+    receive = &make_filler(lane, keep(lane, channel, frame.envelope, frame.size, frame.sender));
+  }
+  receive->stage = Request::Stage::waiting;
+  receive->envelope = frame.envelope;
+  receive->size = frame.size;
+  receive->moved = 0;
+  channel.arriving = receive;
+  store(*receive, 0, cell.payload, cell.heading.payload);
+  count_eager(lane, channel, cell.heading.payload);
+}
+
+void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive) {
+  if (receive != nullptr) return accept_offer(lane, channel, frame, *receive);
+  Message& message = keep(lane, channel, frame.envelope, frame.size, frame.sender);
+  message.state = State::offered;
+  message.address = frame.address;
+  message.claim = frame.claim;
+  message.synchronous = frame.synchronous;
+  if (absorbable(message)) ++lane.offers;
+}
+
+void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload) {
+  const bool eager = frame.receiver == Handle::none;
+  Request& receive = eager ? *channel.arriving : RequestPool::at(frame.receiver);
+  store(receive, frame.offset, payload, frame.length);
+  if (eager) {
+    count_eager(lane, channel, frame.length);
+  } else {
+    count_pushed(lane, channel, receive, frame.length);
+  }
+}
+
+void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
+  // The request comes after all of the message, so a message that is found is not still arriving.
+  Message* message = lane.matcher.find_sent_by(frame.envelope, channel, frame.sender);
+  if (message == nullptr) return;
+  take_message(lane, *message);
+  drop(lane, *message);
+  lane.tell(channel, FrameKind::cancelled, ReplyFrame{frame.sender});
+}
+
+void absorb_offers(Lane& lane) {
+  lane.matcher.for_each_message([&](Message& message) {
+    if (!absorbable(message)) return;
+    const OpeningFrame offer = offer_of(message);
+    message.sender = Handle::none;
+    accept_offer(lane, *message.channel, offer, make_filler(lane, message));
+  });
+  lane.offers = 0;
+  lane.credit.extend();
+}
+
+}  // namespace weft

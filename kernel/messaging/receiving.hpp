@@ -1,0 +1,63 @@
+// The receiver's side of a message: its match with a receive, its stay until then, and the bytes that come in frames.
+#pragma once
+
+#include <algorithm>
+
+#include "kernel/messaging/lane.hpp"
+
+namespace weft {
+
+[[gnu::always_inline]] inline void aim(Request& receive, const Buffer& into) {
+  receive.buffer = into;
+  if (into.layout() != nullptr) receive.layout = into.layout();
+  receive.size = 0;
+  receive.message = nullptr;
+}
+
+[[gnu::always_inline]] inline Request& make_receive(Lane& lane, const Buffer& into, const Envelope& pattern) {
+  Request& receive = lane.requests.take(lane, Request::Kind::receive);
+  receive.envelope = pattern;
+  aim(receive, into);
+  return receive;
+}
+
+// Takes a kept message out of the matcher, for a receive or a matched probe.
+void take_message(Lane& lane, Message& message);
+// Gives a message that was taken to its receive.
+void hand_over(Lane& lane, Message& message, Request& receive);
+
+[[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive) {
+  if (Message* message = lane.matcher.find_message(receive.envelope)) {
+    take_message(lane, *message);
+    hand_over(lane, *message, receive);
+  } else {
+    receive.stage = Request::Stage::posted;
+    lane.matcher.post(receive);
+  }
+}
+
+// Completes a receive with a whole message, of which it stores only what fits.
+[[gnu::always_inline]] inline void deliver(Lane& lane, Request& receive, const Envelope& envelope,
+                                           const std::byte* bytes, Bytes size) {
+  receive.envelope = envelope;
+  receive.size = size;
+  receive.buffer.unpack(0, bytes, std::min(size, receive.buffer.size()));
+  lane.complete(receive);
+}
+
+// Completes a receive whose bytes came in parts.
+void complete_receive(Lane& lane, Request& receive);
+void cancel_receive(Lane& lane, Request& receive);
+
+// The frames that open a message. `receive` has matched it and is posted no more; null if there is none.
+void keep_whole(Lane& lane, Channel& channel, const Envelope& envelope, const std::byte* bytes, Bytes size);
+void on_first(Lane& lane, Channel& channel, const ipc::Cell& cell, Request* receive);
+void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive);
+
+void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload);
+void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame);
+
+// Receives into the heap the offers that other MPIs would have buffered, so that their senders can go on.
+void absorb_offers(Lane& lane);
+
+}  // namespace weft

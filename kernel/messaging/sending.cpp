@@ -1,0 +1,160 @@
+#include "kernel/messaging/sending.hpp"
+
+#include <algorithm>
+
+#include "kernel/messaging/transfer.hpp"
+
+namespace weft {
+namespace {
+
+using Stage = Request::Stage;
+
+OpeningFrame opening_of(const Request& send, bool wants_reply) {
+  return {send.envelope,
+          send.size,
+          reinterpret_cast<std::uint64_t>(send.buffer.address()),
+          wants_reply ? send.handle : Handle::none,
+          send.claim,
+          send.flags.mode == SendMode::synchronous};
+}
+
+void await_answer(Lane& lane, Channel& channel, Request& send) {
+  send.stage = Stage::offered;
+  ++channel.unanswered;
+  channel.untold = true;
+  if (send.flags.cancelling) lane.tell(channel, FrameKind::cancel, opening_of(send, true));
+}
+
+bool send_offer(Lane& lane, Channel& channel, Request& send) {
+  ipc::Cell cell = channel.claim(0);
+  if (!cell) return false;
+  if (send.size > eager_limit) take_claim(lane, send);
+  body_of<OpeningFrame>(cell) = opening_of(send, true);
+  channel.publish(cell, label_of(FrameKind::offer));
+  return true;
+}
+
+bool send_first(Channel& channel, Request& send) {
+  const Bytes length = std::min(send.size, channel.fragment_size(send.size));
+  ipc::Cell cell = channel.claim(length);
+  if (!cell) return false;
+  send.buffer.pack(0, cell.payload, length);
+  body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous);
+  channel.publish(cell, label_of(FrameKind::first));
+  send.stage = Stage::leaving;
+  send.moved = length;
+  send.limit = send.size;
+  send.peer_handle = Handle::none;
+  return true;
+}
+
+// Advances the send that is next in its channel's order. If all of it has left, `leave` runs before it goes on.
+template <class Leave>
+Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
+  const bool began = send.stage == Stage::queued;
+  if (began) {
+    if (send.flags.mode == SendMode::standard && send_whole(channel, send.buffer, send.envelope)) {
+      leave();
+      lane.complete(send);
+      return Progress::done;
+    }
+    if (send.size > eager_limit || channel.presence().congested.load(std::memory_order_relaxed)) {
+      if (!send_offer(lane, channel, send)) return Progress::none;
+      leave();
+      await_answer(lane, channel, send);
+      return Progress::done;
+    }
+    if (!send_first(channel, send)) return Progress::none;
+  }
+  const bool went_on = send_fragments(channel, send);
+  if (send.moved < send.limit) return began || went_on ? Progress::some : Progress::none;
+  leave();
+  if (send.flags.mode == SendMode::synchronous && send.stage != Stage::matched) {
+    await_answer(lane, channel, send);
+  } else {
+    lane.complete(send);
+  }
+  return Progress::done;
+}
+
+}  // namespace
+
+Request& make_send(Lane& lane, Channel& channel, const Buffer& from, const Envelope& envelope, SendMode mode) {
+  Request& send = lane.requests.take(lane, Request::Kind::send);
+  send.flags.mode = mode;
+  send.envelope = envelope;
+  send.buffer = from;
+  send.layout = from.layout();
+  send.size = from.size();
+  send.channel = &channel;
+  return send;
+}
+
+void start_send(Lane& lane, Request& send) {
+  Channel& channel = *send.channel;
+  send.stage = Stage::queued;
+  send.claim = no_claim;
+  if (channel.backlog.empty() && emit(lane, channel, send, [] {}) == Progress::done) return;
+  channel.backlog.push(send);
+  lane.schedule(channel);
+}
+
+bool flush_backlog(Lane& lane, Channel& channel) {
+  bool moved = false;
+  while (Request* send = channel.backlog.front()) {
+    const Progress progress = emit(lane, channel, *send, [&] { channel.backlog.remove(*send); });
+    moved |= progress != Progress::none;
+    if (progress != Progress::done) break;
+  }
+  return moved;
+}
+
+bool send_fragments(Channel& channel, Request& send) {
+  const Bytes start = send.moved;
+  while (send.moved < send.limit) {
+    const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));
+    ipc::Cell cell = channel.claim(length);
+    if (!cell) break;
+    send.buffer.pack(send.moved, cell.payload, length);
+    body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
+    channel.publish(cell, label_of(FrameKind::data));
+    send.moved += length;
+  }
+  return send.moved != start;
+}
+
+void cancel_send(Lane& lane, Request& send) {
+  Channel& channel = *send.channel;
+  if (send.stage == Stage::queued) {
+    channel.backlog.remove(send);
+    send.flags.cancelled = true;
+    lane.complete(send);
+  } else if (!std::exchange(send.flags.cancelling, true) && send.stage == Stage::offered) {
+    channel.untold = true;
+    lane.tell(channel, FrameKind::cancel, opening_of(send, true));
+  }
+}
+
+void answer(Channel& channel, Request& send) {
+  send.stage = Stage::waiting;
+  --channel.unanswered;
+}
+
+void on_receipt(Lane& lane, Channel& channel, Request& send) {
+  if (send.stage == Stage::leaving) {
+    // Matched before its last fragment has left: from here on it is like any eager send.
+    send.stage = Stage::matched;
+    return;
+  }
+  answer(channel, send);
+  lane.complete(send);
+}
+
+void on_cancelled(Lane& lane, Channel& channel, Request& send) {
+  answer(channel, send);
+  if (send.claim != no_claim) free_claim(lane, send.claim);
+  send.flags.cancelled = true;
+  lane.complete(send);
+}
+
+}  // namespace weft

@@ -1,0 +1,208 @@
+#include "kernel/messaging/waiting.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/messaging/endpoint.hpp"
+#include "kernel/messaging/receiving.hpp"
+
+namespace weft {
+namespace {
+
+using ipc::microsecond;
+using ipc::millisecond;
+using ipc::Nanoseconds;
+
+// About 15 µs, which covers the usual reply.
+constexpr std::uint32_t longest_spin = 512;
+constexpr std::uint32_t polls_per_visit = 16;
+// A yield that took longer than this ran another thread, so spinning would keep that thread waiting.
+constexpr Nanoseconds lone_yield = 2 * microsecond;
+// Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
+constexpr Nanoseconds yielding_alone = 10 * millisecond;
+// On a shared core, ranks that only yield still take their share of it.
+constexpr std::uint32_t yields_when_sharing = 200;
+// A peer that has not answered for this long is outside MPI, and its service thread is asked instead.
+constexpr Nanoseconds knock_after = 100 * microsecond;
+constexpr Nanoseconds knock_after_when_crowded = 2 * millisecond;
+// The first nap is short because of the doorbell's race. Later ones only serve peers that ring no bell.
+constexpr Nanoseconds shortest_nap = 200 * microsecond;
+constexpr Nanoseconds longest_nap = 25 * millisecond;
+// A loop of tests may be waiting for time to pass, so it is slow to conclude that only credit can end it.
+constexpr Nanoseconds tests_until_stalemate = 10 * ipc::second;
+
+constinit std::atomic<bool> core_is_shared = false;
+constinit std::atomic<void*> first_waiter = nullptr;
+constinit std::atomic<bool> several_threads = false;
+
+template <class Visit>
+void for_each_lane(LaneSet lanes, Visit visit) {
+  unsigned left = lanes & this_node().own().lanes.load(std::memory_order_relaxed);
+  for (; left != 0; left &= left - 1) visit(lane_at(std::countr_zero(left)));
+}
+
+bool sharing() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
+
+// Gives the time afterwards.
+Nanoseconds yield_core() {
+  const Nanoseconds before = ipc::now();
+  sched_yield();
+  const Nanoseconds after = ipc::now();
+  const bool shared = after - before > lone_yield;
+  if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
+  return after;
+}
+
+// Advances those of `lanes` that no other thread is using.
+bool visit_lanes(LaneSet lanes) {
+  bool moved = false;
+  for_each_lane(lanes, [&](Lane& lane) {
+    if (!lane.mutex.try_lock_as_guest()) return;
+    const std::lock_guard lock(lane, std::adopt_lock);
+    moved |= progress(lane, Driver::program);
+  });
+  return moved;
+}
+
+// Wakes the service threads of the peers that this lane is waiting for.
+void knock_at_peers(Lane& lane) {
+  for (const auto& channel : lane.channels) {
+    if (!channel || (channel->presence().attended.load(std::memory_order_relaxed) & lane.topic) != 0) continue;
+    const bool unheard = channel->unanswered > 0 && std::exchange(channel->untold, false);
+    if (unheard || channel->busy || channel->transfers > 0 || channel->arriving != nullptr) {
+      channel->presence().asked = true;
+      lane.node.knock(channel->peer());
+    }
+  }
+}
+
+// What a call does now and then once it has waited for long. Says whether anything moved.
+bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
+  bool moved = false;
+  for_each_lane(lanes, [&](Lane& lane) {
+    lane.mutex.lock_as_guest();
+    const std::lock_guard lock(lane, std::adopt_lock);
+    if (progress(lane, Driver::program)) {
+      moved = true;
+    } else if (blocked && lane.offers > 0 && stalemate(lane.node, awaited)) {
+      absorb_offers(lane);
+      moved = true;
+    } else {
+      knock_at_peers(lane);
+    }
+  });
+  return moved;
+}
+
+// With one thread, a call waits on behalf of all lanes. With more, those of other threads are left to them.
+LaneSet interests_of(LaneSet lanes) {
+  if (!several_threads.load(std::memory_order_relaxed)) {
+    void* first = nullptr;
+    void* self = __builtin_thread_pointer();
+    if (first_waiter == self || first_waiter.compare_exchange_strong(first, self)) return every_lane;
+    several_threads = true;
+  }
+  return lanes;
+}
+
+// The one rank that can end a wait for this request, if that is known.
+LocalRank peer_of(const Request& request) {
+  const std::lock_guard lock(*request.lane);
+  if (request.flags.kind == Request::Kind::send) return request.channel->peer();
+  if (request.flags.kind != Request::Kind::receive || request.endpoint == nullptr) return LocalRank::any;
+  const Rank source = request.envelope.source;
+  return source == any_source ? LocalRank::any : this_node().local_rank(request.endpoint->peers().member(source));
+}
+
+Nanoseconds knock_delay() { return this_node().crowded() ? knock_after_when_crowded : knock_after; }
+
+struct Tests {
+  std::uint32_t idle = 0;        // in a row that moved nothing
+  Nanoseconds unfound_since = 0;  // 0 if the last one found something
+  Nanoseconds tended_at = 0;
+};
+
+constinit thread_local Tests tests;
+
+}  // namespace
+
+bool poll(LaneSet lanes) {
+  bool moved = false;
+  for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });
+  return moved;
+}
+
+void Waiter::idle() {
+  ++polls_;
+  if (stage_ == Stage::spinning && polls_ < longest_spin && !sharing()) [[likely]] {
+    ipc::relax();
+    if (polls_ % polls_per_visit == 0 && visit_lanes(~lanes_)) restart();
+  } else if (visit_lanes(~lanes_)) {
+    restart();
+  } else if (stage_ == Stage::sleeping) {
+    sleep();
+  } else {
+    yield();
+  }
+}
+
+void Waiter::yield() {
+  Presence& own = this_node().own();
+  if (stage_ == Stage::spinning) {
+    stage_ = Stage::yielding;
+    since_ = ipc::now();
+    knocked_ = false;
+    polls_ = 0;
+    own.attended.store(interests_of(lanes_), std::memory_order_relaxed);
+  }
+  const Nanoseconds waited = yield_core() - since_;
+  if (waited > knock_delay() && !std::exchange(knocked_, true) && tend(interests_of(lanes_), false, LocalRank::any)) {
+    return restart();
+  }
+  if (waited < yielding_alone && (!sharing() || polls_ < yields_when_sharing)) return;
+  stage_ = Stage::sleeping;
+  nap_ = shortest_nap;
+  own.awaited = awaited_ != nullptr ? peer_of(*awaited_) : LocalRank::any;
+  ++own.sleepers;
+  ticket_ = own.doorbell.arm(interests_of(lanes_));
+}
+
+// The caller polls between arming the bell and sleeping.
+void Waiter::sleep() {
+  Presence& own = this_node().own();
+  const LaneSet interests = interests_of(lanes_);
+  own.doorbell.sleep(ticket_, interests, nap_);
+  nap_ = std::min(2 * nap_, longest_nap);
+  const bool undisturbed = (own.doorbell.armed() & interests) == interests;
+  ticket_ = own.doorbell.arm(interests);
+  if (undisturbed && tend(every_lane, true, own.awaited) && interests == every_lane) restart();
+}
+
+void Waiter::get_up() {
+  Presence& own = this_node().own();
+  own.attended.store(0, std::memory_order_relaxed);
+  if (std::exchange(stage_, Stage::spinning) == Stage::sleeping) --own.sleepers;
+}
+
+void after_test(LaneSet lanes, bool found, bool moved) {
+  Tests& state = tests;
+  if (found) state.unfound_since = 0;
+  if (found || moved) {
+    state.idle = 0;
+    return;
+  }
+  if (visit_lanes(~lanes)) return;
+  // A rank with a core of its own may well be computing between its tests, which must stay cheap.
+  if (++state.idle % polls_per_visit != 0 && !sharing()) return;
+  const Nanoseconds now = state.idle % longest_spin == 0 || sharing() ? yield_core() : ipc::now();
+  if (state.unfound_since == 0) state.unfound_since = state.tended_at = now;
+  const Nanoseconds waited = now - state.unfound_since;
+  if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
+  state.tended_at = now;
+  this_node().own().polled_at.store(now, std::memory_order_relaxed);
+  tend(waited > yielding_alone ? every_lane : interests_of(lanes), waited > tests_until_stalemate, LocalRank::any);
+}
+
+}  // namespace weft

@@ -1,0 +1,91 @@
+// How a call waits: it spins, then yields, then sleeps, and meanwhile keeps the process's other lanes going.
+#pragma once
+
+#include <mutex>
+
+#include "kernel/messaging/messaging.hpp"
+#include "kernel/messaging/progress.hpp"
+
+namespace weft {
+
+constexpr LaneSet every_lane = (1 << lane_count) - 1;
+
+inline bool poll(Lane& lane) {
+  const std::lock_guard lock(lane);
+  return progress(lane, Driver::program);
+}
+// Says whether anything moved.
+bool poll(LaneSet lanes);
+
+// Passes the time between the polls of one blocked call.
+class Waiter {
+ public:
+  // `awaited` is the request that the call cannot end without, if there is one.
+  Waiter(LaneSet lanes, const Request* awaited) : lanes_(lanes), awaited_(awaited) {}
+  Waiter(const Waiter&) = delete;
+  ~Waiter() { restart(); }
+
+  void after_poll(bool moved) {
+    if (moved) {
+      restart();
+    } else {
+      idle();
+    }
+  }
+
+ private:
+  enum class Stage : std::uint8_t { spinning, yielding, sleeping };
+
+  void restart() {
+    polls_ = 0;
+    if (stage_ != Stage::spinning) [[unlikely]] {
+      get_up();
+    }
+  }
+  void idle();
+  void yield();
+  void sleep();
+  void get_up();
+
+  LaneSet lanes_;
+  Stage stage_ = Stage::spinning;
+  bool knocked_;
+  std::uint32_t polls_ = 0;
+  const Request* awaited_;
+  std::uint32_t ticket_;
+  ipc::Nanoseconds since_;
+  ipc::Nanoseconds nap_;
+};
+
+// `done` takes whatever lock it needs.
+template <class Done>
+void wait_until(LaneSet lanes, Done done, const Request* awaited = nullptr) {
+  Waiter waiter(lanes, awaited);
+  if (done()) return;
+  for (bool moved = poll(lanes); !done(); moved = poll(lanes)) waiter.after_poll(moved);
+}
+
+inline void wait_for(const Request& request) {
+  if (request.done()) return;
+  Lane& lane = *request.lane;
+  Waiter waiter(lane.topic, &request);
+  for (bool moved = poll(lane); !request.done(); moved = poll(lane)) waiter.after_poll(moved);
+}
+
+// Every call that tests without blocking ends with this. A loop of them that finds nothing is a wait in all but name.
+void after_test(LaneSet lanes, bool found, bool moved);
+
+// Polls unless `found` holds already. Says whether it holds.
+template <class Found>
+bool test_for(LaneSet lanes, Found found) {
+  if (found()) {
+    after_test(lanes, true, false);
+    return true;
+  }
+  const bool moved = poll(lanes);
+  const bool result = found();
+  after_test(lanes, result, moved);
+  return result;
+}
+
+}  // namespace weft

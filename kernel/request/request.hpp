@@ -1,0 +1,91 @@
+// Request is one send, receive or operation in flight. It belongs to a lane, whose lock guards all of it but `done`.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "ipc/slot.hpp"
+#include "kernel/datatype/buffer.hpp"
+#include "kernel/messaging/frame.hpp"
+#include "kernel/messaging/queue.hpp"
+#include "kernel/request/operation.hpp"
+
+namespace weft {
+
+class Channel;
+struct Message;
+
+enum class SendMode : std::uint8_t { standard, synchronous };
+
+struct alignas(ipc::cache_line) Request {
+  enum class Kind : std::uint8_t { free, send, receive, operation, generalized, message };
+
+  // Which queue holds it, if any. Meaningful until it is done.
+  enum class Stage : std::uint8_t {
+    posted,    // a receive in the matcher
+    queued,    // a send in its channel's backlog, of which nothing has left
+    leaving,   // the same, of which a part has
+    matched,   // the same, and the receiver has matched it
+    offered,   // a send that waits to hear of its match
+    moving,    // in its channel's queue of large messages to push or pull
+    runnable,  // an operation that its lane will advance
+    waiting,   // for the other side, or for the requests that it started
+  };
+
+  // Set when the request is taken from the pool.
+  struct Flags {
+    Kind kind;
+    SendMode mode = SendMode::standard;
+    bool persistent = false;
+    bool inactive = false;    // persistent, and not started
+    bool detached = false;    // nobody will wait for it: it is released when done
+    bool cancelling = false;  // a send whose receiver is asked to give it back
+    bool cancelled = false;
+    bool finished : 1 = false;  // an operation whose finish() has run
+    bool direct : 1 = false;    // a receive that asks for direct copies
+  };
+
+  bool done() const { return done_.load(std::memory_order_acquire); }
+  void set_done(bool done) { done_.store(done, std::memory_order_release); }
+  // For a send or receive that is done.
+  Result<> outcome() const {
+    if (size > buffer.size()) [[unlikely]] {
+      return truncation();
+    }
+    return {};
+  }
+  Error truncation() const;
+
+  Links<Request> links[1];
+  Envelope envelope;  // of a receive: its pattern, and after the match the message's
+  Buffer buffer;
+
+  Bytes size;  // of the message; 0 for a receive until it is matched
+  std::uint64_t order;
+  Flags flags;
+  Handle handle;
+  std::atomic<bool> done_;
+  Stage stage;
+  ClaimIndex claim;
+  Lane* lane;
+  Endpoint* endpoint;  // set, and pinned, if the program holds the request
+  // The operation that started it. For one that fills a Message: the receive that has matched the message meanwhile.
+  Request* parent;
+  Ref<const Datatype> layout;
+
+  Channel* channel;
+  Bytes moved;   // a receive's bytes that have come; a send's next offset
+  Bytes limit;   // the end of the part that a send has taken on
+  Bytes length;  // the bytes to move in all
+  std::uint64_t peer_address;
+  Handle peer_handle;
+  std::int32_t children;  // an operation's requests that are not done
+  union {
+    Operation* operation;
+    Message* message;  // the one that a Kind::message holds, or that a receive fills; else null in a receive
+  };
+  Rank source;  // a persistent receive's pattern
+  Tag tag;
+};
+
+}  // namespace weft
