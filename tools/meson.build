@@ -1,0 +1,3 @@
+subdir('location')
+subdir('wrappers')
+subdir('weft')

@@ -1,9 +1,10 @@
 # One program for each entry: its sources, run in one process.
 unit_tests = {
   'object': files('handle_table_test.cpp'),
+  'settings': files('catalogue_test.cpp', 'setting_test.cpp'),
 }
 
 foreach name, sources : unit_tests
-  test(name, executable(name, sources, dependencies: [kernel, ipc, gtest, gtest_main, rapidcheck]),
+  test(name, executable(name, sources, dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
     suite: 'unit', protocol: 'gtest', timeout: 300)
 endforeach

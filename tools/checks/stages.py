@@ -1,0 +1,188 @@
+"""The stages of tools/check. A failure in one does not stop the others."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from tools.checks.tally import Tally, count_meson, count_pytest
+
+SOURCE_FOLDERS = ["docs", "ipc", "kernel", "plugins", "schemas", "tests", "tools"]
+WORK = Path("build/check").absolute()
+PREFIX = WORK / "prefix"
+CORES = len(os.sched_getaffinity(0))
+
+# The tests are short, so compile time counts for more than run time.
+SANITIZED = ["-Doptimization=g", "-Dc_args=-g1", "-Dcpp_args=-g1 -D_GLIBCXX_ASSERTIONS -Wno-tsan"]
+BUILDS = {
+    "release": ["-Dwerror=true"],
+    "address": ["-Db_sanitize=address,undefined", *SANITIZED],
+    "thread": ["-Db_sanitize=thread", *SANITIZED],
+}
+SANITIZER_OPTIONS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "TSAN_OPTIONS": "halt_on_error=1"}
+
+Command = Sequence[str | Path]
+
+
+class StepError(Exception):
+    """A step without which its stage cannot go on has failed."""
+
+
+def sources(*suffixes: str) -> list[Path]:
+    return sorted(path for folder in SOURCE_FOLDERS for path in Path(folder).rglob("*") if path.suffix in suffixes)
+
+
+def succeeds(command: Command) -> bool:
+    """Runs a command, and shows its output only if it fails."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    if result.returncode != 0:
+        print(result.stdout.decode(errors="replace"), end="")
+    return result.returncode == 0
+
+
+def require(command: Command) -> None:
+    if not succeeds(command):
+        raise StepError(" ".join(map(str, command)))
+
+
+def lint(commands: dict[str, Command]) -> Tally:
+    """Linters are no test cases: they count only when they fail."""
+    with ThreadPoolExecutor(CORES) as pool:
+        outcomes = pool.map(succeeds, commands.values())
+        return Tally(failures=[name for name, passed in zip(commands, outcomes, strict=True) if not passed])
+
+
+def run_tests(command: Command, report: Path, count: Callable[[Path], Tally], variables: dict[str, str]) -> Tally:
+    report.unlink(missing_ok=True)
+    status = subprocess.run(command, env=os.environ | variables, stdin=subprocess.DEVNULL, check=False).returncode
+    tally = count(report) if report.exists() else Tally()
+    if not tally.failures and (status != 0 or tally.passed == 0):
+        tally.failures.append(f"the runner ended with status {status} after {tally.passed} tests")
+    return tally
+
+
+def build(name: str, target: str) -> Path:
+    folder = WORK / name
+    if not (folder / "build.ninja").exists():
+        require(["meson", "setup", folder, "--prefix", PREFIX, "-Dtests=true", *BUILDS[name]])
+    require(["ninja", "-C", folder, "--quiet", "-j", str(CORES), target])
+    return folder
+
+
+@cache
+def install() -> Path:
+    folder = build("release", "all")
+    shutil.rmtree(PREFIX, ignore_errors=True)
+    require(["meson", "install", "-C", folder, "--no-rebuild"])
+    return folder
+
+
+def meson_tests(folder: Path, *options: str) -> Tally:
+    command: Command = ["meson", "test", "-C", folder, "--no-rebuild", "--print-errorlogs", *options]
+    return run_tests(command, folder / "meson-logs/testlog.json", count_meson, SANITIZER_OPTIONS)
+
+
+def sanitized_tests(name: str) -> Tally:
+    return meson_tests(build(name, "meson-test-prereq"), "--timeout-multiplier", "2")
+
+
+def style() -> Tally:
+    """clang-format, ruff and mypy"""
+    python = [sys.executable, "-m"]
+    product = [path for path in sources(".py") if path.parts[0] != "tests"]
+    return lint(
+        {
+            "clang-format": ["clang-format-19", "--dry-run", "--Werror", *sources(".c", ".h", ".cpp", ".hpp")],
+            "ruff check": [*python, "ruff", "check", *SOURCE_FOLDERS],
+            "ruff format": [*python, "ruff", "format", "--diff", *sources(".py")],
+            "mypy": [*python, "mypy", "--strict", *product],
+        }
+    )
+
+
+def release() -> Tally:
+    """the unit and multi-rank tests, optimised and with warnings as errors"""
+    return meson_tests(install())
+
+
+def installed() -> Tally:
+    """the pytest tests of the installed launcher, wrappers and tools"""
+    install()
+    report = WORK / "pytest.xml"
+    command = [sys.executable, "-m", "pytest", "--quiet", f"--junitxml={report}", "tests"]
+    return run_tests(command, report, count_pytest, {"WEFT_TEST_PREFIX": str(PREFIX)})
+
+
+def address() -> Tally:
+    """the unit and multi-rank tests under AddressSanitizer and UBSan"""
+    return sanitized_tests("address")
+
+
+def thread() -> Tally:
+    """the same under ThreadSanitizer"""
+    return sanitized_tests("thread")
+
+
+def tidy() -> Tally:
+    """clang-tidy"""
+    folder = install()
+    entries = json.loads((folder / "compile_commands.json").read_text())
+    built = {(folder / entry["file"]).resolve() for entry in entries}
+    commands: dict[str, Command] = {}
+    for path in sources(".c", ".cpp"):
+        # What Meson does not build is compiled against the installed tree by a test. The warnings are g++'s job.
+        standard = "-std=gnu11" if path.suffix == ".c" else "-std=c++20"
+        outside = ["--", standard, f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft"]
+        flags = [f"-p={folder}"] if path.resolve() in built else outside
+        commands[str(path)] = ["clang-tidy-19", "--quiet", "--extra-arg=-w", path, *flags]
+    return lint(commands)
+
+
+STAGES = {stage.__name__: stage for stage in (style, release, installed, address, thread, tidy)}
+
+
+def chosen_stages() -> list[str]:
+    parser = argparse.ArgumentParser(
+        prog="tools/check",
+        description="Builds Weft under build/check and runs its tests and linters.",
+        epilog="stages:\n" + "\n".join(f"  {name:<11}{stage.__doc__}" for name, stage in STAGES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help="default: all")
+    names: list[str] = parser.parse_args().stages
+    for name in set(names) - set(STAGES):
+        parser.error(f'there is no stage "{name}". Choose from {", ".join(STAGES)}')
+    return names or list(STAGES)
+
+
+def main() -> int:
+    # The tests expect the defaults, whatever the developer's own settings are.
+    for name in [name for name in os.environ if name.startswith("WEFT_")]:
+        del os.environ[name]
+    os.environ["XDG_CONFIG_HOME"] = str(WORK / "no-settings")
+
+    total = Tally()
+    for name in chosen_stages():
+        print(f"== {name}: {STAGES[name].__doc__}")
+        start = time.monotonic()
+        try:
+            tally = STAGES[name]()
+        except StepError as error:
+            tally = Tally(failures=[str(error)])
+        print(f"== {name} took {time.monotonic() - start:.0f} s ({tally})\n")
+        total.add(tally, name)
+    for failure in total.failures:
+        print(f"FAILED {failure}")
+    print(total)
+    return 1 if total.failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,29 @@
+// The subcommands of `weft`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernel/error/result.hpp"
+
+namespace weft::tools {
+
+enum class Format { text, json };
+
+Result<> show_info(Format format);
+
+// Fails if a NAME=VALUE, a settings file or a variable is one that a job would refuse.
+Result<> check_settings(const std::vector<std::string>& assignments);
+
+struct BenchOptions {
+  std::vector<std::string> names;  // none means all
+  std::vector<std::string> sizes;  // none means a sweep
+  std::vector<int> depths;
+  int ranks = 2;
+  std::string launcher;  // empty for our own
+  std::string program;
+};
+
+Result<> run_benchmarks(const BenchOptions& options, Format format);
+
+}  // namespace weft::tools

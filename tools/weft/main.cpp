@@ -1,0 +1,59 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "tools/weft/commands.hpp"
+
+namespace {
+
+constexpr int most_ranks = 1 << 20;
+constexpr int deepest_queue = 1 << 24;
+
+void add_bench_options(CLI::App& command, weft::tools::BenchOptions& options) {
+  command
+      .add_option("benchmarks", options.names,
+                  "latency, rate, bandwidth, halo, matching, barrier, bcast, allreduce, allgather, alltoall or "
+                  "startup. Default: all")
+      ->delimiter(',');
+  command.add_option("-n,--ranks", options.ranks, "The number of ranks. Default: 2")->check(CLI::Range(2, most_ranks));
+  command.add_option("-s,--sizes", options.sizes, "Message sizes, such as 8,4K,1M. Default: a sweep")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--depths", options.depths, "How many receives `matching` keeps posted. Default: a sweep")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, deepest_queue));
+  CLI::Option* const program =
+      command.add_option("--program", options.program, "share/weft/benchmark.c, as built with another MPI");
+  command.add_option("--mpiexec", options.launcher, "That MPI's launcher, with any flags that it needs")
+      ->needs(program);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace weft::tools;
+  CLI::App app("Inspects and measures Weft, an implementation of MPI.", "weft");
+  app.set_version_flag("--version", "weft " WEFT_VERSION);
+  app.require_subcommand(0, 1);
+
+  CLI::App* const info = app.add_subcommand("info", "List the plugins and the settings");
+  CLI::App* const check = app.add_subcommand("check", "Check the settings files, the environment and any NAME=VALUE");
+  CLI::App* const bench = app.add_subcommand("bench", "Measure latency, bandwidth, collectives and start-up");
+  std::vector<std::string> assignments;
+  check->add_option("settings", assignments, "Each as NAME=VALUE, the way that mpiexec --set takes them");
+  BenchOptions options;
+  add_bench_options(*bench, options);
+  bool json = false;
+  for (CLI::App* query : {info, bench}) query->add_flag("--json", json, "Answer in JSON");
+  CLI11_PARSE(app, argc, argv);
+
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return EXIT_FAILURE;
+  }
+  const Format format = json ? Format::json : Format::text;
+  if (*info ? show_info(format) : *check ? check_settings(assignments) : run_benchmarks(options, format))
+    return EXIT_SUCCESS;
+  std::fprintf(stderr, "weft: %s\n", weft::last_failure().c_str());
+  return EXIT_FAILURE;
+}
