@@ -26,4 +26,7 @@ class Descriptor {
   int number_ = -1;
 };
 
+// Takes over `number`. If a closed standard stream let it be 0, 1 or 2, it is moved, so that no printf writes to it.
+Descriptor above_standard_streams(int number);
+
 }  // namespace weft::ipc

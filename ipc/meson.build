@@ -1,6 +1,7 @@
 ipc_library = static_library('weft-ipc',
   files(
     'descriptor.cpp',
+    'socket.cpp',
   ),
   dependencies: [boost], include_directories: root, pic: true)
 ipc = declare_dependency(link_with: ipc_library, dependencies: [boost], include_directories: root)

@@ -7,6 +7,7 @@ protobuf_c = dependency('libprotobuf-c', static: true)
 schema_directory = meson.current_source_dir()
 protocols = {}
 foreach name : [
+  'agent',
   'descriptor',
 ]
   generated = custom_target(input: name + '.proto', output: [name + '.pb-c.c', name + '.pb-c.h'],

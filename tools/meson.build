@@ -1,3 +1,4 @@
 subdir('location')
 subdir('wrappers')
 subdir('weft')
+subdir('mpiexec')

@@ -1,3 +1,6 @@
 kernel_sources += files('installation.cpp', 'setting.cpp', 'setting_registry.cpp', 'setting_sources.cpp',
   'settings_file.cpp', 'warning.cpp', 'words.cpp')
 kernel_private += dependency('tomlplusplus').partial_dependency(compile_args: true)
+
+kernel_sources += files('job.cpp', 'launcher.cpp', 'program_output.cpp', 'topology.cpp')
+kernel_private += [protocols['agent'], hwloc.partial_dependency(compile_args: true), dependency('dl')]

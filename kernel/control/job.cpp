@@ -1,0 +1,139 @@
+#include "kernel/control/job.hpp"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+#include "kernel/control/launcher.hpp"
+#include "kernel/control/program_output.hpp"
+
+namespace weft {
+namespace {
+
+constinit std::mutex joining;
+constinit Job job{};
+constinit std::atomic<const Job*> joined = nullptr;
+
+int usable_cpus() {
+  cpu_set_t mask;
+  return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+Result<Job> job_of_one() {
+  JobId id{};
+  if (getentropy(&id, sizeof id) != 0) return fail(MPI_ERR_OTHER, "cannot draw a job id: {}", std::strerror(errno));
+  ipc::Descriptor segment = ipc::above_standard_streams(memfd_create("weft-node", MFD_CLOEXEC));
+  if (!segment) return fail(MPI_ERR_OTHER, "cannot create shared memory: {}", std::strerror(errno));
+  return Job{.self = {id, Rank{0}},
+             .size = 1,
+             .local_size = 1,
+             .universe_size = usable_cpus(),
+             .node_segment = segment.release(),
+             .agent_socket = -1};
+}
+
+// The agent learns of a rank's end when its connection closes, so a forked child must not hold it open.
+void leave_agent_to_parent() {
+  if (job.agent_socket >= 0) close(std::exchange(job.agent_socket, -1));
+}
+
+Result<Job> join_through(const Launcher& launcher) {
+  Weft__Agent__Join join = WEFT__AGENT__JOIN__INIT;
+  join.rank = number(launcher.rank);
+  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
+  request.kind_case = WEFT__AGENT__REQUEST__KIND_JOIN;
+  request.join = &join;
+
+  AgentAnswer answer = WEFT_TRY(ask_agent(launcher, request));
+  if (answer.reply->kind_case == WEFT__AGENT__REPLY__KIND_ALONE) return job_of_one();
+  if (answer.reply->kind_case != WEFT__AGENT__REPLY__KIND_WELCOME) {
+    return fail(MPI_ERR_OTHER, "mpiexec gave an unknown answer. Is it from another version of Weft?");
+  }
+  if (!answer.attachment) return fail(MPI_ERR_OTHER, "cannot receive the node's shared memory: too many open files");
+
+  buffer_output_by_line();
+  const Weft__Agent__Welcome& welcome = *answer.reply->welcome;
+  return Job{.self = {JobId{welcome.job}, launcher.rank},
+             .size = welcome.size,
+             .first_local = Rank{welcome.first_local},
+             .local_size = welcome.local_size,
+             .application = welcome.application,
+             .universe_size = welcome.universe_size,
+             .crowded = welcome.crowded != 0,
+             .agent = answer.connection.peer,
+             .node_segment = answer.attachment.release(),
+             .agent_socket = answer.connection.socket.release()};
+}
+
+bool tell_agent(const Weft__Agent__Request& request) {
+  return joined_job() && job.agent_socket >= 0 && ipc::send_message(job.agent_socket, request.base);
+}
+
+bool tell_agent_of_abort(int status, std::string_view reason) {
+  Weft__Agent__Abort abort = WEFT__AGENT__ABORT__INIT;
+  abort.status = status;
+  abort.reason = {std::min(reason.size(), ipc::largest_packet / 2),
+                  reinterpret_cast<std::uint8_t*>(const_cast<char*>(reason.data()))};
+  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
+  request.kind_case = WEFT__AGENT__REQUEST__KIND_ABORT;
+  request.abort = &abort;
+  return tell_agent(request);
+}
+
+void print_abort(std::string_view reason) {
+  utsname host{};
+  uname(&host);
+  const std::string who = joined_job() ? fmt::format("rank {} ", number(job.self.rank)) : "";
+  const std::string line = fmt::format("weft: {}({}, pid {}): {}\n", who, host.nodename, getpid(), reason);
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+}  // namespace
+
+Result<const Job*> join_job() {
+  const std::lock_guard lock(joining);
+  if (joined_job()) return &job;
+  const Launcher launcher = WEFT_TRY(find_launcher());
+  job = WEFT_TRY(launcher.address.empty() ? job_of_one() : join_through(launcher));
+  pthread_atfork(nullptr, nullptr, leave_agent_to_parent);
+  joined.store(&job, std::memory_order_release);
+  return &job;
+}
+
+const Job* joined_job() { return joined.load(std::memory_order_acquire); }
+
+void report_in_use(bool in_use) {
+  Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
+  use.in_use = in_use;
+  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
+  request.kind_case = WEFT__AGENT__REQUEST__KIND_USE;
+  request.use = &use;
+  tell_agent(request);
+}
+
+void serve_agent() {
+  // An agent outlives its ranks unless it is killed, and then nobody else is left to end them.
+  if (job.agent_socket >= 0 && ipc::receive_packet(job.agent_socket, ipc::Wait::no).closed) kill(getpid(), SIGKILL);
+}
+
+void abort_job(int status, std::string_view reason) {
+  // Only the low byte of a status survives exit, and a failure must not turn into success.
+  const int low_byte = status & 0xff;
+  const int exit_status = status != 0 && low_byte == 0 ? 1 : low_byte;
+  // The agent is told first, so that the job ends even if the flush blocks.
+  const bool told = tell_agent_of_abort(exit_status, reason);
+  flush_output_for_exit();
+  if (!told) print_abort(reason);
+  _exit(exit_status);
+}
+
+}  // namespace weft

@@ -1,0 +1,66 @@
+#include "kernel/control/launcher.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "schemas/agent_environment.hpp"
+
+namespace weft {
+namespace {
+
+// A batch script has SLURM_NTASKS too, but only a step that srun started has the step's count.
+constexpr std::array size_variables{"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
+
+Error unknown_launcher(const char* variable) {
+  return fail(MPI_ERR_OTHER,
+              "this program was started by a launcher that Weft cannot talk to ({}={}), so each copy would run as rank "
+              "0 of a job of its own. Start it with Weft's mpiexec",
+              variable, std::getenv(variable));
+}
+
+Result<Launcher> parse_agent_variable(const char* text) {
+  char* end = nullptr;
+  const long rank = std::strtol(text, &end, 10);
+  if (end == text || *end != '@' || end[1] == '\0' || !std::in_range<std::int32_t>(rank)) {
+    return fail(MPI_ERR_OTHER, "{}={} was not set by mpiexec. Unset it", agent_variable, text);
+  }
+  return Launcher{end + 1, static_cast<Rank>(rank)};
+}
+
+}  // namespace
+
+Result<Launcher> find_launcher() {
+  const auto* foreign = std::ranges::find_if(foreign_launcher_variables, std::getenv);
+  const bool has_foreign = foreign != foreign_launcher_variables.end();
+  if (const char* agent = std::getenv(agent_variable); agent && !has_foreign) return parse_agent_variable(agent);
+
+  bool size_known = false;
+  for (const char* variable : size_variables) {
+    const char* size = std::getenv(variable);
+    if (size && std::strtol(size, nullptr, 10) > 1) return unknown_launcher(variable);
+    size_known |= size != nullptr;
+  }
+  if (has_foreign && !size_known) return unknown_launcher(*foreign);
+  return Launcher{};
+}
+
+Result<AgentAnswer> ask_agent(const Launcher& launcher, const Weft__Agent__Request& request) {
+  ipc::Connection connection = ipc::connect_to(launcher.address);
+  if (!connection.socket || !ipc::send_message(connection.socket.get(), request.base)) {
+    return fail(
+        MPI_ERR_OTHER,
+        "cannot reach the mpiexec that started this program: {}. It must still run, as the same user and in the "
+        "same network namespace",
+        std::strerror(errno));
+  }
+  ipc::Packet packet = ipc::receive_packet(connection.socket.get(), ipc::Wait::yes);
+  auto reply = ipc::unpack(packet, weft__agent__reply__unpack);
+  if (!reply)
+    return fail(MPI_ERR_OTHER, "mpiexec gave no answer. Has it ended, or is it from another version of Weft?");
+  if (reply->kind_case == WEFT__AGENT__REPLY__KIND_REFUSAL) return fail(MPI_ERR_OTHER, "{}", reply->refusal->reason);
+  return AgentAnswer{std::move(connection), std::move(reply), std::move(packet.attachment)};
+}
+
+}  // namespace weft

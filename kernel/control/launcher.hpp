@@ -1,0 +1,30 @@
+// Finds out from the environment which launcher started this process, and puts questions to its agent.
+#pragma once
+
+#include <string>
+
+#include "ipc/message.hpp"
+#include "kernel/error/result.hpp"
+#include "kernel/object/units.hpp"
+#include "schemas/agent.pb-c.h"
+
+namespace weft {
+
+struct Launcher {
+  std::string address;  // of the node's agent; empty if the process was started on its own
+  Rank rank{};
+};
+
+// Fails if a launcher that Weft cannot talk to has started several processes.
+Result<Launcher> find_launcher();
+
+struct AgentAnswer {
+  ipc::Connection connection;
+  ipc::Unpacked<Weft__Agent__Reply> reply;
+  ipc::Descriptor attachment;
+};
+
+// Opens a new connection for the request. A refusal is an error.
+Result<AgentAnswer> ask_agent(const Launcher& launcher, const Weft__Agent__Request& request);
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+"""Fixtures for the tests that use an installed Weft, which WEFT_TEST_PREFIX names."""
+
+import functools
+import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def prefix() -> Path:
+    if "WEFT_TEST_PREFIX" not in os.environ:
+        pytest.exit("Set WEFT_TEST_PREFIX to the prefix that Weft is installed in.", returncode=2)
+    return Path(os.environ["WEFT_TEST_PREFIX"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def mpiexec(prefix: Path) -> Path:
+    return prefix / "bin" / "mpiexec"
+
+
+@pytest.fixture(scope="session")
+def build_program(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Path]:
+    """build_program(source, *flags) compiles a C or C++ file with the installed wrapper, once."""
+
+    @functools.cache
+    def build(source: Path, *flags: str) -> Path:
+        program = tmp_path_factory.mktemp("program") / source.stem
+        wrapper = prefix / "bin" / ("mpicc" if source.suffix == ".c" else "mpicxx")
+        subprocess.run([wrapper, source, "-o", program, *flags], check=True)
+        return program
+
+    return build

@@ -1,0 +1,15 @@
+mpiexec_dependencies = [ipc, hwloc, protocols['agent'], fmt.partial_dependency(includes: true)]
+mpiexec_library = static_library('weft-mpiexec',
+  files(
+    'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp', 'failure.cpp',
+    'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line_merger.cpp', 'open_files.cpp', 'options.cpp', 'output.cpp',
+    'placement.cpp', 'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'server.cpp',
+    'spawn.cpp', 'text.cpp',
+  ),
+  dependencies: mpiexec_dependencies)
+mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)
+
+# Loading the shared C++ runtime would add 0.6 ms to every job.
+mpiexec = executable('mpiexec', 'main.cpp', dependencies: mpiexec_parts,
+  link_args: ['-static-libstdc++', '-static-libgcc'], install: true)
+install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: get_option('bindir'))

@@ -1,0 +1,17 @@
+// Finds and ends the descendants of this process. It must be a subreaper, so that orphans become its children.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace weft::launch {
+
+bool has_children();
+std::vector<pid_t> children();
+// Kills and reaps every descendant, but for the children in `spared` and their own descendants.
+void kill_descendants(const std::vector<pid_t>& spared = {});
+// Whether `process` is `ancestor` or descends from it, by their parents as they are now.
+bool descends_from(pid_t process, pid_t ancestor);
+
+}  // namespace weft::launch

@@ -1,0 +1,36 @@
+#include "tools/mpiexec/rank.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "tools/mpiexec/hosts.hpp"
+
+namespace weft::launch {
+
+void RankState::send_signal(int signal, bool from_terminal) const {
+  if (!own_group && from_terminal) return;
+  const bool to_group = own_group && process != 0;
+  if (process != 0) kill(to_group ? -process : process, signal);
+  const bool member_reached = member == process || (to_group && getpgid(member) == process);
+  if (has_member() && member != 0 && !member_reached) kill(member, signal);
+}
+
+std::string RankState::name() const {
+  const pid_t shown = in_use || process == 0 ? member : process;
+  return fmt::format("rank {} ({}{})", number, host_name(), shown == 0 ? "" : fmt::format(", pid {}", shown));
+}
+
+Failure RankState::failure_of(int wait_status) const {
+  if (WIFSIGNALED(wait_status)) {
+    const int signal = WTERMSIG(wait_status);
+    return {exit_status::killed_by(signal), fmt::format("{} was killed by {}{}", name(), describe_signal(signal),
+                                                        signal == SIGKILL ? ". Did the host run out of memory?" : "")};
+  }
+  const int status = WEXITSTATUS(wait_status);
+  return {status == 0 ? exit_status::failed : status,
+          fmt::format("{} exited with status {}{}", name(), status, in_use ? " without calling MPI_Finalize" : "")};
+}
+
+}  // namespace weft::launch

@@ -1,0 +1,23 @@
+// Starts the process of one rank.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "tools/mpiexec/console.hpp"
+#include "tools/mpiexec/program.hpp"
+
+namespace weft::launch {
+
+struct ProcessSetup {
+  Variables variables;  // on top of the program's
+  StandardStreams streams;
+  std::vector<unsigned long> cpus;  // an affinity mask; empty keeps the inherited one
+  rlimit open_files;
+  bool own_group;
+};
+
+// Returns once the program runs, or throws a Failure. The process is killed if this one dies.
+pid_t spawn(const Program& program, const ProcessSetup& setup);
+
+}  // namespace weft::launch
