@@ -6,6 +6,9 @@
 #include <cerrno>
 #include <cstring>
 
+template auto fmt::detail::thousands_sep_impl<char>(locale_ref) -> thousands_sep_result<char>;
+template auto fmt::detail::decimal_point_impl<char>(locale_ref) -> char;
+
 namespace weft::launch {
 
 void require(bool succeeded, const char* action) {
