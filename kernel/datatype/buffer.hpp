@@ -11,11 +11,15 @@ namespace weft {
 
 enum class MemoryKind : std::uint8_t { host };
 
+// How much packed data is staged on the stack at a time: it stays in the first cache, and fits a small thread's stack.
+constexpr Bytes staging_size = 4096;
+
 // Does not own its type: whoever keeps a Buffer beyond the call also keeps a Ref to layout().
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(const void* address, Bytes size) : address_(static_cast<std::byte*>(const_cast<void*>(address))), size_(size) {}
+  Buffer(const void* address, Bytes size)
+      : address_(static_cast<std::byte*>(const_cast<void*>(address))), size_(size) {}
   Buffer(const void* address, Count count, const Datatype& type) : Buffer(address, count * type.size()) {
     if (type.contiguous(count)) [[likely]] {
       // Integer arithmetic, because the address may be MPI_BOTTOM.

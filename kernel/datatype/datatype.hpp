@@ -1,19 +1,44 @@
-// Datatype describes where the bytes of one element lie.
+// Datatype describes where the bytes of one element lie, and what they mean.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <memory>
+#include <span>
 
+#include "kernel/datatype/scalar.hpp"
+#include "kernel/object/attributes.hpp"
 #include "kernel/object/handle_table.hpp"
+#include "kernel/object/name.hpp"
 #include "kernel/object/units.hpp"
 
 namespace weft {
 
+class Datatype;
+class Layout;
+struct Derivation;
+struct Recipe;
+
+// A stretch of a type's signature: `count` elements of another type.
+struct Member {
+  Ref<const Datatype> type;
+  Count count;
+};
+
+// Never changes once it is made, apart from being committed, its name and its attributes.
 class Datatype : public Object {
  public:
+  Datatype();
+  ~Datatype() override;
+
   Bytes size() const { return size_; }
+  Bytes lower_bound() const { return lower_bound_; }
   Bytes extent() const { return extent_; }
   Bytes true_lower_bound() const { return true_lower_bound_; }
-  bool committed() const { return committed_; }
+  Bytes true_extent() const { return true_extent_; }
+  // The strictest that any of its scalars needs.
+  Bytes alignment() const { return alignment_; }
+  bool committed() const { return committed_.load(std::memory_order_relaxed); }
   // Whether `count` elements are one run of bytes, in order, from the true lower bound.
   bool contiguous(Count count) const { return count <= contiguous_up_to_; }
 
@@ -21,17 +46,64 @@ class Datatype : public Object {
   void pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const;
   void unpack(std::byte* base, Bytes offset, const std::byte* from, Bytes length) const;
 
+  // The one named type, a scalar or a pair, that all of the data has. Null if the data is mixed, or there is none.
+  const Datatype* basic() const { return basic_; }
+  // Means something only if the type has no members.
+  Scalar scalar() const { return scalar_; }
+  // The signature in order: one member for each datatype that the constructor was given, or the halves of a pair.
+  std::span<const Member> members() const;
+  // How many scalars one element holds.
+  Count scalar_count() const { return scalar_count_; }
+  // The size of one element in external32, which is never more than size().
+  Bytes external_size() const { return external_size_; }
+  const Recipe& recipe() const;
+
+  // The copy program is made with the type, so this only allows its use.
+  void commit() { committed_.store(true, std::memory_order_relaxed); }
+  // Whether the library owns the type: it is named, or stands for a Fortran kind.
+  bool permanent() const { return permanent_; }
+  // Gives the program the handle, which it must free unless the type is permanent.
+  Result<Handle> hand_out();
+  // Takes one handle back. With the last go the attributes, while pending operations keep the type itself.
+  Result<> take_back();
+
+  Attributes& attributes() { return attributes_; }
+  const Attributes& attributes() const { return attributes_; }
+  Name& name() { return name_; }
+  const Name& name() const { return name_; }
+
  private:
+  friend class TypeBuilder;
+
   Bytes size_ = 0;
   Bytes extent_ = 0;
   Bytes true_lower_bound_ = 0;
   Count contiguous_up_to_ = 0;
-  bool committed_ = false;
+  std::atomic<bool> committed_ = false;
+  bool permanent_ = false;
+  bool resized_ = false;  // the bounds were set by the program, and outrank the data's in types built on this one
+  std::uint8_t alignment_ = 1;
+  Scalar scalar_;
+  const Layout* layout_ = nullptr;  // null if any number of elements is contiguous
+  Bytes first_byte_ = 0;            // the offset of the first byte in packed order
+
+  Bytes lower_bound_ = 0;
+  Bytes true_extent_ = 0;
+  Count scalar_count_ = 0;
+  Bytes external_size_ = 0;
+  const Datatype* basic_ = nullptr;
+  std::unique_ptr<Derivation> derivation_;
+  std::atomic<std::int64_t> handed_out_ = 0;
+  Attributes attributes_;
+  Name name_;
 };
 
 extern HandleTable<Datatype> datatypes;
 
 // Binds the standard's handles. Idempotent and thread-safe.
 void predefine_datatypes();
+
+// The type behind a predefined handle, such as MPI_INT, once they are bound.
+inline Datatype& named_type(MPI_Datatype handle) { return *datatypes.find(reinterpret_cast<std::uintptr_t>(handle)); }
 
 }  // namespace weft

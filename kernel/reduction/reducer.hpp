@@ -28,7 +28,7 @@ class Reducer {
   Bytes unit() const { return unit_; }
 
   // out = left op right over `length` packed bytes, a multiple of unit(). `out` may be `left` or `right`.
-  // A user function works in place if `out` is `right` and the type is contiguous, and on unpacked copies otherwise.
+  // A user function is given unpacked copies, unless the type is contiguous and `out` is not `left`.
   void combine(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) const {
     if (kernel_ != nullptr) [[likely]] {
       kernel_(out, left, right, length);

@@ -1,0 +1,77 @@
+#include "kernel/datatype/datatype.hpp"
+
+#include "ipc/copy.hpp"
+#include "kernel/datatype/derivation.hpp"
+
+namespace weft {
+
+constinit HandleTable<Datatype> datatypes;
+
+Datatype::Datatype() = default;
+
+// Releasing a member may destroy it, and so on down a chain of any length. The outermost destructor does all of that
+// in a loop, and those that it causes only add to its list.
+Datatype::~Datatype() {
+  thread_local std::unique_ptr<Derivation>* doomed = nullptr;
+  if (derivation_ == nullptr) return;
+  if (doomed != nullptr) {
+    derivation_->next_to_destroy = std::move(*doomed);
+    *doomed = std::move(derivation_);
+    return;
+  }
+  doomed = &derivation_;
+  while (const std::unique_ptr<Derivation> first = std::move(derivation_)) {
+    derivation_ = std::move(first->next_to_destroy);
+  }
+  doomed = nullptr;
+}
+
+void Datatype::pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const {
+  const Address first = address_of(base) + first_byte_;
+  if (layout_ == nullptr) {
+    ipc::copy(to, pointer_to(first + offset), length);
+  } else {
+    layout_->copy(Direction::pack, {first, extent_}, offset, address_of(to), length);
+  }
+}
+
+void Datatype::unpack(std::byte* base, Bytes offset, const std::byte* from, Bytes length) const {
+  const Address first = address_of(base) + first_byte_;
+  if (layout_ == nullptr) {
+    ipc::copy(pointer_to(first + offset), from, length);
+  } else {
+    layout_->copy(Direction::unpack, {first, extent_}, offset, address_of(from), length);
+  }
+}
+
+std::span<const Member> Datatype::members() const {
+  return derivation_ != nullptr ? derivation_->members : std::span<const Member>();
+}
+
+const Recipe& Datatype::recipe() const {
+  static const Recipe& named = *new Recipe;
+  return derivation_ != nullptr ? derivation_->recipe : named;
+}
+
+Result<Handle> Datatype::hand_out() {
+  if (permanent_) return handle();
+  const Handle published = WEFT_TRY(datatypes.publish(*this));
+  ++handed_out_;
+  return published;
+}
+
+Result<> Datatype::take_back() {
+  if (permanent_) return fail(MPI_ERR_TYPE, "a predefined datatype cannot be freed");
+  // The handle outlives the program's last hold while a reduction still has to show it to a user function.
+  if (handed_out_ == 0) return fail(MPI_ERR_TYPE, "the datatype has already been freed");
+  if (--handed_out_ == 0) {
+    if (const Result<> cleared = attributes_.clear(*this); !cleared) {
+      ++handed_out_;
+      return cleared;
+    }
+  }
+  datatypes.withdraw(*this);
+  return {};
+}
+
+}  // namespace weft

@@ -1,0 +1,128 @@
+#include "kernel/datatype/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ipc/copy.hpp"
+
+namespace weft {
+namespace {
+
+// A record of several passes is copied this many elements at a time, which stay in the first cache between passes.
+constexpr Count tile_elements = 32;
+
+void copy_run(Direction direction, Address memory, Address packed, Bytes length) {
+  const bool packing = direction == Direction::pack;
+  ipc::copy(pointer_to(packing ? packed : memory), pointer_to(packing ? memory : packed), length);
+}
+
+Bytes total_size(std::span<const Piece> pieces) {
+  return std::accumulate(pieces.begin(), pieces.end(), Bytes{0},
+                         [](Bytes sum, const Piece& piece) { return sum + piece.size; });
+}
+
+}  // namespace
+
+void Layout::copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
+  if (length == 0) return;
+  Count index = offset == 0 ? 0 : offset / size_;
+  if (const Bytes skipped = offset - index * size_; skipped > 0) {
+    const Bytes head = std::min(length, size_ - skipped);
+    copy_part(direction, memory[index++], skipped, packed, head);
+    packed += head;
+    length -= head;
+  }
+  const Count whole = length / size_;
+  if (whole > 0) copy_whole(direction, memory.from(index), packed, whole);
+  if (const Bytes tail = length - whole * size_; tail > 0) {
+    copy_part(direction, memory[index + whole], 0, packed + whole * size_, tail);
+  }
+}
+
+void Layout::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
+  for (Count index = 0; index < count; ++index) copy_part(direction, memory[index], 0, packed + index * size_, size_);
+}
+
+void Repetition::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
+  if (memory.offsets == nullptr && continues_at(memory.stride)) {
+    element_.copy_whole(direction, {memory.base, stride_}, packed, count * count_);
+    return;
+  }
+  for (Count index = 0; index < count; ++index) {
+    element_.copy_whole(direction, {memory[index], stride_}, packed + index * size(), count_);
+  }
+}
+
+void Repetition::copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const {
+  element_.copy(direction, {memory, stride_}, offset, packed, length);
+}
+
+void Scattering::copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const {
+  element_.copy(direction, {memory, 0, offsets_.data()}, offset, packed, length);
+}
+
+Sequence::Sequence(std::span<const Piece> pieces) : Layout(total_size(pieces)) {
+  entries_.reserve(pieces.size());
+  for (const Piece& piece : pieces) {
+    entries_.push_back({piece.offset, packed_start(entries_.size()) + piece.size, piece.layout});
+    if (piece.size > size() / 2) heavy_ = dynamic_cast<const Sequence*>(piece.layout);
+  }
+}
+
+Piece Sequence::piece(std::size_t index) const {
+  return {entries_[index].offset, entries_[index].packed_end - packed_start(index), entries_[index].layout};
+}
+
+void Sequence::copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const {
+  struct Job {
+    const Sequence* sequence;
+    Address memory;
+    Bytes offset;
+    Address packed;
+    Bytes length;
+  };
+  for (Job next{this, memory, offset, packed, length}; next.sequence != nullptr;) {
+    const Job job = std::exchange(next, {});
+    const std::vector<Entry>& entries = job.sequence->entries_;
+    const Bytes end = job.offset + job.length;
+    const Address packed_origin = job.packed - job.offset;
+    auto entry = std::ranges::upper_bound(entries, job.offset, {}, &Entry::packed_end);
+    Bytes skipped = job.offset - job.sequence->packed_start(entry - entries.begin());
+    for (Bytes at = job.offset; at < end; ++entry, skipped = 0) {
+      const Bytes part = std::min(entry->packed_end, end) - at;
+      const Address place = job.memory + entry->offset;
+      if (entry->layout == nullptr) [[likely]] {
+        copy_run(direction, place + skipped, packed_origin + at, part);
+      } else if (entry->layout == job.sequence->heavy_) {
+        next = {job.sequence->heavy_, place, skipped, packed_origin + at, part};
+      } else if (part == entry->layout->size()) {
+        entry->layout->copy_whole(direction, {place}, packed_origin + at, 1);
+      } else {
+        entry->layout->copy_part(direction, place, skipped, packed_origin + at, part);
+      }
+      at += part;
+    }
+  }
+}
+
+Record::Record(std::span<const Piece> runs) : Sequence(runs) {
+  std::vector<Move> moves;
+  Bytes packed = 0;
+  for (const Piece& run : runs) moves.push_back({run.offset, std::exchange(packed, packed + run.size), run.size});
+  passes_ = Pass::compile(moves);
+}
+
+void Record::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
+  if (passes_.size() == 1) {
+    passes_[0].run(direction, memory, packed, size(), count);
+    return;
+  }
+  for (Count first = 0; first < count; first += tile_elements) {
+    const Places tile = memory.from(first);
+    for (const Pass& pass : passes_) {
+      pass.run(direction, tile, packed + first * size(), size(), std::min(tile_elements, count - first));
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,110 @@
+// Layout is a node of the program that copies a datatype: it knows where bytes lie, and nothing of what they mean.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernel/datatype/pass.hpp"
+
+namespace weft {
+
+// Immutable, never empty, and shared by the types built on it. Its offsets count from its first packed byte.
+class Layout {
+ public:
+  explicit Layout(Bytes size) : size_(size) {}
+  Layout(const Layout&) = delete;
+  Layout& operator=(const Layout&) = delete;
+  virtual ~Layout() = default;
+
+  Bytes size() const { return size_; }
+
+  // Copies `length` bytes of the packed form of the elements at `memory`, from any `offset` in it.
+  void copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const;
+  // Copies `count` elements.
+  virtual void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const;
+  // Copies at least one byte, within one element.
+  virtual void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const = 0;
+
+ private:
+  Bytes size_;
+};
+
+// `size` packed bytes, of which the first lies at `offset`. They are one run if `layout` is null.
+struct Piece {
+  Bytes offset = 0;
+  Bytes size = 0;
+  const Layout* layout = nullptr;
+};
+
+// One layout many times, a stride apart.
+class Repetition final : public Layout {
+ public:
+  Repetition(const Layout& element, Count count, Bytes stride)
+      : Layout(element.size() * count), element_(element), count_(count), stride_(stride) {}
+
+  const Layout& element() const { return element_; }
+  Count count() const { return count_; }
+  Bytes stride() const { return stride_; }
+  // Whether repeating all of this at `stride` just carries on the same pattern.
+  bool continues_at(Bytes stride) const { return static_cast<__int128>(count_) * stride_ == stride; }
+
+  void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
+  void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
+
+ private:
+  const Layout& element_;
+  Count count_;
+  Bytes stride_;
+};
+
+// One layout at each of a list of offsets.
+class Scattering final : public Layout {
+ public:
+  Scattering(const Layout& element, std::vector<std::int32_t> offsets)
+      : Layout(element.size() * std::ssize(offsets)), element_(element), offsets_(std::move(offsets)) {}
+
+  void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
+
+ private:
+  const Layout& element_;
+  std::vector<std::int32_t> offsets_;
+};
+
+// Any pieces, one after another.
+class Sequence : public Layout {
+ public:
+  explicit Sequence(std::span<const Piece> pieces);
+
+  std::size_t piece_count() const { return entries_.size(); }
+  Piece piece(std::size_t index) const;
+
+  void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
+
+ private:
+  struct Entry {
+    Bytes offset;
+    Bytes packed_end;
+    const Layout* layout;
+  };
+
+  Bytes packed_start(std::size_t index) const { return index == 0 ? 0 : entries_[index - 1].packed_end; }
+
+  std::vector<Entry> entries_;
+  // The piece, if any, that is itself a sequence and holds most of the bytes. It is visited by a loop, so every call
+  // that nests at least halves the size, and no type can overflow the stack.
+  const Sequence* heavy_ = nullptr;
+};
+
+// A sequence of a few runs, compiled into passes.
+class Record final : public Sequence {
+ public:
+  explicit Record(std::span<const Piece> runs);
+
+  void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
+
+ private:
+  std::vector<Pass> passes_;
+};
+
+}  // namespace weft

@@ -1,0 +1,165 @@
+#include "kernel/datatype/type_builder.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "kernel/datatype/derivation.hpp"
+
+namespace weft {
+namespace {
+
+using Wide = __int128;
+
+constexpr Count any_count = std::numeric_limits<Count>::max();
+
+std::optional<Interval> hull(const std::optional<Interval>& left, const std::optional<Interval>& right) {
+  if (!left || !right) return left ? left : right;
+  return Interval{std::min(left->lower, right->lower), std::max(left->upper, right->upper)};
+}
+
+Wide round_up(Wide value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+}  // namespace
+
+Bytes TypeBuilder::fit(Wide value) {
+  if (value == static_cast<Bytes>(value)) [[likely]] {
+    return static_cast<Bytes>(value);
+  }
+  overflowed_ = true;
+  return 0;
+}
+
+// Also checks the distance between the ends, so that no offset within a layout can overflow.
+std::optional<Interval> TypeBuilder::stretch(const std::optional<Interval>& interval, Wide down, Wide up) {
+  if (!interval) return {};
+  const Interval stretched{fit(interval->lower + down), fit(interval->upper + up)};
+  fit(Wide{stretched.upper} - stretched.lower);
+  return stretched;
+}
+
+Shape TypeBuilder::shape_of(const Datatype& type) {
+  Shape shape{{type.first_byte_, type.size_, type.contiguous(1) ? nullptr : type.layout_}, {}, {}, type.alignment_};
+  if (type.size_ > 0) shape.data = {type.true_lower_bound_, type.true_lower_bound_ + type.true_extent_};
+  if (type.resized_) shape.markers = {type.lower_bound_, type.lower_bound_ + type.extent_};
+  return shape;
+}
+
+Shape TypeBuilder::repeat(const Shape& shape, Count count, Bytes stride) {
+  if (count == 0) return {};
+  const Wide reach = Wide{count - 1} * stride;
+  const Wide down = std::min<Wide>(reach, 0);
+  const Wide up = std::max<Wide>(reach, 0);
+  Shape repeated{{}, stretch(shape.data, down, up), stretch(shape.markers, down, up), shape.alignment};
+  multiply(shape.piece.size, count);
+  if (overflowed_) return {};
+  repeated.piece = layouts_.repeat(shape.piece, count, stride);
+  return repeated;
+}
+
+Shape TypeBuilder::shift(const Shape& shape, Bytes displacement) {
+  Shape shifted{shape.piece, stretch(shape.data, displacement, displacement),
+                stretch(shape.markers, displacement, displacement), shape.alignment};
+  if (overflowed_) return {};
+  if (shape.data) shifted.piece.offset += displacement;
+  return shifted;
+}
+
+Shape TypeBuilder::resize(const Shape& shape, Bytes lower_bound, Bytes extent) {
+  return {shape.piece, shape.data, Interval{lower_bound, fit(Wide{lower_bound} + extent)}, shape.alignment};
+}
+
+Shape TypeBuilder::block(const Datatype& type, Count count, Bytes displacement) {
+  return shift(repeat(shape_of(type), count, type.extent_), displacement);
+}
+
+void TypeBuilder::append(Joint& joint, const Shape& shape) {
+  Shape& whole = joint.whole;
+  whole.piece.size = fit(Wide{whole.piece.size} + shape.piece.size);
+  whole.data = hull(whole.data, shape.data);
+  whole.markers = hull(whole.markers, shape.markers);
+  whole.alignment = std::max(whole.alignment, shape.alignment);
+  joint.pieces.push_back(shape.piece);
+}
+
+Shape TypeBuilder::close(Joint&& joint) {
+  Shape whole = shift(joint.whole, 0);  // checks the hulls
+  if (!overflowed_) whole.piece = layouts_.join(std::move(joint.pieces));
+  return whole;
+}
+
+void TypeBuilder::set_shape(Datatype& type, const Shape& shape) {
+  const Interval data = shape.data.value_or(Interval{});
+  type.size_ = shape.piece.size;
+  type.first_byte_ = shape.piece.offset;
+  type.true_lower_bound_ = data.lower;
+  type.true_extent_ = data.upper - data.lower;
+  type.alignment_ = shape.alignment;
+  type.resized_ = shape.markers.has_value();
+  type.lower_bound_ = shape.markers.value_or(data).lower;
+  type.extent_ = fit(shape.markers ? Wide{shape.markers->upper} - shape.markers->lower
+                                   : round_up(type.true_extent_, shape.alignment));
+  fit(Wide{type.lower_bound_} + type.extent_);
+  const bool one_run = shape.piece.layout == nullptr;
+  if (type.size_ == 0 || (one_run && type.extent_ == type.size_)) {
+    type.contiguous_up_to_ = any_count;
+  } else {
+    type.contiguous_up_to_ = one_run ? 1 : 0;
+    type.layout_ = &layouts_.layout_of(shape.piece);
+  }
+}
+
+void TypeBuilder::set_members(Datatype& type, std::vector<Member> members) {
+  for (const auto& [member, count] : members) {
+    if (count == 0 || member->size_ == 0) continue;
+    type.basic_ = type.scalar_count_ == 0 || type.basic_ == member->basic_ ? member->basic_ : nullptr;
+    type.scalar_count_ += count * member->scalar_count_;
+    type.external_size_ += count * member->external_size_;
+  }
+  type.derivation_.reset(new Derivation{std::move(recipe), std::move(members), layouts_.release()});
+}
+
+Result<Ref<Datatype>> TypeBuilder::finish(const Shape& shape, std::vector<Member> members) {
+  Ref<Datatype> type = make<Datatype>();
+  set_shape(*type, shape);
+  if (overflowed_) return fail(MPI_ERR_VALUE_TOO_LARGE, "the size or a bound of the datatype does not fit in 64 bits");
+  set_members(*type, std::move(members));
+  return type;
+}
+
+Result<Ref<Datatype>> TypeBuilder::finish(const Shape& shape, const Datatype& old) {
+  return finish(shape, {{&old, old.size_ == 0 ? 0 : shape.piece.size / old.size_}});
+}
+
+void TypeBuilder::define_scalar(Datatype& type, const char* name, Scalar scalar) {
+  const Bytes size = scalar.width * scalar.numbers();
+  TypeBuilder(MPI_COMBINER_NAMED).set_shape(type, {{0, size}, Interval{0, size}, {}, scalar.width});
+  type.scalar_ = scalar;
+  type.scalar_count_ = 1;
+  type.external_size_ = scalar.external_width * scalar.numbers();
+  type.basic_ = &type;
+  type.name_ = Name(name);
+  type.permanent_ = true;
+  type.commit();
+}
+
+void TypeBuilder::define_pair(Datatype& type, const char* name, const Datatype& value, const Datatype& index) {
+  TypeBuilder builder(MPI_COMBINER_NAMED);
+  Joint joint;
+  builder.append(joint, shape_of(value));
+  builder.append(joint, builder.block(index, 1, static_cast<Bytes>(round_up(value.size_, index.alignment_))));
+  builder.set_shape(type, builder.close(std::move(joint)));
+  builder.set_members(type, {{&value, 1}, {&index, 1}});
+  type.basic_ = &type;
+  type.name_ = Name(name);
+  type.permanent_ = true;
+  type.commit();
+}
+
+Result<> TypeBuilder::make_permanent(Datatype& type) {
+  WEFT_TRY(datatypes.publish(type));
+  type.permanent_ = true;
+  type.commit();
+  return {};
+}
+
+}  // namespace weft
