@@ -8,3 +8,6 @@ foreach name, sources : unit_tests
   test(name, executable(name, sources, dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
     suite: 'unit', protocol: 'gtest', timeout: 300)
 endforeach
+
+test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
+  dependencies: [mpiexec_parts, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)

@@ -22,7 +22,7 @@ class Hardware {
  public:
   // The CPUs of this process's affinity mask, or all those of a machine that HWLOC_SYNTHETIC describes.
   Hardware();
-  explicit Hardware(CpuSet mask) : mask_(std::move(mask)) {}
+  explicit Hardware(CpuSet mask) : mask_(std::move(mask)) { topology(); }
 
   const CpuSet& mask() const { return mask_; }
   // False for a described machine, whose CPUs nothing can be bound to.

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "tools/mpiexec/agent.hpp"
+#include "tools/mpiexec/settings.hpp"
 
 namespace weft::launch {
 namespace {
@@ -22,6 +23,7 @@ int launch(std::span<const char* const> arguments) {
   if (!options.answer.empty()) return std::fputs(options.answer.c_str(), stdout) < 0;
   Plan plan(options);
   fork_agent();
+  check_settings(options);
   return Agent(options, plan).run();
 }
 

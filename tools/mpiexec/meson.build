@@ -1,10 +1,10 @@
-mpiexec_dependencies = [ipc, hwloc, protocols['agent'], fmt.partial_dependency(includes: true)]
+mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt.partial_dependency(includes: true)]
 mpiexec_library = static_library('weft-mpiexec',
   files(
     'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp', 'failure.cpp',
     'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line_merger.cpp', 'open_files.cpp', 'options.cpp', 'output.cpp',
     'placement.cpp', 'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'server.cpp',
-    'spawn.cpp', 'text.cpp',
+    'settings.cpp', 'spawn.cpp', 'text.cpp',
   ),
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)

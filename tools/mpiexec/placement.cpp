@@ -1,6 +1,7 @@
 #include "tools/mpiexec/placement.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 
 #include "tools/mpiexec/failure.hpp"
@@ -79,7 +80,9 @@ int ranks_that_fit(const PlacementRule& rule, Hardware& hardware) {
   if (rule.ranks_per_object) {
     return std::min<long>(*rule.ranks_per_object * std::ssize(hardware.objects(*rule.map_by)), INT_MAX);
   }
-  return std::max<int>(1, hardware.objects(cpu_type(rule)).size() / rule.cpus_per_rank.value_or(1));
+  int seats = 0;
+  for (const Domain& domain : domains_for(rule, hardware)) seats += domain.size() / rule.cpus_per_rank.value_or(1);
+  return seats;
 }
 
 std::vector<CpuSet> place_ranks(int ranks, const PlacementRule& rule, Hardware& hardware) {

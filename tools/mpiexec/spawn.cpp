@@ -36,10 +36,10 @@ struct Child {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent) return;
     if (setup.own_group) setpgid(0, 0);
     if (setup.streams.input) dup2(setup.streams.input.get(), STDIN_FILENO);
-    dup2(setup.streams.output.get(), STDOUT_FILENO);
-    dup2(setup.streams.errors.get(), STDERR_FILENO);
+    if (setup.streams.output) dup2(setup.streams.output.get(), STDOUT_FILENO);
+    if (setup.streams.errors) dup2(setup.streams.errors.get(), STDERR_FILENO);
     if (!program.directory.empty() && chdir(program.directory.c_str()) != 0) return;
-    setrlimit(RLIMIT_NOFILE, &setup.open_files);
+    if (setup.open_files) setrlimit(RLIMIT_NOFILE, &*setup.open_files);
     // A sandbox may forbid binding, and the job runs without it.
     if (!setup.cpus.empty()) {
       sched_setaffinity(0, setup.cpus.size() * sizeof(long), reinterpret_cast<const cpu_set_t*>(setup.cpus.data()));

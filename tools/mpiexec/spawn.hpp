@@ -9,12 +9,13 @@
 
 namespace weft::launch {
 
+// What is left empty is inherited.
 struct ProcessSetup {
   Variables variables;  // on top of the program's
   StandardStreams streams;
-  std::vector<unsigned long> cpus;  // an affinity mask; empty keeps the inherited one
-  rlimit open_files;
-  bool own_group;
+  std::vector<unsigned long> cpus;  // an affinity mask
+  std::optional<rlimit> open_files;
+  bool own_group = false;
 };
 
 // Returns once the program runs, or throws a Failure. The process is killed if this one dies.
