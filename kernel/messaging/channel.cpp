@@ -22,7 +22,8 @@ Channel::Channel(const Node& node, LocalRank peer, int lane)
       lane_(lane),
       peer_(peer),
       node_(&node) {
-  if ((presence_->lanes.load() & topic_) == 0) presence_->lanes |= topic_;
+  presence_->use(topic_);
+  node.own().use(topic_);
 }
 
 ipc::Cell Channel::claim_in_inbox(Bytes payload) {

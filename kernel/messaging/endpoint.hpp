@@ -4,6 +4,7 @@
 #include "kernel/error/scope.hpp"
 #include "kernel/group/group.hpp"
 #include "kernel/messaging/envelope.hpp"
+#include "kernel/messaging/send_buffer.hpp"
 
 namespace weft {
 
@@ -19,14 +20,28 @@ class Endpoint : public ErrorScope {
   const Group& peers() const { return *peers_; }
   Lane& lane() const { return *lane_; }
 
+  // Gives another context to an endpoint that has not been used.
+  void rebind(Context context);
   // Call before dropping the program's handle. Requests that are still pending then keep the endpoint alive.
   void close();
+
+  // Requests count their holds under the lane's lock, which spares each of them an atomic reference.
+  void pin() { ++pins_; }
+  void unpin() {
+    if (--pins_ == 0 && kept_) [[unlikely]] {
+      kept_.reset();
+    }
+  }
+
+  AttachedBuffer attached_buffer;
 
  private:
   Context context_;
   Rank rank_;
+  std::int32_t pins_ = 0;
   Ref<Group> peers_;
   Lane* lane_;
+  Ref<Endpoint> kept_;
 };
 
 }  // namespace weft

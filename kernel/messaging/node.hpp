@@ -28,6 +28,10 @@ struct Presence {
   enum class Phase : std::uint8_t { unborn, active, stopping, stopped };
   static constexpr int most_rings = 64;
 
+  void use(LaneSet lane) {
+    if ((lanes.load(std::memory_order_relaxed) & lane) == 0) lanes |= lane;
+  }
+
   // Read with every send, and seldom written.
   alignas(ipc::line_pair) ipc::Doorbell doorbell;  // a topic for each lane
   std::atomic<bool> congested;                     // it gives no credit for payload

@@ -58,6 +58,8 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
       lane.complete(send);
       return Progress::done;
     }
+    // A cancel that is still to be told must not meet the next start of its persistent send.
+    if (channel.has_notes()) return Progress::none;
     if (send.size > eager_limit || channel.presence().congested.load(std::memory_order_relaxed)) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();

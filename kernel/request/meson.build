@@ -1,0 +1,1 @@
+kernel_sources += files('generalized.cpp', 'life_cycle.cpp', 'operation.cpp', 'persistent.cpp', 'pool.cpp', 'request.cpp')

@@ -11,6 +11,7 @@ namespace weft {
 
 class Endpoint;
 class Lane;
+struct Request;
 
 // Who advances a lane. The service thread never runs the program's callbacks.
 enum class Driver { program, service };
@@ -20,7 +21,8 @@ class Operation {
  public:
   virtual ~Operation() = default;
 
-  // These two run under the lane's lock. Each start is followed by advances until one answers done.
+  // These two run under the lane's lock. Each start is followed by advances until one answers done. After
+  // `none` from the program's thread, the next comes once one of its sends or receives is done, if any is not.
   virtual Result<> start(Lane& lane) = 0;
   virtual Progress advance(Lane& lane, Driver driver) = 0;
   // Runs in the program's thread with no lock held, when a wait or test reports the operation done.
@@ -31,5 +33,11 @@ class Operation {
 Result<> run(Endpoint& endpoint, Operation& operation);
 Result<Handle> launch(Endpoint& endpoint, std::unique_ptr<Operation> operation);
 Result<Handle> prepare(Endpoint& endpoint, std::unique_ptr<Operation> operation);
+// For an operation that may belong to no endpoint.
+Result<Handle> launch(Lane& lane, Endpoint* endpoint, std::unique_ptr<Operation> operation);
+
+// These need the lane's lock. The second says whether any operation moved.
+Result<> start_operation(Lane& lane, Request& request);
+bool advance_operations(Lane& lane, Driver driver);
 
 }  // namespace weft

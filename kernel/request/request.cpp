@@ -2,9 +2,9 @@
 
 namespace weft {
 
-Error Request::truncation() const {
+Error truncation(const Envelope& envelope, Bytes size, Bytes capacity) {
   return fail(MPI_ERR_TRUNCATE, "the message from rank {} with tag {} has {} bytes, but the buffer holds {}",
-              number(envelope.source), number(envelope.tag), size, buffer.size());
+              number(envelope.source), number(envelope.tag), size, capacity);
 }
 
 }  // namespace weft

@@ -15,10 +15,12 @@ namespace weft {
 class Channel;
 struct Message;
 
-enum class SendMode : std::uint8_t { standard, synchronous };
+enum class SendMode : std::uint8_t { standard, synchronous, buffered };
+
+[[gnu::cold]] Error truncation(const Envelope& envelope, Bytes size, Bytes capacity);
 
 struct alignas(ipc::cache_line) Request {
-  enum class Kind : std::uint8_t { free, send, receive, operation, generalized, message };
+  enum class Kind : std::uint8_t { free, message, send, receive, operation, generalized };
 
   // Which queue holds it, if any. Meaningful until it is done.
   enum class Stage : std::uint8_t {
@@ -33,7 +35,7 @@ struct alignas(ipc::cache_line) Request {
   };
 
   // Set when the request is taken from the pool.
-  struct Flags {
+  struct alignas(8) Flags {
     Kind kind;
     SendMode mode = SendMode::standard;
     bool persistent = false;
@@ -41,8 +43,7 @@ struct alignas(ipc::cache_line) Request {
     bool detached = false;    // nobody will wait for it: it is released when done
     bool cancelling = false;  // a send whose receiver is asked to give it back
     bool cancelled = false;
-    bool finished : 1 = false;  // an operation whose finish() has run
-    bool direct : 1 = false;    // a receive that asks for direct copies
+    bool direct = false;    // a receive that asks for direct copies
   };
 
   bool done() const { return done_.load(std::memory_order_acquire); }
@@ -50,11 +51,14 @@ struct alignas(ipc::cache_line) Request {
   // For a send or receive that is done.
   Result<> outcome() const {
     if (size > buffer.size()) [[unlikely]] {
-      return truncation();
+      return truncation(envelope, size, buffer.size());
     }
     return {};
   }
-  Error truncation() const;
+  void make_persistent() {
+    flags.persistent = flags.inactive = true;
+    set_done(true);
+  }
 
   Links<Request> links[1];
   Envelope envelope;  // of a receive: its pattern, and after the match the message's
@@ -84,8 +88,10 @@ struct alignas(ipc::cache_line) Request {
     Operation* operation;
     Message* message;  // the one that a Kind::message holds, or that a receive fills; else null in a receive
   };
-  Rank source;  // a persistent receive's pattern
+  Rank peer;  // as a persistent send or receive was given them
   Tag tag;
+  int error;  // of an operation whose finish() has run
+  bool finished;
 };
 
 }  // namespace weft

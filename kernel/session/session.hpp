@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/error/scope.hpp"
+#include "kernel/messaging/send_buffer.hpp"
 #include "kernel/object/handle_table.hpp"
 
 namespace weft {
@@ -11,6 +12,8 @@ class Session : public ErrorScope {
   explicit Session(int thread_level) : thread_level_(thread_level) {}
 
   int thread_level() const { return thread_level_; }
+
+  AttachedBuffer attached_buffer;
 
  private:
   int thread_level_;

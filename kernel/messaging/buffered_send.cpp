@@ -1,0 +1,85 @@
+#include "kernel/messaging/buffered_send.hpp"
+
+#include "kernel/messaging/point_to_point.hpp"
+#include "kernel/request/life_cycle.hpp"
+
+namespace weft {
+namespace {
+
+class BufferedSend : public Operation {
+ public:
+  BufferedSend(Ref<SendBuffer> buffer, SendBuffer::Ticket ticket, const Buffer& from, ProcessName to, Envelope envelope)
+      : buffer_(std::move(buffer)), ticket_(ticket), from_(from), to_(to), envelope_(envelope) {}
+  ~BufferedSend() override { buffer_->release(ticket_, from_.size()); }
+
+  Result<> start(Lane& lane) override {
+    if (send_at_once(lane.channel(to_), from_, envelope_)) return {};
+    copy_ = std::make_unique_for_overwrite<std::byte[]>(from_.size());
+    from_.pack(0, copy_.get(), from_.size());
+    send_ = lane.send(Buffer(copy_.get(), from_.size()), to_, envelope_);
+    return {};
+  }
+
+  Progress advance(Lane& lane, Driver /*driver*/) override { return reap(lane, send_) ? Progress::done : Progress::none; }
+
+ private:
+  Ref<SendBuffer> buffer_;
+  SendBuffer::Ticket ticket_;
+  Buffer from_;  // readable only during start
+  ProcessName to_;
+  Envelope envelope_;
+  std::unique_ptr<std::byte[]> copy_;
+  Request* send_ = nullptr;
+};
+
+class Flush : public Operation {
+ public:
+  explicit Flush(Ref<SendBuffer> buffer) : buffer_(std::move(buffer)), end_(buffer_ ? buffer_->next_ticket() : 0) {}
+
+  bool over() const { return !buffer_ || buffer_->has_sent_all_before(end_); }
+  Result<> start(Lane& /*lane*/) override { return {}; }
+  Progress advance(Lane& /*lane*/, Driver /*driver*/) override { return over() ? Progress::done : Progress::none; }
+
+ private:
+  Ref<SendBuffer> buffer_;
+  SendBuffer::Ticket end_;
+};
+
+const AttachedBuffer& buffer_for(const Endpoint& endpoint) {
+  if (endpoint.attached_buffer) return endpoint.attached_buffer;
+  const Session* session = endpoint.peers().session();
+  return session != nullptr && session->attached_buffer ? session->attached_buffer : process_buffer();
+}
+
+}  // namespace
+
+AttachedBuffer& process_buffer() {
+  static auto& buffer = *new AttachedBuffer;
+  return buffer;
+}
+
+Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (to == no_process) return {};
+  const AttachedBuffer& buffer = buffer_for(endpoint);
+  if (!buffer) return fail(MPI_ERR_BUFFER, "no buffer is attached for buffered sends; call MPI_Buffer_attach first");
+  auto ticket = buffer->reserve(from.size());
+  while (!ticket && poll(every_lane)) ticket = buffer->reserve(from.size());
+  if (!ticket) {
+    return fail(MPI_ERR_BUFFER, "the message has {} bytes, but {} of the attached buffer's {} are free", from.size(),
+                buffer->size() - buffer->used(), buffer->size());
+  }
+  auto send = std::make_unique<BufferedSend>(buffer, *ticket, from, endpoint.peers().member(to), envelope_of(endpoint, tag));
+  abandon(RequestPool::at(WEFT_TRY(launch(endpoint, std::move(send)))));
+  return {};
+}
+
+void flush(const AttachedBuffer& buffer) {
+  const Flush flush(buffer);
+  wait_until(every_lane, [&] { return flush.over(); });
+}
+
+Result<Handle> start_flush(const AttachedBuffer& buffer) {
+  return launch(lane_at(0), nullptr, std::make_unique<Flush>(buffer));
+}
+
+}  // namespace weft

@@ -1,0 +1,25 @@
+#include "kernel/messaging/endpoint.hpp"
+
+#include <mutex>
+
+#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/messaging.hpp"
+
+namespace weft {
+
+Endpoint::Endpoint(Context context, Rank rank, Ref<Group> peers) : rank_(rank), peers_(std::move(peers)) {
+  rebind(context);
+}
+
+void Endpoint::rebind(Context context) {
+  context_ = context;
+  lane_ = &lane_at(lane_of(context));
+  lane_->own.use(lane_->topic);
+}
+
+void Endpoint::close() {
+  const std::lock_guard lock(*lane_);
+  if (pins_ > 0) kept_ = this;
+}
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+#include "kernel/messaging/exchange.hpp"
+
+#include "kernel/messaging/point_to_point.hpp"
+
+namespace weft {
+
+Result<> Exchange::start(Lane& lane) {
+  if (out_.peer != no_process) {
+    const ProcessName to = endpoint_.peers().member(out_.peer);
+    const Envelope envelope = envelope_of(endpoint_, out_.tag);
+    if (!send_at_once(lane.channel(to), out_.buffer, envelope)) {
+      if (in_place_ && in_.peer != no_process) {
+        copy_ = std::make_unique_for_overwrite<std::byte[]>(out_.buffer.size());
+        out_.buffer.pack(0, copy_.get(), out_.buffer.size());
+        out_.buffer = Buffer(copy_.get(), out_.buffer.size());
+      }
+      send_ = lane.send(out_.buffer, to, envelope);
+    }
+  }
+  if (in_.peer != no_process) receive_ = &lane.receive(in_.buffer, {endpoint_.context(), in_.peer, in_.tag});
+  return {};
+}
+
+Progress Exchange::advance(Lane& lane, Driver /*driver*/) {
+  if (receive_ != nullptr && receive_->done()) {
+    received_ = receive_->envelope;
+    received_size_ = receive_->size;
+  }
+  return reap(lane, receive_) && reap(lane, send_) ? Progress::done : Progress::none;
+}
+
+Result<> Exchange::finish(Status& status) {
+  describe(&status, received_.source, received_.tag, std::min(received_size_, in_.buffer.size()));
+  if (received_size_ > in_.buffer.size()) return truncation(received_, received_size_, in_.buffer.size());
+  return {};
+}
+
+}  // namespace weft

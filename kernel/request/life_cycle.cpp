@@ -1,0 +1,37 @@
+#include "kernel/request/life_cycle.hpp"
+
+#include "kernel/request/generalized.hpp"
+
+namespace weft {
+
+Error report_truncation(const Request& receive) {
+  const Error error = truncation(receive.envelope, receive.size, receive.buffer.size());
+  blame(*receive.endpoint);
+  return error;
+}
+
+Result<> report_operation(Request& request, Status* status) {
+  if (request.flags.kind == Request::Kind::generalized) return generalized(request).query(status);
+  // An operation finishes once, however often its status is asked for.
+  if (!std::exchange(request.finished, true)) {
+    Status finished = empty_status;
+    request.error = request.operation->finish(finished).error().code;
+    request.envelope = {{}, Rank{finished.MPI_SOURCE}, Tag{finished.MPI_TAG}};
+    request.size = size_of(finished);
+  }
+  describe(status, request.envelope.source, request.envelope.tag, request.size);
+  if (request.error != MPI_SUCCESS && request.endpoint != nullptr) blame(*request.endpoint);
+  return Error{request.error};
+}
+
+void abandon(Request& request) {
+  Lane& lane = *request.lane;
+  const std::lock_guard lock(lane);
+  if (request.done()) {
+    discard(lane, request);
+  } else {
+    request.flags.detached = true;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+// A request's life in the hands of the program: held, reported when done, and then released or made ready again.
+#pragma once
+
+#include <algorithm>
+#include <mutex>
+
+#include "kernel/messaging/endpoint.hpp"
+#include "kernel/messaging/lane.hpp"
+
+namespace weft {
+
+// These need the lane's lock.
+
+inline void hold(Request& request, Endpoint& endpoint) {
+  request.endpoint = &endpoint;
+  endpoint.pin();
+}
+
+inline void discard(Lane& lane, Request& request) {
+  if (request.flags.kind >= Request::Kind::operation) [[unlikely]] {
+    delete request.operation;
+  }
+  Endpoint* endpoint = std::exchange(request.endpoint, nullptr);
+  lane.release(request);
+  if (endpoint != nullptr) endpoint->unpin();
+}
+
+// Releases an operation's request if it is done. Says whether it is gone.
+inline bool reap(Lane& lane, Request*& child) {
+  if (child != nullptr && child->done()) lane.release(*std::exchange(child, nullptr));
+  return child == nullptr;
+}
+
+// These take it.
+
+Result<> report_operation(Request& request, Status* status);
+[[gnu::cold]] Error report_truncation(const Request& receive);
+
+// Fills in the status, if there is one, of a request that is done, and gives its error.
+inline Result<> report(Request& request, Status* status) {
+  if (request.flags.kind >= Request::Kind::operation) return report_operation(request, status);
+  if (status != nullptr) {
+    describe(status, request.envelope.source, request.envelope.tag, std::min(request.size, request.buffer.size()));
+    set_cancelled(*status, request.flags.cancelled);
+  }
+  if (request.size > request.buffer.size()) [[unlikely]] {
+    return report_truncation(request);
+  }
+  return {};
+}
+
+Result<> retire_generalized(Request& request, Status* status);
+
+// Reports a request that is done, and ends it: a persistent one becomes inactive, and any other is released.
+[[gnu::always_inline]] inline Result<> retire(Request& request, Status* status) {
+  if (request.flags.kind == Request::Kind::generalized) [[unlikely]] {
+    return retire_generalized(request, status);
+  }
+  const Result<> outcome = report(request, status);
+  Lane& lane = *request.lane;
+  const std::lock_guard lock(lane);
+  if (request.flags.persistent) {
+    request.flags.inactive = true;
+  } else {
+    discard(lane, request);
+  }
+  return outcome;
+}
+
+// Lets a request end by itself. Not for generalized ones.
+void abandon(Request& request);
+
+}  // namespace weft

@@ -1,0 +1,61 @@
+#include "kernel/request/persistent.hpp"
+
+#include "kernel/messaging/buffered_send.hpp"
+#include "kernel/messaging/point_to_point.hpp"
+
+namespace weft {
+namespace {
+
+Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
+  hold(request, endpoint);
+  request.peer = peer;
+  request.tag = tag;
+  request.make_persistent();
+  return request.handle;
+}
+
+Result<> restart(Request& request) {
+  const bool sends = request.flags.kind == Request::Kind::send;
+  const bool buffered = sends && request.flags.mode == SendMode::buffered;
+  if (buffered) WEFT_TRY(send_buffered(*request.endpoint, request.buffer, request.peer, request.tag));
+  Lane& lane = *request.lane;
+  const std::lock_guard lock(lane);
+  request.flags.inactive = request.flags.cancelling = request.flags.cancelled = false;
+  if (sends && (buffered || request.peer == no_process)) return {};
+  request.set_done(false);
+  if (sends) {
+    start_send(lane, request);
+  } else if (request.flags.kind == Request::Kind::receive) {
+    request.envelope = {request.endpoint->context(), request.peer, request.tag};
+    request.size = 0;
+    start_receive_from(lane, request);
+  } else if (const Result<> started = start_operation(lane, request); !started) {
+    request.make_persistent();
+    return started;
+  } else if (!request.done()) {
+    lane.watch();
+  }
+  return {};
+}
+
+}  // namespace
+
+Handle prepare_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode) {
+  Lane& lane = endpoint.lane();
+  const std::lock_guard lock(lane);
+  Channel& channel = to == no_process ? lane.channel(lane.node.self()) : lane.channel(endpoint.peers().member(to));
+  return keep(make_send(lane, channel, from, envelope_of(endpoint, tag), mode), endpoint, to, tag);
+}
+
+Handle prepare_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag) {
+  const std::lock_guard lock(endpoint.lane());
+  return keep(make_receive(endpoint.lane(), into, {endpoint.context(), from, tag}), endpoint, from, tag);
+}
+
+Result<> start(Request& request) {
+  const Result<> started = restart(request);
+  if (!started) blame(*request.endpoint);
+  return started;
+}
+
+}  // namespace weft
