@@ -1,6 +1,11 @@
 ipc_library = static_library('weft-ipc',
   files(
     'descriptor.cpp',
+    'doorbell.cpp',
+    'inbox.cpp',
+    'knocker.cpp',
+    'remote_memory.cpp',
+    'segment.cpp',
     'socket.cpp',
   ),
   dependencies: [boost], include_directories: root, pic: true)

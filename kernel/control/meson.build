@@ -4,3 +4,4 @@ kernel_private += dependency('tomlplusplus').partial_dependency(compile_args: tr
 
 kernel_sources += files('job.cpp', 'launcher.cpp', 'program_output.cpp', 'topology.cpp')
 kernel_private += [protocols['agent'], hwloc.partial_dependency(compile_args: true), dependency('dl')]
+kernel_sources += files('service.cpp')

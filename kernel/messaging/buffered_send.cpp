@@ -73,13 +73,14 @@ Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag)
   return {};
 }
 
-void flush(const AttachedBuffer& buffer) {
+Result<> flush(const AttachedBuffer& buffer) {
   const Flush flush(buffer);
   wait_until(every_lane, [&] { return flush.over(); });
+  return {};
 }
 
 Result<Handle> start_flush(const AttachedBuffer& buffer) {
-  return launch(lane_at(0), nullptr, std::make_unique<Flush>(buffer));
+  return launch(spare_lane(), nullptr, std::make_unique<Flush>(buffer));
 }
 
 }  // namespace weft

@@ -14,7 +14,7 @@ AttachedBuffer& process_buffer();
 Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag);
 
 // Both cover the messages that are in the buffer now.
-void flush(const AttachedBuffer& buffer);
+Result<> flush(const AttachedBuffer& buffer);
 Result<Handle> start_flush(const AttachedBuffer& buffer);
 
 }  // namespace weft

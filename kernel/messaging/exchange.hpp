@@ -9,14 +9,14 @@
 
 namespace weft {
 
+struct Leg {
+  Buffer buffer;
+  Rank peer;
+  Tag tag;
+};
+
 class Exchange : public Operation {
  public:
-  struct Leg {
-    Buffer buffer;
-    Rank peer;
-    Tag tag;
-  };
-
   // If the legs are `in_place`, in one buffer, what is sent is copied first.
   Exchange(const Endpoint& endpoint, const Leg& out, const Leg& in, bool in_place)
       : endpoint_(endpoint), out_(out), in_(in), in_place_(in_place) {}

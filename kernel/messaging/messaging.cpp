@@ -61,4 +61,9 @@ void stop_messaging() {
 const Node& this_node() { return *node; }
 Lane& lane_at(int index) { return *lanes[index]; }
 
+Lane& spare_lane() {
+  lanes[0]->own.use(lanes[0]->topic);
+  return *lanes[0];
+}
+
 }  // namespace weft

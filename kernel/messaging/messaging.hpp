@@ -18,5 +18,7 @@ void stop_messaging();
 // These exist from the first start until the process ends.
 const Node& this_node();
 Lane& lane_at(int index);
+// For requests that belong to no communicator.
+Lane& spare_lane();
 
 }  // namespace weft

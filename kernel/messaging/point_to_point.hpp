@@ -71,5 +71,7 @@ void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** tak
 bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
 // Turns what a probe took into its receive.
 void receive_taken(Request& taken, const Buffer& into);
+// A receive from no_process.
+Request& receive_nothing();
 
 }  // namespace weft

@@ -29,7 +29,8 @@ void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** tak
 }
 
 bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
-  return test_for(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken); });
+  const auto found = [&] { return look(endpoint, from, tag, status, taken); };
+  return found() ? found_at_once() : test_for(endpoint.lane().topic, found);
 }
 
 void receive_taken(Request& taken, const Buffer& into) {
@@ -39,6 +40,14 @@ void receive_taken(Request& taken, const Buffer& into) {
   taken.envelope = message.envelope;
   aim(taken, into);
   hand_over(*taken.lane, message, taken);
+}
+
+Request& receive_nothing() {
+  Lane& lane = spare_lane();
+  const std::lock_guard lock(lane);
+  Request& receive = make_receive(lane, {}, {{}, no_process, any_tag});
+  start_receive_from(lane, receive);
+  return receive;
 }
 
 }  // namespace weft

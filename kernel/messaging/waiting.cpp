@@ -186,10 +186,14 @@ void Waiter::get_up() {
   if (std::exchange(stage_, Stage::spinning) == Stage::sleeping) --own.sleepers;
 }
 
-void after_test(LaneSet lanes, bool found, bool moved) {
+bool found_at_once() {
+  tests = {};
+  return true;
+}
+
+void found_nothing(LaneSet lanes, bool moved) {
   Tests& state = tests;
-  if (found) state.unfound_since = 0;
-  if (found || moved) {
+  if (moved) {
     state.idle = 0;
     return;
   }

@@ -72,20 +72,17 @@ inline void wait_for(const Request& request) {
   for (bool moved = poll(lane); !request.done(); moved = poll(lane)) waiter.after_poll(moved);
 }
 
-// Every call that tests without blocking ends with this. A loop of them that finds nothing is a wait in all but name.
-void after_test(LaneSet lanes, bool found, bool moved);
+// A loop of tests that find nothing is a wait in all but name, so each test ends with one of these.
+bool found_at_once();  // gives true
+void found_nothing(LaneSet lanes, bool moved);
 
-// Polls unless `found` holds already. Says whether it holds.
+// Polls once, and says whether `found` holds then.
 template <class Found>
 bool test_for(LaneSet lanes, Found found) {
-  if (found()) {
-    after_test(lanes, true, false);
-    return true;
-  }
   const bool moved = poll(lanes);
-  const bool result = found();
-  after_test(lanes, result, moved);
-  return result;
+  if (found()) return found_at_once();
+  found_nothing(lanes, moved);
+  return false;
 }
 
 }  // namespace weft

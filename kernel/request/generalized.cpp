@@ -39,8 +39,7 @@ Result<> Generalized::free() const {
 }
 
 Handle start_generalized(const Generalized::Callbacks& callbacks) {
-  Lane& lane = lane_at(0);
-  lane.own.use(lane.topic);
+  Lane& lane = spare_lane();
   auto operation = std::make_unique<Generalized>(callbacks);
   const std::lock_guard lock(lane);
   Request& request = lane.requests.take(lane, Request::Kind::generalized);

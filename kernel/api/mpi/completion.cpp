@@ -1,0 +1,211 @@
+// The wait, test and get-status calls. The last are given constant handles, and leave their requests as they are.
+#include "kernel/api/mpi/held_request.hpp"
+#include "kernel/api/mpi/request.hpp"
+#include "kernel/messaging/waiting.hpp"
+#include "kernel/request/life_cycle.hpp"
+
+namespace weft::mpi {
+namespace {
+
+template <class AbiHandle>
+[[gnu::always_inline]] inline Result<> collect(AbiHandle& handle, Held held, Status* status) {
+  constexpr bool retires = !std::is_const_v<AbiHandle>;
+  if constexpr (retires) {
+    if (held.request == nullptr || !held.request->flags.persistent) handle = MPI_REQUEST_NULL;
+  }
+  if (held.request != nullptr && held.active) return retires ? retire(*held.request, status) : report(*held.request, status);
+  if (status != nullptr) *status = empty_status;
+  return {};
+}
+
+// The statuses of a call that completes several requests. Their error fields are set only if one of them failed.
+class Harvest {
+ public:
+  explicit Harvest(Status* statuses) : statuses_(statuses) {}
+
+  template <class AbiHandle>
+  [[gnu::always_inline]] void add(AbiHandle& handle, Held held, std::size_t index) {
+    const Result<> outcome = collect(handle, held, statuses_ == nullptr ? nullptr : statuses_ + count_);
+    if (!outcome || failed_) [[unlikely]] {
+      record(outcome.error().code, index);
+    }
+    ++count_;
+  }
+
+  int count() const { return count_; }
+  Result<> outcome() const { return failed_ ? explain() : Result<>{}; }
+
+ private:
+  [[gnu::cold]] void record(int code, std::size_t index) {
+    if (statuses_ != nullptr) statuses_[count_].MPI_ERROR = code;
+    if (std::exchange(failed_, true)) return;
+    for (int before = 0; statuses_ != nullptr && before < count_; ++before) statuses_[before].MPI_ERROR = MPI_SUCCESS;
+    first_ = index;
+    text_ = last_failure();
+    scope_ = take_blamed();
+  }
+
+  [[gnu::cold]] Result<> explain() const {
+    const Error error = fail(MPI_ERR_IN_STATUS, "request {}: {}", first_, text_);
+    if (scope_) blame(*scope_);
+    return error;
+  }
+
+  Status* statuses_;
+  int count_ = 0;
+  bool failed_ = false;
+  std::size_t first_ = 0;
+  std::string text_;
+  Ref<ErrorScope> scope_;
+};
+
+// Looks through requests for one that is done.
+class Search {
+ public:
+  explicit Search(ConstRequests requests) : requests_(requests) {}
+
+  // Says whether there is nothing to wait for: one is done, none is active, or a handle is bad.
+  bool operator()() {
+    for (std::size_t at = 0; at < requests_.size(); ++at) {
+      Result<Held> held = find_request(requests_[at]);
+      if (held && !held->active) continue;
+      if (!held || !held->pending()) {
+        found = static_cast<int>(at);
+        return true;
+      }
+      lanes |= held->request->lane->topic;
+    }
+    return lanes == 0;
+  }
+
+  int found = MPI_UNDEFINED;
+  LaneSet lanes = 0;  // of the pending requests
+
+ private:
+  ConstRequests requests_;
+};
+
+enum class Blocks : bool { no, yes };
+
+// Says whether the search has ended.
+bool settle(Search& search, Blocks blocks) {
+  if (search()) return found_at_once();
+  if (blocks == Blocks::no) return test_for(search.lanes, std::ref(search));
+  wait_until(search.lanes, std::ref(search));
+  return true;
+}
+
+template <class AbiHandle>
+Result<> complete_one(AbiHandle& handle, int& flag, Status* status) {
+  const Held held = WEFT_TRY(find_request(handle));
+  flag = held.pending() ? test_for(held.request->lane->topic, [&] { return !held.pending(); }) : found_at_once();
+  return flag != 0 ? collect(handle, held, status) : Result<>{};
+}
+
+template <class AbiHandle>
+Result<> complete_any(std::span<AbiHandle> requests, Blocks blocks, int& index, int& flag, Status* status) {
+  Search search(requests);
+  flag = settle(search, blocks);
+  index = search.found;
+  if (index != MPI_UNDEFINED) return collect(requests[index], WEFT_TRY(find_request(requests[index])), status);
+  if (flag != 0 && status != nullptr) *status = empty_status;
+  return {};
+}
+
+template <class AbiHandle>
+Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count, std::span<int> indices,
+                       Status* statuses) {
+  // One busy source must not starve the others, so all that has come is taken in first.
+  LaneSet lanes = 0;
+  for (const MPI_Request handle : requests) {
+    if (const Held held = WEFT_TRY(find_request(handle)); held.pending()) lanes |= held.request->lane->topic;
+  }
+  if (lanes != 0) poll(lanes);
+  Search search(requests);
+  count = settle(search, blocks) && search.found == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
+  if (search.found == MPI_UNDEFINED) return {};
+  Harvest harvest(statuses);
+  for (std::size_t at = search.found; at < requests.size(); ++at) {
+    const Held held = WEFT_TRY(find_request(requests[at]));
+    if (!held.active || held.pending()) continue;
+    indices[harvest.count()] = static_cast<int>(at);
+    harvest.add(requests[at], held, at);
+  }
+  count = harvest.count();
+  return harvest.outcome();
+}
+
+template <class AbiHandle>
+Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
+  Harvest harvest(statuses);
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    const Held held = WEFT_TRY(find_request(requests[at]));
+    if (held.request != nullptr) wait_for(*held.request);
+    harvest.add(requests[at], held, at);
+  }
+  return harvest.outcome();
+}
+
+template <class AbiHandle>
+Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* statuses) {
+  flag = 0;
+  LaneSet polled = 0;
+  for (const MPI_Request handle : requests) {
+    const Held held = WEFT_TRY(find_request(handle));
+    if (!held.pending()) continue;
+    const LaneSet lane = held.request->lane->topic;
+    if ((polled & lane) != 0 || !test_for(lane, [&] { return !held.pending(); })) return {};
+    polled |= lane;
+  }
+  flag = found_at_once();
+  return complete_all(requests, statuses);
+}
+
+}  // namespace
+
+Result<> wait(MPI_Request& request, Status* status) {
+  const Held held = WEFT_TRY(find_request(request));
+  if (held.request != nullptr) wait_for(*held.request);
+  return collect(request, held, status);
+}
+
+Result<> waitall(Requests requests, Status* statuses) { return complete_all(requests, statuses); }
+
+Result<> waitany(Requests requests, int& index, Status* status) {
+  int flag = 0;
+  return complete_any(requests, Blocks::yes, index, flag, status);
+}
+
+Result<> waitsome(Requests requests, int& count, std::span<int> indices, Status* statuses) {
+  return complete_some(requests, Blocks::yes, count, indices, statuses);
+}
+
+Result<> test(MPI_Request& request, int& flag, Status* status) { return complete_one(request, flag, status); }
+
+Result<> testall(Requests requests, int& flag, Status* statuses) { return complete_all_if_done(requests, flag, statuses); }
+
+Result<> testany(Requests requests, int& index, int& flag, Status* status) {
+  return complete_any(requests, Blocks::no, index, flag, status);
+}
+
+Result<> testsome(Requests requests, int& count, std::span<int> indices, Status* statuses) {
+  return complete_some(requests, Blocks::no, count, indices, statuses);
+}
+
+Result<> request_get_status(MPI_Request request, int& flag, Status* status) {
+  return complete_one(std::as_const(request), flag, status);
+}
+
+Result<> request_get_status_all(ConstRequests requests, int& flag, Status* statuses) {
+  return complete_all_if_done(requests, flag, statuses);
+}
+
+Result<> request_get_status_any(ConstRequests requests, int& index, int& flag, Status* status) {
+  return complete_any(requests, Blocks::no, index, flag, status);
+}
+
+Result<> request_get_status_some(ConstRequests requests, int& count, std::span<int> indices, Status* statuses) {
+  return complete_some(requests, Blocks::no, count, indices, statuses);
+}
+
+}  // namespace weft::mpi
