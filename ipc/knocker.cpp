@@ -1,25 +1,12 @@
 #include "ipc/knocker.hpp"
 
-#include <sys/socket.h>
-#include <sys/un.h>
+#include "ipc/abstract_address.hpp"
 
 namespace weft::ipc {
-namespace {
-
-struct Address {
-  explicit Address(std::string_view name)
-      : length(offsetof(sockaddr_un, sun_path) + 1 + name.copy(local.sun_path + 1, sizeof local.sun_path - 1)) {}
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&local); }
-
-  sockaddr_un local{AF_UNIX, {}};
-  socklen_t length;
-};
-
-}  // namespace
 
 bool Knocker::open(std::string_view name) {
-  socket_.reset(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const Address address(name);
+  socket_ = above_standard_streams(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const AbstractAddress address(name);
   return socket_ && bind(socket_.get(), address.get(), address.length) == 0;
 }
 
@@ -29,7 +16,7 @@ void Knocker::clear() const {
 }
 
 void Knocker::knock(std::string_view name) const {
-  const Address address(name);
+  const AbstractAddress address(name);
   sendto(socket_.get(), nullptr, 0, MSG_NOSIGNAL, address.get(), address.length);
 }
 

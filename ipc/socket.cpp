@@ -1,24 +1,16 @@
 #include "ipc/socket.hpp"
 
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
 
+#include "ipc/abstract_address.hpp"
+
 namespace weft::ipc {
 namespace {
-
-struct AbstractAddress {
-  explicit AbstractAddress(std::string_view name)
-      : length(offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.sun_path + 1, sizeof address.sun_path - 1)) {}
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
-
-  sockaddr_un address{.sun_family = AF_UNIX};
-  socklen_t length;
-};
 
 // One packet as the kernel takes it, with room for one descriptor.
 struct Parcel {

@@ -30,7 +30,7 @@ void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** tak
 
 bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   const auto found = [&] { return look(endpoint, from, tag, status, taken); };
-  return found() ? found_at_once() : test_for(endpoint.lane().topic, found);
+  return found() || test_for(endpoint.lane().topic, found);
 }
 
 void receive_taken(Request& taken, const Buffer& into) {

@@ -121,6 +121,7 @@ Nanoseconds knock_delay() { return this_node().crowded() ? knock_after_when_crow
 struct Tests {
   std::uint32_t idle = 0;        // in a row that moved nothing
   Nanoseconds unfound_since = 0;  // 0 if the last one found something
+  Nanoseconds idle_since = 0;
   Nanoseconds tended_at = 0;
 };
 
@@ -186,27 +187,25 @@ void Waiter::get_up() {
   if (std::exchange(stage_, Stage::spinning) == Stage::sleeping) --own.sleepers;
 }
 
-bool found_at_once() {
-  tests = {};
-  return true;
-}
-
-void found_nothing(LaneSet lanes, bool moved) {
+void after_test(LaneSet lanes, bool moved, bool found) {
   Tests& state = tests;
-  if (moved) {
+  if (found) state.unfound_since = 0;
+  if (moved || found || visit_lanes(~lanes)) {
     state.idle = 0;
+    state.idle_since = 0;
     return;
   }
-  if (visit_lanes(~lanes)) return;
   // A rank with a core of its own may well be computing between its tests, which must stay cheap.
   if (++state.idle % polls_per_visit != 0 && !sharing()) return;
   const Nanoseconds now = state.idle % longest_spin == 0 || sharing() ? yield_core() : ipc::now();
-  if (state.unfound_since == 0) state.unfound_since = state.tended_at = now;
-  const Nanoseconds waited = now - state.unfound_since;
+  if (state.unfound_since == 0) state.unfound_since = now;
+  if (state.idle_since == 0) state.idle_since = state.tended_at = now;
+  const Nanoseconds waited = now - state.idle_since;
   if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
   state.tended_at = now;
   this_node().own().polled_at.store(now, std::memory_order_relaxed);
-  tend(waited > yielding_alone ? every_lane : interests_of(lanes), waited > tests_until_stalemate, LocalRank::any);
+  tend(waited > yielding_alone ? every_lane : interests_of(lanes), now - state.unfound_since > tests_until_stalemate,
+       LocalRank::any);
 }
 
 }  // namespace weft

@@ -72,17 +72,16 @@ inline void wait_for(const Request& request) {
   for (bool moved = poll(lane); !request.done(); moved = poll(lane)) waiter.after_poll(moved);
 }
 
-// A loop of tests that find nothing is a wait in all but name, so each test ends with one of these.
-bool found_at_once();  // gives true
-void found_nothing(LaneSet lanes, bool moved);
+// A loop of tests that find nothing is a wait in all but name.
+void after_test(LaneSet lanes, bool moved, bool found);
 
 // Polls once, and says whether `found` holds then.
 template <class Found>
 bool test_for(LaneSet lanes, Found found) {
   const bool moved = poll(lanes);
-  if (found()) return found_at_once();
-  found_nothing(lanes, moved);
-  return false;
+  const bool result = found();
+  after_test(lanes, moved, result);
+  return result;
 }
 
 }  // namespace weft

@@ -89,7 +89,7 @@ enum class Blocks : bool { no, yes };
 
 // Says whether the search has ended.
 bool settle(Search& search, Blocks blocks) {
-  if (search()) return found_at_once();
+  if (search()) return true;
   if (blocks == Blocks::no) return test_for(search.lanes, std::ref(search));
   wait_until(search.lanes, std::ref(search));
   return true;
@@ -98,7 +98,7 @@ bool settle(Search& search, Blocks blocks) {
 template <class AbiHandle>
 Result<> complete_one(AbiHandle& handle, int& flag, Status* status) {
   const Held held = WEFT_TRY(find_request(handle));
-  flag = held.pending() ? test_for(held.request->lane->topic, [&] { return !held.pending(); }) : found_at_once();
+  flag = !held.pending() || test_for(held.request->lane->topic, [&] { return !held.pending(); });
   return flag != 0 ? collect(handle, held, status) : Result<>{};
 }
 
@@ -157,7 +157,7 @@ Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* 
     if ((polled & lane) != 0 || !test_for(lane, [&] { return !held.pending(); })) return {};
     polled |= lane;
   }
-  flag = found_at_once();
+  flag = 1;
   return complete_all(requests, statuses);
 }
 
