@@ -35,8 +35,8 @@ bool Channel::open_writer() {
   const std::uint32_t name = static_cast<std::uint32_t>(node_->self()) * lane_count + lane_ + 1;
   const std::span owners(presence_->ring_owners, node_->ring_count());
   // While the peer still reads this channel's former ring, it could take a relayed frame for one of that ring's.
-  if (std::ranges::find(owners, name) != owners.end()) return false;
-  const auto owner = std::ranges::find(owners, 0U);
+  if (std::find(owners.begin(), owners.end(), name) != owners.end()) return false;
+  const auto owner = std::find(owners.begin(), owners.end(), 0U);
   std::uint32_t free = 0;
   if (owner == owners.end() || !owner->compare_exchange_strong(free, name)) return false;
   ipc::Cell cell = node_->inbox(peer_, lane_).claim(0, static_cast<std::uint32_t>(node_->self()));
