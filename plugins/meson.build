@@ -1,6 +1,7 @@
 # Each plugin lives in KIND/NAME, beside its descriptor.txtpb, and has a feature option KIND_NAME. Its meson.build sets
 # plugin_sources, and plugin_dependencies if it has any, looked up with `required: plugin_option`.
 plugin_folders = [
+  'collective/classic',
 ]
 
 plugin_directory = get_option('libdir') / 'weft/plugins'

@@ -11,3 +11,7 @@ endforeach
 
 test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
   dependencies: [mpiexec_parts, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
+if is_variable('classic_planner')
+  test('planner', executable('planner', 'classic_planner_test.cpp', 'plan_simulator.cpp', 'plan_test.cpp',
+    dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
+endif

@@ -56,7 +56,8 @@ void Planner::broadcast(const Party& party, int root, Range data) {
   } else {
     // Each rank gets a piece from the root, and the pieces go round a ring that leaves the root out.
     Party ring{party.size - 1, party.me == root ? -1 : party.before(root) - 1};
-    for (int member = 1; member < party.size; ++member) ring.members.push_back(party.peer((root + member) % party.size));
+    for (int member = 1; member < party.size; ++member)
+      ring.members.push_back(party.peer((root + member) % party.size));
     const Blocks pieces(data, ring.size, element_);
     if (party.me == root) return send_to_each(ring, pieces);
     draft_.receive(party.peer(root), pieces[ring.me]);

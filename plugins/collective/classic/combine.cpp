@@ -129,7 +129,8 @@ void Planner::reduce_by_halving(const Party& party, int root, Range mine, Range 
   for (int bit = fold.width() / 2; !fold.rests() && bit > 0; bit /= 2) {
     const int partner = fold.here() ^ bit;
     const bool leaves = !to_all && ((fold.here() ^ fold.position(root)) & bit) != 0;
-    if (to_all || leaves) draft_.send(fold.peer(partner), result[Fold::part(mine.length, element_, fold.here(), 2 * bit)]);
+    if (to_all || leaves)
+      draft_.send(fold.peer(partner), result[Fold::part(mine.length, element_, fold.here(), 2 * bit)]);
     if (leaves) return;
     draft_.receive(fold.peer(partner), result[Fold::part(mine.length, element_, partner, 2 * bit)]);
   }

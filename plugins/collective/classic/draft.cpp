@@ -77,7 +77,14 @@ void Draft::wait_for_receives() {
   wait_if([](const Transfer& transfer) { return transfer.use == Use::write; });
 }
 
+void Draft::set_aside() {
+  aside_.insert(aside_.end(), in_flight_.begin(), in_flight_.end());
+  in_flight_.clear();
+}
+
 void Draft::wait_for_all() {
+  set_aside();
+  in_flight_.swap(aside_);
   wait_if([](const Transfer&) { return true; });
 }
 

@@ -19,6 +19,8 @@ class Draft {
   // Bounds the transfers in flight by waiting for the oldest. Call it only between rounds that all ranks go through
   // in one order: then the rank that is furthest behind waits for transfers that the others have begun.
   void throttle();
+  // Declares that no later step touches the transfers in flight. They are waited for last, and cost no time till then.
+  void set_aside();
 
   Range scratch(Bytes length);
   // Scratch that the next call of spare or scratch gives out again.
@@ -55,6 +57,7 @@ class Draft {
 
   std::vector<weft_step> steps_;
   std::vector<Transfer> in_flight_;
+  std::vector<Transfer> aside_;
   Bytes top_ = 0;
   Bytes scratch_bytes_ = 0;
 };

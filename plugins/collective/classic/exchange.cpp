@@ -74,12 +74,14 @@ void Planner::exchange_with_neighbours() {
   const Blocks from = input_blocks(question_.input_blocks);
   const Blocks to = output_blocks(question_.output_blocks);
   for (int index = 0; index < from.count(); ++index) {
-    if (lists_.destinations[index] != WEFT_NOBODY) draft_.send(static_cast<int>(lists_.destinations[index]), from[index]);
+    if (lists_.destinations[index] != WEFT_NOBODY)
+      draft_.send(static_cast<int>(lists_.destinations[index]), from[index]);
   }
   for (int turn = 0; turn < to.count(); ++turn) {
     // In a periodic dimension of one or two ranks, both directions lead to one rank, and only order tells them apart.
     const int index = has(WEFT_CARTESIAN) ? turn ^ 1 : turn;
     if (lists_.sources[index] != WEFT_NOBODY) draft_.receive(static_cast<int>(lists_.sources[index]), to[index]);
+    draft_.set_aside();
   }
 }
 

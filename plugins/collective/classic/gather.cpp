@@ -27,11 +27,13 @@ void Planner::gather(int root, Range mine, const Blocks& blocks, bool even) {
   const Tree tree(group_, root, radix());
   if (tree.children.empty()) return draft_.send(tree.parent, mine);
   const Range subtree = draft_.scratch(tree.extent * each);
-  for (const auto& child : tree.children) draft_.receive(child.peer, subtree[{child.distance * each, child.extent * each}]);
+  for (const auto& child : tree.children)
+    draft_.receive(child.peer, subtree[{child.distance * each, child.extent * each}]);
   draft_.copy(subtree[{0, each}], mine);
   if (!tree.is_root) return draft_.send(tree.parent, subtree);
   draft_.wait_for_receives();
-  for (int place = 0; place < group_.size; ++place) draft_.copy(blocks[group_.after(place)], subtree[{place * each, each}]);
+  for (int place = 0; place < group_.size; ++place)
+    draft_.copy(blocks[group_.after(place)], subtree[{place * each, each}]);
 }
 
 void Planner::scatter(int root, Range mine, const Blocks& blocks, bool even) {
@@ -45,11 +47,13 @@ void Planner::scatter(int root, Range mine, const Blocks& blocks, bool even) {
   if (tree.children.empty()) return draft_.receive(tree.parent, mine);
   const Range subtree = draft_.scratch(tree.extent * each);
   if (tree.is_root) {
-    for (int place = 1; place < group_.size; ++place) draft_.copy(subtree[{place * each, each}], blocks[group_.after(place)]);
+    for (int place = 1; place < group_.size; ++place)
+      draft_.copy(subtree[{place * each, each}], blocks[group_.after(place)]);
   } else {
     draft_.receive(tree.parent, subtree);
   }
-  for (const auto& child : tree.children) draft_.send(child.peer, subtree[{child.distance * each, child.extent * each}]);
+  for (const auto& child : tree.children)
+    draft_.send(child.peer, subtree[{child.distance * each, child.extent * each}]);
   draft_.copy(mine, tree.is_root ? blocks[root] : subtree[{0, each}]);
 }
 
@@ -79,7 +83,8 @@ void Planner::allgather_by_ring(const Party& party, Range mine, const Blocks& bl
 // Scratch holds the blocks from this rank's on, around the ring, and each round doubles how many of them are there.
 void Planner::allgather_by_bruck(const Party& party, Range mine, const Blocks& blocks) {
   std::vector<Bytes> starts(party.size + 1);
-  for (int place = 0; place < party.size; ++place) starts[place + 1] = starts[place] + blocks[party.after(place)].length;
+  for (int place = 0; place < party.size; ++place)
+    starts[place + 1] = starts[place] + blocks[party.after(place)].length;
   const Range rotated = draft_.scratch(starts.back());
   const auto places = [&](std::int64_t first, std::int64_t count) {
     return rotated[{starts[first], starts[first + count] - starts[first]}];

@@ -1,0 +1,25 @@
+#include "kernel/schedule/plan_cache.hpp"
+
+#include <algorithm>
+
+#include "kernel/schedule/planner.hpp"
+
+namespace weft {
+namespace {
+
+// About fifteen all-to-alls of 256 ranks. One plan that is larger still is kept alone.
+constexpr Bytes most_weight = 1 << 20;
+
+}  // namespace
+
+Result<Ref<const Plan>> PlanCache::add(Set& set, const Question& question) {
+  Ref<const Plan> plan = WEFT_TRY(ask_planner(question));
+  if (weight_ > most_weight) *this = {};
+  if (set.back()) weight_ -= set.back()->weight();
+  std::shift_right(set.begin(), set.end(), 1);
+  set.front() = plan;
+  weight_ += plan->weight();
+  return plan;
+}
+
+}  // namespace weft
