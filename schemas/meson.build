@@ -1,4 +1,5 @@
-schemas = declare_dependency(include_directories: [root, include_directories('.')])
+subdir('api')
+schemas = declare_dependency(sources: mpi_header, include_directories: [root, include_directories('.', 'api')])
 
 # protocols[NAME] is the C code for NAME.proto, included as "schemas/NAME.pb-c.h". It is linked statically, so that it
 # cannot clash with a protobuf that the user's program brings.

@@ -1,0 +1,20 @@
+wrapper_names = []
+foreach topic : api_topics
+  wrapper_names += topic + '.cpp'
+endforeach
+wrappers = custom_target('wrappers', output: wrapper_names,
+  command: [binding_generator, 'wrappers', api_table, '@OUTDIR@'], env: binding_environment, depend_files: binding_inputs)
+
+mpi_symbols = meson.current_source_dir() / 'c' / 'symbols.map'
+mpi_library = shared_library('mpi_abi', wrappers, 'c/wrapper.cpp',
+  dependencies: kernel,
+  link_args: '-Wl,--version-script=' + mpi_symbols,
+  link_depends: mpi_symbols,
+  soversion: '1',
+  install: true,
+  install_rpath: '$ORIGIN')
+install_symlink('libmpi.so', pointing_to: 'libmpi_abi.so.1', install_dir: get_option('libdir'))
+
+# What a user's program sees: mpi.h and the library.
+mpi = declare_dependency(sources: mpi_header, link_with: mpi_library, include_directories: mpi_include)
+mpi_abi = mpi

@@ -55,6 +55,16 @@ void HandleSlots::withdraw(Object& object) {
   intrusive_ptr_release(&object);
 }
 
+std::vector<Ref<Object>> HandleSlots::published() {
+  std::vector<Ref<Object>> objects;
+  const std::lock_guard lock(mutex_);
+  objects.reserve(used_);
+  for (std::uint32_t index = page_slots; index < page_slots + used_; ++index) {
+    if (Object* object = slot(index).object) objects.emplace_back(object);
+  }
+  return objects;
+}
+
 void HandleSlots::predefine(Handle handle, Object* object) {
   const std::lock_guard lock(mutex_);
   slot(static_cast<std::uint32_t>(handle)) = {object, handle, 0};

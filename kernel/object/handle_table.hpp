@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <vector>
 
 #include "kernel/error/result.hpp"
 #include "kernel/object/object.hpp"
@@ -32,6 +33,9 @@ class HandleSlots {
   // Binds a standard handle to an object whose references are not counted. A null object unbinds it.
   void predefine(Handle handle, Object* object);
 
+ protected:
+  std::vector<Ref<Object>> published();
+
  private:
   struct Slot {
     Object* object;
@@ -50,7 +54,16 @@ class HandleSlots {
 template <class T>
 class HandleTable : public HandleSlots {
  public:
+  using Element = T;
+
   T* find(std::uintptr_t handle) const { return static_cast<T*>(HandleSlots::find(handle)); }
+
+  // The objects that the program holds handles to, the predefined ones aside.
+  std::vector<Ref<T>> published() {
+    std::vector<Ref<T>> objects;
+    for (const Ref<Object>& object : HandleSlots::published()) objects.emplace_back(static_cast<T*>(object.get()));
+    return objects;
+  }
 };
 
 }  // namespace weft

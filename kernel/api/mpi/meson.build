@@ -1,0 +1,1 @@
+kernel_sources += files('check.cpp', 'info.cpp', 'raise.cpp')

@@ -1,0 +1,28 @@
+#include "kernel/api/mpi/raise.hpp"
+
+#include "kernel/communicator/communicator.hpp"
+
+namespace weft {
+
+int raise_on(const ErrorScope* scope, const char* call, Error error) {
+  const Ref<ErrorScope> blamed = take_blamed();
+  if (scope == nullptr) scope = blamed.get();
+  if (scope == nullptr) scope = communicators.find(reinterpret_cast<std::uintptr_t>(MPI_COMM_SELF));
+  if (scope == nullptr) {
+    initial_error_handler().invoke(Handle::none, error.code, call, last_failure());
+  } else {
+    scope->error_handler()->invoke(scope->handle(), error.code, call, last_failure());
+  }
+  return error.code;
+}
+
+int raise_through(std::uintptr_t handler, const char* call, Error error) {
+  initial_error_handler();
+  const Ref<ErrorHandler> found = error_handlers.find(handler);
+  if (!found) return raise_on(nullptr, call, error);
+  take_blamed();
+  found->invoke(Handle::none, error.code, call, last_failure());
+  return error.code;
+}
+
+}  // namespace weft

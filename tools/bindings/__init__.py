@@ -1,0 +1,1 @@
+"""Generates the bindings of MPI from the table in schemas/api."""

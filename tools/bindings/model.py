@@ -1,0 +1,99 @@
+"""The API as the table describes it. Every back end reads this and nothing else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from .kinds import KINDS, Family, Kind
+
+
+class Direction(Enum):
+    IN = ""
+    OUT = "out"
+    INOUT = "inout"
+    RESULT = "result"
+    FREED = "freed"
+
+
+class Form(Enum):
+    BLOCKING = "blocking"
+    NONBLOCKING = "nonblocking"
+    PERSISTENT = "persistent"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    direction: Direction = Direction.IN
+    length: str | None = None  # None for a scalar, empty for an array whose length only the entry point knows
+    qualifiers: frozenset[str] = frozenset()
+    condition: str = ""  # the flag without which this output is not stored
+    described_by: tuple[str, ...] = ()  # of a data buffer: the names of its count and its datatype
+
+    @property
+    def is_array(self) -> bool:
+        return self.length is not None and self.kind.family is not Family.STRING
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str  # without MPI_
+    parameters: tuple[Parameter, ...]
+    entry_point: str = ""
+    implemented: bool = False
+    returns: Kind | None = None  # None for an error code
+    variadic: bool = False
+    tells_large: bool = False
+    form: Form | None = None  # set if the entry point serves all three
+    large: bool = False  # this is a large-count twin
+
+    @property
+    def widens(self) -> bool:
+        return any(parameter.kind.large_type for parameter in self.parameters)
+
+    @property
+    def declared(self) -> tuple[Parameter, ...]:
+        """The parameters that a program passes."""
+        return tuple(p for p in self.parameters if self.large or "large_only" not in p.qualifiers)
+
+    @property
+    def scope(self) -> Parameter | None:
+        """The argument that decides what becomes of an error."""
+        given = [p for p in self.parameters if not p.is_array and "raw" not in p.qualifiers]
+        scopes = [p for p in given if p.kind.raises and p.direction in (Direction.IN, Direction.FREED)]
+        handlers = [p for p in given if p.kind.name == "errhandler" and p.direction is Direction.IN]
+        return next(iter(scopes + handlers), None)
+
+    def variants(self) -> Iterator["Call"]:
+        """The functions that this line of the table stands for."""
+        for call in self._forms():
+            yield call
+            if call.widens:
+                yield replace(call, name=f"{call.name}_c", large=True)
+
+    def _forms(self) -> Iterator["Call"]:
+        yield self
+        if self.form is None:
+            return
+        kept = tuple(
+            replace(p, qualifiers=p.qualifiers | {"async"}) if p.is_array or p.kind.family is Family.MEMORY else p
+            for p in self.parameters
+        )
+        hints = Parameter("info", KINDS["hints"])
+        request = Parameter("request", KINDS["request"], Direction.RESULT)
+        yield replace(self, name=f"I{self.name.lower()}", parameters=(*kept, request), form=Form.NONBLOCKING)
+        yield replace(self, name=f"{self.name}_init", parameters=(*kept, hints, request), form=Form.PERSISTENT)
+
+
+@dataclass(frozen=True)
+class Constants:
+    kind: Kind
+    values: dict[str, int]  # by name, without MPI_
+
+
+@dataclass(frozen=True)
+class Api:
+    constants: list[Constants]
+    callbacks: list[Call]
+    topics: dict[str, list[Call]]  # with all variants spelled out
