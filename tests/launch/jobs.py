@@ -10,8 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 PATIENCE = 30  # seconds; only a hang takes this long
 CPUS = sorted(os.sched_getaffinity(0))
+
+two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 
 def wait_until(condition: Callable[[], object]) -> None:
@@ -60,6 +64,13 @@ class Jobs:
 
     def run(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
         return self.finish(self.start(*arguments, **options))
+
+    def run_in_namespaces(self, kinds: list[str], setup: str, *arguments: object) -> subprocess.CompletedProcess[str]:
+        """`setup` is a script that prepares the new namespaces."""
+        unshare = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), *kinds, "sh", "-c"]
+        if self.run_command(*unshare, setup).returncode != 0:
+            pytest.skip("needs namespaces")
+        return self.run_command(*unshare, f'{setup} && exec "$@"', "sh", self.mpiexec, *arguments)
 
     @staticmethod
     def finish(job: subprocess.Popen[str], text: str | None = None) -> subprocess.CompletedProcess[str]:

@@ -5,9 +5,7 @@ import re
 
 import pytest
 
-from tests.launch.jobs import CPUS, sorted_lines
-
-two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
+from tests.launch.jobs import CPUS, sorted_lines, two_cpus
 
 
 def within(cpus):

@@ -165,7 +165,9 @@ def test_ranks_end_even_if_both_of_mpiexecs_processes_are_killed(jobs, rank):
 
 
 def test_what_ranks_leave_running_ends_with_the_job(jobs):
-    assert sorted_lines(jobs.run("-n", 2, "sh", "-c", "setsid sleep 100 & echo done")) == ["done"] * 2
+    result = jobs.run("-n", 2, "sh", "-c", "setsid sleep 100 & echo done")
+    assert (result.returncode, result.stdout) == (0, "done\n" * 2)
+    assert "the processes that they left running are killed" in result.stderr
     assert jobs.processes() == {}
 
 

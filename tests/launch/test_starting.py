@@ -3,20 +3,12 @@
 import os
 import resource
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.launch.jobs import greetings, sorted_lines
-
-
-def in_namespaces(jobs, kinds, setup, *arguments):
-    unshare = ["unshare", *([] if os.geteuid() == 0 else ["--map-root-user"]), *kinds, "sh", "-c"]
-    if subprocess.run([*unshare, setup], capture_output=True).returncode != 0:
-        pytest.skip("needs namespaces")
-    return jobs.run_command(*unshare, f'{setup} && exec "$@"', "sh", jobs.mpiexec, *arguments)
 
 
 def open_files(soft, hard):
@@ -47,19 +39,21 @@ def test_a_user_without_an_account_or_a_home_can_run(jobs, prefix, rank):
 
 
 def test_no_network_and_no_resolvable_name_are_needed(jobs, rank):
-    result = in_namespaces(jobs, ["--net", "--uts"], "hostname nowhere.invalid", "-n", 3, rank, "hello")
+    result = jobs.run_in_namespaces(["--net", "--uts"], "hostname nowhere.invalid", "-n", 3, rank, "hello")
     assert sorted_lines(result) == greetings(3)
 
 
 @pytest.mark.parametrize("options", ["ro", "size=4k"])
 def test_shared_memory_and_temporary_folders_may_be_useless(jobs, rank, tmp_path, options):
     setup = f"mount -t tmpfs -o {options} none /dev/shm && mount -t tmpfs -o {options} none {tmp_path}"
-    result = in_namespaces(jobs, ["--mount"], f"{setup} && export TMPDIR={tmp_path}", "-n", 2, rank, "large_messages")
+    result = jobs.run_in_namespaces(
+        ["--mount"], f"{setup} && export TMPDIR={tmp_path}", "-n", 2, rank, "large_messages"
+    )
     assert sorted_lines(result) == ["0 wrong"] * 2
 
 
 def test_it_can_be_the_first_process_of_a_container(jobs, rank):
-    result = in_namespaces(jobs, ["--pid", "--fork", "--mount-proc"], "true", "-n", 3, rank, "hello")
+    result = jobs.run_in_namespaces(["--pid", "--fork", "--mount-proc"], "true", "-n", 3, rank, "hello")
     assert sorted_lines(result) == greetings(3)
 
 

@@ -162,7 +162,9 @@ void Agent::review(bool was_stuck) {
   const bool only_leftovers = started_ == plan_.size() && std::ranges::all_of(ranks_, &RankState::ended);
   const std::optional<Failure> cause =
       failure_ && std::ranges::any_of(ranks_, &RankState::in_use) ? failure_ : find_deserter();
-  if (was_stuck && only_leftovers && !interrupted_) out_of_time_ = true;
+  if (was_stuck && only_leftovers && !ending_ && !childless_ && !std::exchange(out_of_time_, true)) {
+    console_.print("mpiexec: all ranks have ended, so the processes that they left running are killed\n");
+  }
   if (was_stuck && cause) fail(*cause);
   loop_.after(review_period, [this, stuck = only_leftovers || cause] { review(stuck); });
 }

@@ -44,6 +44,15 @@ std::vector<CpuSet> Hardware::objects(hwloc_obj_type_t type) {
   return found;
 }
 
+std::vector<CpuSet> Hardware::threads() {
+  if (mask_.size() != 2) return objects(HWLOC_OBJ_PU);
+  // Two are neighbours in either order, which spares the topology.
+  std::vector<CpuSet> both(2);
+  hwloc_bitmap_only(both[0].get(), hwloc_bitmap_first(mask_.get()));
+  hwloc_bitmap_only(both[1].get(), hwloc_bitmap_last(mask_.get()));
+  return both;
+}
+
 const SharedTopology& Hardware::shared_topology() {
   if (shared_) return *shared_;
   ipc::Descriptor file(memfd_create("weft-topology", MFD_CLOEXEC));

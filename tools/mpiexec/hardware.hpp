@@ -31,6 +31,8 @@ class Hardware {
   bool has_cores(int count);
   // What the mask has of each object of this type, in hwloc's order. Throws if the machine has no such objects.
   std::vector<CpuSet> objects(hwloc_obj_type_t type);
+  // The mask's hardware threads, with neighbours next to each other.
+  std::vector<CpuSet> threads();
   const SharedTopology& shared_topology();
 
  private:

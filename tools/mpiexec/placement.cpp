@@ -91,8 +91,8 @@ std::vector<CpuSet> place_ranks(int ranks, const PlacementRule& rule, Hardware& 
   // A smaller job stays unbound so that two such jobs do not pick the same cores, and a larger one so that the
   // scheduler can move a busy rank to a core whose ranks all wait.
   if (ranks == 1) return {};
-  if (ranks == hardware.mask().size()) return place_as_asked(ranks, {.bind_to = HWLOC_OBJ_PU}, hardware);
-  if (hardware.has_cores(ranks)) return place_as_asked(ranks, {.bind_to = HWLOC_OBJ_CORE}, hardware);
+  if (ranks == hardware.mask().size()) return hardware.threads();
+  if (hardware.has_cores(ranks)) return hardware.objects(HWLOC_OBJ_CORE);
   return {};
 }
 
