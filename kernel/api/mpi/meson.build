@@ -1,1 +1,2 @@
 kernel_sources += files('check.cpp', 'info.cpp', 'raise.cpp')
+kernel_sources += files('tool.cpp')
