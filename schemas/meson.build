@@ -22,7 +22,7 @@ install_headers('plugin.h', 'collective.h', 'descriptor.proto', subdir: 'weft/sc
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}
-foreach folder : ['bindir', 'libdir']
+foreach folder : ['bindir', 'libdir', 'libexecdir']
   way = get_option(folder).startswith('/') ? [get_option('prefix')] : []
   foreach step : way.length() == 0 ? get_option(folder).split('/') : []
     way += '..'
@@ -34,5 +34,4 @@ layout.set_quoted('WEFT_LIBRARY_TO_SETTINGS', to_prefix['libdir'] / get_option('
 layout.set_quoted('WEFT_PROGRAMS_TO_LIBRARIES', to_prefix['bindir'] / get_option('libdir'))
 layout.set_quoted('WEFT_PROGRAMS_TO_HEADERS', to_prefix['bindir'] / get_option('includedir'))
 layout.set_quoted('WEFT_PROGRAMS_TO_HELPERS', to_prefix['bindir'] / get_option('libexecdir') / 'weft')
-layout.set_quoted('WEFT_PROGRAMS_TO_DATA', to_prefix['bindir'] / get_option('datadir') / 'weft')
 configure_file(output: 'layout.h', configuration: layout)

@@ -139,7 +139,7 @@ def tidy() -> Tally:
     for path in sources(".c", ".cpp"):
         # What Meson does not build is compiled against the installed tree by a test. The warnings are g++'s job.
         standard = "-std=gnu11" if path.suffix == ".c" else "-std=c++20"
-        outside = ["--", standard, f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft"]
+        outside = ["--", standard, "-D_GNU_SOURCE", f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft"]
         flags = [f"-p={folder}"] if path.resolve() in built else outside
         commands[str(path)] = ["clang-tidy-19", "--quiet", "--extra-arg=-w", path, *flags]
     return lint(commands)
