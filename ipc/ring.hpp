@@ -67,7 +67,8 @@ class RingWriter {
     next_.bytes = end;
     std::byte* payload = ring_->payloads + start % Ring::capacity;
     const Heading heading{next_.frames + 1, static_cast<std::uint16_t>(length), 0, 0};
-    if (relay.state_ != Relay::State::writing) return {&ring_->slots[next_.frames++ % Ring::slot_count], payload, heading};
+    if (relay.state_ != Relay::State::writing)
+      return {&ring_->slots[next_.frames++ % Ring::slot_count], payload, heading};
     // A relayed frame bears the stamp of the slot that it goes before.
     relay.state_ = Relay::State::reading;
     return {relay.slot_, payload, {heading.stamp, heading.payload, 0, ++relay.turns_}};

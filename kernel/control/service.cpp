@@ -93,7 +93,8 @@ Result<> start_service(const Job& job) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   const int error = pthread_create(&thread, nullptr, serve, const_cast<Job*>(&job));
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error != 0) return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));
+  if (error != 0)
+    return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));
   return {};
 }
 

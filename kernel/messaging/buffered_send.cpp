@@ -20,7 +20,9 @@ class BufferedSend : public Operation {
     return {};
   }
 
-  Progress advance(Lane& lane, Driver /*driver*/) override { return reap(lane, send_) ? Progress::done : Progress::none; }
+  Progress advance(Lane& lane, Driver /*driver*/) override {
+    return reap(lane, send_) ? Progress::done : Progress::none;
+  }
 
  private:
   Ref<SendBuffer> buffer_;
@@ -68,7 +70,8 @@ Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag)
     return fail(MPI_ERR_BUFFER, "the message has {} bytes, but {} of the attached buffer's {} are free", from.size(),
                 buffer->size() - buffer->used(), buffer->size());
   }
-  auto send = std::make_unique<BufferedSend>(buffer, *ticket, from, endpoint.peers().member(to), envelope_of(endpoint, tag));
+  auto send =
+      std::make_unique<BufferedSend>(buffer, *ticket, from, endpoint.peers().member(to), envelope_of(endpoint, tag));
   abandon(RequestPool::at(WEFT_TRY(launch(endpoint, std::move(send)))));
   return {};
 }

@@ -14,16 +14,16 @@ constexpr Bytes tiny_limit = 40;
 
 enum class FrameKind : std::uint8_t {
   // A label up to tiny_limit is an EagerFrame with that many bytes in the slot itself.
-  whole = 64,  // EagerFrame: the payload is the whole message
-  first,       // OpeningFrame: the payload begins an eager message, and `data` frames bring the rest
-  offer,       // OpeningFrame: a message that waits in the sender's memory until it is accepted
-  data,        // DataFrame: the payload is part of a message
-  written,     // DataFrame: the sender has put part of a message straight into the receiver's memory
-  accept,      // AcceptFrame: an offer has met its receive
-  receipt,     // ReplyFrame: a synchronous `first` has met its receive
-  finished,    // FinishedFrame: the receiver has all of an offer that had a claim word
-  cancel,      // OpeningFrame: take that message back if it is still unmatched
-  cancelled,   // ReplyFrame: it was
+  whole = 64,   // EagerFrame: the payload is the whole message
+  first,        // OpeningFrame: the payload begins an eager message, and `data` frames bring the rest
+  offer,        // OpeningFrame: a message that waits in the sender's memory until it is accepted
+  data,         // DataFrame: the payload is part of a message
+  written,      // DataFrame: the sender has put part of a message straight into the receiver's memory
+  accept,       // AcceptFrame: an offer has met its receive
+  receipt,      // ReplyFrame: a synchronous `first` has met its receive
+  finished,     // FinishedFrame: the receiver has all of an offer that had a claim word
+  cancel,       // OpeningFrame: take that message back if it is still unmatched
+  cancelled,    // ReplyFrame: it was
   ring_opened,  // RingFrame, in the inbox: the sender's next frames come through that ring
   ring_wanted,  // nothing: the receiver asks for its ring back
   ring_closed,  // nothing, last in a ring: the sender's next frames come through the inbox

@@ -7,7 +7,12 @@
 namespace weft {
 
 Lane::Lane(const Node& node, int index)
-    : node(node), own(node.own()), inbox(node.inbox(node.self(), index)), index(index), topic(1 << index), credit(node) {}
+    : node(node),
+      own(node.own()),
+      inbox(node.inbox(node.self(), index)),
+      index(index),
+      topic(1 << index),
+      credit(node) {}
 
 Request* Lane::send(const Buffer& from, ProcessName to, const Envelope& envelope) {
   Channel& peer = channel(to);

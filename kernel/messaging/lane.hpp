@@ -77,7 +77,7 @@ class alignas(ipc::line_pair) Lane {
 
   std::uint64_t completions = 0;
   RequestPool requests;
-  Request* parent = nullptr;  // the operation that is being started or advanced
+  Request* parent = nullptr;                       // the operation that is being started or advanced
   std::vector<std::unique_ptr<Channel>> channels;  // by local rank, once used
   std::vector<Channel*> hot;                       // those that write to a ring of this process
   std::vector<Channel*> busy;
@@ -87,7 +87,7 @@ class alignas(ipc::line_pair) Lane {
 
   Credit credit;
   boost::pool<> messages{sizeof(Message), 64, 4096};
-  std::int64_t offers = 0;  // kept messages that extending credit would take in
+  std::int64_t offers = 0;              // kept messages that extending credit would take in
   std::vector<Request*> claim_holders;  // by ClaimIndex; null once the send is done
   std::vector<ClaimIndex> free_claims;
   ipc::Nanoseconds swept_at = 0;

@@ -36,8 +36,8 @@ Message* Matcher::find_by_wildcard(const Envelope& pattern) {
 }
 
 Message* Matcher::find_sent_by(const Envelope& envelope, const Channel& channel, Handle sender) {
-  return kept_[exact].find(envelope, exact,
-                           [&](const Message& message) { return message.channel == &channel && message.sender == sender; });
+  return kept_[exact].find(
+      envelope, exact, [&](const Message& message) { return message.channel == &channel && message.sender == sender; });
 }
 
 }  // namespace weft

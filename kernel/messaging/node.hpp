@@ -70,7 +70,9 @@ class Node {
   int size() const { return job_->local_size; }
   bool crowded() const { return job_->crowded; }
   LocalRank self() const { return self_; }
-  LocalRank local_rank(ProcessName process) const { return LocalRank{number(process.rank) - number(job_->first_local)}; }
+  LocalRank local_rank(ProcessName process) const {
+    return LocalRank{number(process.rank) - number(job_->first_local)};
+  }
   int ring_count() const { return ring_count_; }
 
   Presence& presence(LocalRank rank) const { return presences_[index(rank)]; }

@@ -43,7 +43,8 @@ void on_control(Lane& lane, Channel& channel, const ipc::Cell& cell) {
 }
 
 // Says whether the frame was taken.
-[[gnu::always_inline]] inline bool on_frame(Lane& lane, Channel& channel, const ipc::Cell& cell, Unexpected unexpected) {
+[[gnu::always_inline]] inline bool on_frame(Lane& lane, Channel& channel, const ipc::Cell& cell,
+                                            Unexpected unexpected) {
   const std::uint8_t label = cell.heading.label;
   if (label > label_of(FrameKind::offer)) {
     on_control(lane, channel, cell);

@@ -101,7 +101,8 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
     }
     settle(lane, message);
   }
-  deliver(lane, receive, message.envelope, message.state == State::tiny ? message.bytes : message.payload, message.size);
+  deliver(lane, receive, message.envelope, message.state == State::tiny ? message.bytes : message.payload,
+          message.size);
   drop(lane, message);
 }
 

@@ -58,7 +58,8 @@ bool can_copy_directly(const Channel& channel, const Request& receive) {
 
 void send_accept(Lane& lane, Channel& channel, const Request& receive) {
   const auto address = receive.flags.direct ? reinterpret_cast<std::uint64_t>(receive.buffer.address()) : 0;
-  lane.tell(channel, FrameKind::accept, AcceptFrame{receive.length, address, receive.peer_handle, receive.handle, receive.claim});
+  lane.tell(channel, FrameKind::accept,
+            AcceptFrame{receive.length, address, receive.peer_handle, receive.handle, receive.claim});
 }
 
 void leave_queue(Queue<Request>& queue, Request& request) {
@@ -90,7 +91,8 @@ bool take_on(Lane& lane, Channel& channel, Request& send) {
                               direct ? direct_part(send.length) : longest_framed_part, send.length);
   if (part.length == 0) return false;
   send.limit = part.offset + part.length;
-  if (direct && channel.memory.write(send.peer_address + part.offset, send.buffer.address() + part.offset, part.length)) {
+  if (direct &&
+      channel.memory.write(send.peer_address + part.offset, send.buffer.address() + part.offset, part.length)) {
     send.moved = send.limit;
     lane.tell(channel, FrameKind::written, DataFrame{part.offset, part.length, send.peer_handle});
   }
@@ -124,9 +126,11 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   receive.claim = offer.claim;
   receive.stage = Stage::waiting;
   const bool pulls = can_copy_directly(channel, receive) && settings().cross_process_copy;
-  receive.flags.direct = pulls && (receive.length >= settings().direct_copy_threshold || channel.peer() == lane.node.self());
+  receive.flags.direct =
+      pulls && (receive.length >= settings().direct_copy_threshold || channel.peer() == lane.node.self());
   if (receive.claim != no_claim) {
-    lane.node.claim(channel.peer(), lane.index, receive.claim).unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);
+    lane.node.claim(channel.peer(), lane.index, receive.claim)
+        .unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);
   }
   send_accept(lane, channel, receive);
   ++channel.transfers;
@@ -156,7 +160,8 @@ bool pull(Lane& lane, Channel& channel) {
   const Part part = channel.memory.denied() ? Part{} : take_part(word, End::back, wanted, receive.length);
   if (part.length == 0) {
     leave_queue(channel.pulls, receive);
-  } else if (channel.memory.read(receive.buffer.address() + part.offset, receive.peer_address + part.offset, part.length)) {
+  } else if (channel.memory.read(receive.buffer.address() + part.offset, receive.peer_address + part.offset,
+                                 part.length)) {
     count(lane, channel, receive, part.length);
   } else {
     // The sender may have stopped, having found nothing left to take: ask it again.

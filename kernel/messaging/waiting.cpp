@@ -119,7 +119,7 @@ LocalRank peer_of(const Request& request) {
 Nanoseconds knock_delay() { return this_node().crowded() ? knock_after_when_crowded : knock_after; }
 
 struct Tests {
-  std::uint32_t idle = 0;        // in a row that moved nothing
+  std::uint32_t idle = 0;         // in a row that moved nothing
   Nanoseconds unfound_since = 0;  // 0 if the last one found something
   Nanoseconds idle_since = 0;
   Nanoseconds tended_at = 0;

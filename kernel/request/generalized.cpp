@@ -31,7 +31,8 @@ Result<> Generalized::query(Status* status) const {
 }
 
 Result<> Generalized::cancel(bool complete) const {
-  return callbacks_.cancel == nullptr ? Result<>{} : check(callbacks_.cancel(callbacks_.state, complete ? 1 : 0), "cancel");
+  return callbacks_.cancel == nullptr ? Result<>{}
+                                      : check(callbacks_.cancel(callbacks_.state, complete ? 1 : 0), "cancel");
 }
 
 Result<> Generalized::free() const {

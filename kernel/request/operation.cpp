@@ -61,7 +61,8 @@ Result<> start_operation(Lane& lane, Request& request) {
 
 bool advance_operations(Lane& lane, Driver driver) {
   bool moved = false;
-  for (Queue<Request> round = std::exchange(lane.runnable, {}); !round.empty();) moved |= advance(lane, *round.pop(), driver);
+  for (Queue<Request> round = std::exchange(lane.runnable, {}); !round.empty();)
+    moved |= advance(lane, *round.pop(), driver);
   return moved;
 }
 

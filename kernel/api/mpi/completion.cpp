@@ -13,7 +13,8 @@ template <class AbiHandle>
   if constexpr (retires) {
     if (held.request == nullptr || !held.request->flags.persistent) handle = MPI_REQUEST_NULL;
   }
-  if (held.request != nullptr && held.active) return retires ? retire(*held.request, status) : report(*held.request, status);
+  if (held.request != nullptr && held.active)
+    return retires ? retire(*held.request, status) : report(*held.request, status);
   if (status != nullptr) *status = empty_status;
   return {};
 }
@@ -182,7 +183,9 @@ Result<> waitsome(Requests requests, int& count, std::span<int> indices, Status*
 
 Result<> test(MPI_Request& request, int& flag, Status* status) { return complete_one(request, flag, status); }
 
-Result<> testall(Requests requests, int& flag, Status* statuses) { return complete_all_if_done(requests, flag, statuses); }
+Result<> testall(Requests requests, int& flag, Status* statuses) {
+  return complete_all_if_done(requests, flag, statuses);
+}
 
 Result<> testany(Requests requests, int& index, int& flag, Status* status) {
   return complete_any(requests, Blocks::no, index, flag, status);

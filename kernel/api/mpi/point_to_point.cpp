@@ -21,8 +21,9 @@ Result<Request*> receive_message(const Buffer& into, MPI_Message& message) {
   } else if (taken != nullptr && taken->flags.kind == Request::Kind::message) {
     receive_taken(*taken, into);
   } else {
-    return fail(MPI_ERR_REQUEST, "message is {}",
-                message == MPI_MESSAGE_NULL ? "MPI_MESSAGE_NULL" : "not one that a matched probe gave, or has been received");
+    return fail(
+        MPI_ERR_REQUEST, "message is {}",
+        message == MPI_MESSAGE_NULL ? "MPI_MESSAGE_NULL" : "not one that a matched probe gave, or has been received");
   }
   message = MPI_MESSAGE_NULL;
   return taken;
@@ -126,6 +127,8 @@ Result<> mrecv(const Buffer& into, MPI_Message& message, Status* status) {
   return conclude(*WEFT_TRY(receive_message(into, message)), status);
 }
 
-Result<Handle> imrecv(const Buffer& into, MPI_Message& message) { return WEFT_TRY(receive_message(into, message))->handle; }
+Result<Handle> imrecv(const Buffer& into, MPI_Message& message) {
+  return WEFT_TRY(receive_message(into, message))->handle;
+}
 
 }  // namespace weft::mpi

@@ -1,0 +1,78 @@
+"""Messaging far above usual sizes, and while one side is slow or away."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+MIB = 1 << 20
+COPY_SETTINGS = pytest.mark.parametrize("direct", ["true", "false"])
+
+
+@pytest.fixture
+def run(mpiexec, build_program):
+    program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17")
+
+    def run_case(ranks, *arguments, direct="true"):
+        done = subprocess.run(
+            [mpiexec, "-n", str(ranks), program, *map(str, arguments)],
+            env=os.environ | {"WEFT_CROSS_PROCESS_COPY": direct},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert (done.returncode, done.stderr) == (0, "")
+        return {name: int(value) for name, value in map(str.split, done.stdout.splitlines())}
+
+    return run_case
+
+
+@pytest.mark.parametrize("how", ["blocked", "polled"])
+@pytest.mark.parametrize(("count", "size"), [(2_000_000, 8), (200_000, 1000), (5000, 60_000)])
+def test_a_flooding_sender_is_held_back(run, count, size, how):
+    assert run(3, "flood", count, size, how)["growth"] < 64 * MIB
+
+
+def test_a_pending_send_costs_its_receiver_only_an_envelope(run):
+    count = 1_000_000
+    assert run(3, "flood", count, 1000, "isend")["growth"] < 64 * MIB + 128 * count
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+@pytest.mark.parametrize(("count", "size"), [(100_000, 1000), (5, 200_000)])
+def test_a_program_that_leans_on_buffering_finishes(run, ranks, count, size):
+    assert run(ranks, "lean", count, size) == {}
+
+
+def test_a_million_requests_can_be_pending(run):
+    assert run(2, "pending", 1_000_000) == {}
+
+
+@COPY_SETTINGS
+def test_a_message_can_exceed_four_gibibytes(run, direct):
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") < 8 << 30:
+        pytest.skip("needs 8 GiB of memory")
+    assert run(2, "huge", direct=direct) == {}
+
+
+@COPY_SETTINGS
+@pytest.mark.parametrize("absent_rank", [0, 1])
+@pytest.mark.parametrize(
+    ("messages", "count", "stride"), [(1, 2_000_000, 1), (1, 1_000_000, 2), (3, 20_000, 1), (5000, 10, 1)]
+)
+def test_messages_arrive_while_one_side_computes(run, tmp_path, direct, absent_rank, messages, count, stride):
+    assert run(2, "absent", absent_rank, messages, count, stride, tmp_path / "done", direct=direct) == {}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_sends_that_nobody_receives_do_not_hang_the_end(run, ranks):
+    assert run(ranks, "unreceived") == {}
+
+
+def test_a_rank_is_small_after_init(run):
+    assert run(2, "resident")["resident"] < 8 * MIB
+
+
+def test_256_ranks_exchange_within_a_gibibyte(run):
+    assert run(256, "everyone")["total"] < 1024 * MIB

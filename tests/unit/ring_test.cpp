@@ -1,0 +1,132 @@
+#include "ipc/ring.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <random>
+#include <thread>
+#include <vector>
+
+#include "ipc/inbox.hpp"
+
+namespace weft::ipc {
+namespace {
+
+struct Sent {
+  std::uint32_t number;
+  std::uint32_t length;
+};
+
+void fill(Cell& cell, Sent sent) {
+  std::memcpy(cell.slot->body, &sent, sizeof sent);
+  std::memset(cell.payload, static_cast<int>(sent.number % 251), sent.length);
+  cell.publish(sent.number % 256);
+}
+
+Sent read(const Cell& cell) {
+  Sent sent{};
+  std::memcpy(&sent, cell.slot->body, sizeof sent);
+  EXPECT_EQ(cell.heading.payload, sent.length);
+  EXPECT_EQ(cell.heading.label, sent.number % 256);
+  const std::vector expected(sent.length, static_cast<std::byte>(sent.number % 251));
+  EXPECT_TRUE(std::equal(expected.begin(), expected.end(), cell.payload));
+  return sent;
+}
+
+// One end of a pair of rings that share a relay.
+struct End {
+  RingWriter writer;
+  RingReader reader;
+  Relay relay;
+  std::deque<Sent> due;
+};
+
+// From the start of the counts, and from just before they wrap.
+class RingPair : public testing::TestWithParam<std::uint32_t> {};
+
+TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
+  const auto rings = std::make_unique<Ring[]>(2);
+  Slot relayed{};
+  for (int side : {0, 1}) rings[side].consumed = RingPosition{GetParam(), GetParam() * cache_line};
+  End ends[2] = {{RingWriter(rings[0]), RingReader(rings[1]), Relay(relayed, true)},
+                 {RingWriter(rings[1]), RingReader(rings[0]), Relay(relayed, false)}};
+  std::mt19937 random(GetParam());
+  std::uint32_t number = 0;
+  int refusals = 0;
+  for (int burst = 0; burst < 1500; ++burst) {
+    const std::uint32_t side = random() % 2;
+    const bool writes = random() % 2 == 0;
+    const std::uint32_t longest = random() % 8 == 0 ? Ring::largest_payload : random() % 100;
+    End& end = ends[side];
+    for (auto steps = random() % (random() % 16 == 0 ? 700 : 3) + 1; steps > 0; --steps) {
+      if (writes) {
+        const Sent sent{++number, static_cast<std::uint32_t>(random() % (longest + 1))};
+        Cell cell = end.writer.claim(sent.length, end.relay);
+        if (!cell) {
+          ASSERT_FALSE(ends[1 - side].due.empty()) << "an empty ring has room";
+          ++refusals;
+          break;
+        }
+        fill(cell, sent);
+        ends[1 - side].due.push_back(sent);
+      } else {
+        const Cell cell = end.reader.peek(end.relay);
+        ASSERT_EQ(static_cast<bool>(cell), !end.due.empty());
+        if (!cell) break;
+        ASSERT_EQ(read(cell).number, end.due.front().number);
+        end.due.pop_front();
+        end.reader.consume(cell, end.relay);
+      }
+    }
+  }
+  EXPECT_GT(refusals, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 0xffffff00U));
+
+TEST(Ring, ServesAnotherWriterOnceClosed) {
+  const auto ring = std::make_unique<Ring>();
+  Relay none;
+  for (std::uint32_t writer = 0; writer < 50; ++writer) {
+    RingWriter out(*ring);
+    RingReader in(*ring);
+    for (std::uint32_t number = 0; number < 37; ++number) {
+      ASSERT_FALSE(in.peek(none));
+      Cell cell = out.claim(999, none);
+      fill(cell, {writer + number, 999});
+      ASSERT_EQ(read(in.peek(none)).number, writer + number);
+      in.consume(in.peek(none), none);
+    }
+    in.close();
+  }
+}
+
+TEST(Inbox, KeepsEachWritersOrder) {
+  constexpr std::uint32_t writers = 4;
+  constexpr std::uint32_t frames = 3000;
+  const auto inbox = std::make_unique<Inbox>();
+  std::vector<std::jthread> threads;
+  threads.reserve(writers);
+  for (std::uint32_t writer = 0; writer < writers; ++writer) {
+    threads.emplace_back([&, writer] {
+      for (std::uint32_t number = 0; number < frames; ++number) {
+        const std::uint32_t length = number % 7 == 0 ? number * 31 % (Inbox::largest_payload + 1) : number % 300;
+        Cell cell;
+        while (!(cell = inbox->claim(length, writer))) std::this_thread::yield();
+        fill(cell, {number, length});
+      }
+    });
+  }
+  std::vector<std::uint32_t> next(writers);
+  for (std::uint32_t count = 0; count < writers * frames; ++count) {
+    while (!inbox->peek()) std::this_thread::yield();
+    EXPECT_EQ(read(inbox->peek()).number, next.at(inbox->writer())++);
+    inbox->consume();
+  }
+  EXPECT_FALSE(inbox->peek());
+}
+
+}  // namespace
+}  // namespace weft::ipc
