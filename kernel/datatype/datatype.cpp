@@ -53,25 +53,4 @@ const Recipe& Datatype::recipe() const {
   return derivation_ != nullptr ? derivation_->recipe : named;
 }
 
-Result<Handle> Datatype::hand_out() {
-  if (permanent_) return handle();
-  const Handle published = WEFT_TRY(datatypes.publish(*this));
-  ++handed_out_;
-  return published;
-}
-
-Result<> Datatype::take_back() {
-  if (permanent_) return fail(MPI_ERR_TYPE, "a predefined datatype cannot be freed");
-  // The handle outlives the program's last hold while a reduction still has to show it to a user function.
-  if (handed_out_ == 0) return fail(MPI_ERR_TYPE, "the datatype has already been freed");
-  if (--handed_out_ == 0) {
-    if (const Result<> cleared = attributes_.clear(*this); !cleared) {
-      ++handed_out_;
-      return cleared;
-    }
-  }
-  datatypes.withdraw(*this);
-  return {};
-}
-
 }  // namespace weft

@@ -57,15 +57,13 @@ class Datatype : public Object {
   // The size of one element in external32, which is never more than size().
   Bytes external_size() const { return external_size_; }
   const Recipe& recipe() const;
+  // The type whose recipe and members describe this one to the program: itself, unless it is a twin.
+  const Datatype& original() const { return twin_ ? *members()[0].type : *this; }
 
   // The copy program is made with the type, so this only allows its use.
   void commit() { committed_.store(true, std::memory_order_relaxed); }
   // Whether the library owns the type: it is named, or stands for a Fortran kind.
   bool permanent() const { return permanent_; }
-  // Gives the program the handle, which it must free unless the type is permanent.
-  Result<Handle> hand_out();
-  // Takes one handle back. With the last go the attributes, while pending operations keep the type itself.
-  Result<> take_back();
 
   Attributes& attributes() { return attributes_; }
   const Attributes& attributes() const { return attributes_; }
@@ -81,6 +79,7 @@ class Datatype : public Object {
   Count contiguous_up_to_ = 0;
   std::atomic<bool> committed_ = false;
   bool permanent_ = false;
+  bool twin_ = false;
   bool resized_ = false;  // the bounds were set by the program, and outrank the data's in types built on this one
   std::uint8_t alignment_ = 1;
   Scalar scalar_;
@@ -93,7 +92,6 @@ class Datatype : public Object {
   Bytes external_size_ = 0;
   const Datatype* basic_ = nullptr;
   std::unique_ptr<Derivation> derivation_;
-  std::atomic<std::int64_t> handed_out_ = 0;
   Attributes attributes_;
   Name name_;
 };

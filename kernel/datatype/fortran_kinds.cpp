@@ -33,7 +33,7 @@ struct KindCache {
   std::map<std::tuple<int, int, int>, Ref<Datatype>> types;
 };
 
-Result<Datatype*> kind_type(int combiner, int precision, int range, const Datatype& named) {
+Result<Ref<Datatype>> kind_type(int combiner, int precision, int range, const Datatype& named) {
   static auto& cache = *new KindCache;
   const std::lock_guard lock(cache.mutex);
   Ref<Datatype>& cached = cache.types[{combiner, precision, range}];
@@ -45,11 +45,11 @@ Result<Datatype*> kind_type(int combiner, int precision, int range, const Dataty
     WEFT_TRY(TypeBuilder::make_permanent(*type));
     cached = type;
   }
-  return cached.get();
+  return cached;
 }
 
 // MPI_UNDEFINED is negative, so it asks for nothing.
-Result<Datatype*> select_kind(int combiner, std::span<const Kind> kinds, int precision, int range) {
+Result<Ref<Datatype>> select_kind(int combiner, std::span<const Kind> kinds, int precision, int range) {
   if (precision == MPI_UNDEFINED && range == MPI_UNDEFINED) {
     return fail(MPI_ERR_ARG, "a kind needs a precision or a range that is not MPI_UNDEFINED");
   }
@@ -64,28 +64,28 @@ Result<Datatype*> select_kind(int combiner, std::span<const Kind> kinds, int pre
   return fail(MPI_ERR_ARG, "no kind has a precision of {}; the most is {}", precision, kinds.back().precision);
 }
 
-Result<Datatype*> with_size(int size, const char* class_name, std::initializer_list<MPI_Datatype> handles) {
+Result<Ref<Datatype>> with_size(int size, const char* class_name, std::initializer_list<MPI_Datatype> handles) {
   for (MPI_Datatype handle : handles) {
-    if (named_type(handle).size() == size) return &named_type(handle);
+    if (named_type(handle).size() == size) return Ref<Datatype>(&named_type(handle));
   }
   return fail(MPI_ERR_ARG, "no {} type has {} bytes", class_name, size);
 }
 
 }  // namespace
 
-Result<Datatype*> integer_kind(int range) {
+Result<Ref<Datatype>> integer_kind(int range) {
   return select_kind(MPI_COMBINER_F90_INTEGER, integer_kinds, MPI_UNDEFINED, range);
 }
 
-Result<Datatype*> real_kind(int precision, int range) {
+Result<Ref<Datatype>> real_kind(int precision, int range) {
   return select_kind(MPI_COMBINER_F90_REAL, real_kinds, precision, range);
 }
 
-Result<Datatype*> complex_kind(int precision, int range) {
+Result<Ref<Datatype>> complex_kind(int precision, int range) {
   return select_kind(MPI_COMBINER_F90_COMPLEX, complex_kinds, precision, range);
 }
 
-Result<Datatype*> sized_type(int type_class, int size) {
+Result<Ref<Datatype>> sized_type(int type_class, int size) {
   switch (type_class) {
     case MPI_TYPECLASS_INTEGER:
       return with_size(size, "integer", {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8, MPI_INTEGER16});

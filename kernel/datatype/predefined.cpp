@@ -110,7 +110,7 @@ const NamedPair named_pairs[] = {
 };
 
 Datatype& bind(MPI_Datatype handle, Datatype& type) {
-  datatypes.predefine(static_cast<Handle>(address_of(handle)), &type);
+  datatypes.predefine(to_handle(handle), &type);
   return type;
 }
 
@@ -131,7 +131,7 @@ void predefine_datatypes() {
   std::call_once(once, define_all);
 }
 
-Datatype* pair_type(const Datatype& value, const Datatype& index) {
+Ref<Datatype> pair_type(const Datatype& value, const Datatype& index) {
   for (const NamedPair& pair : named_pairs) {
     if (&named_type(pair.value) == &value && &named_type(pair.index) == &index) return &named_type(pair.handle);
   }

@@ -6,14 +6,14 @@
 namespace weft {
 
 // The named pair of a value and an index, or null if the standard has none.
-Datatype* pair_type(const Datatype& value, const Datatype& index);
+Ref<Datatype> pair_type(const Datatype& value, const Datatype& index);
 
 // The Fortran type of an MPI_TYPECLASS with `size` bytes.
-Result<Datatype*> sized_type(int type_class, int size);
+Result<Ref<Datatype>> sized_type(int type_class, int size);
 
 // The types of SELECTED_INT_KIND and SELECTED_REAL_KIND. Equal arguments give the same permanent type.
-Result<Datatype*> integer_kind(int range);
-Result<Datatype*> real_kind(int precision, int range);
-Result<Datatype*> complex_kind(int precision, int range);
+Result<Ref<Datatype>> integer_kind(int range);
+Result<Ref<Datatype>> real_kind(int precision, int range);
+Result<Ref<Datatype>> complex_kind(int precision, int range);
 
 }  // namespace weft

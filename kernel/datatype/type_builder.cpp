@@ -130,6 +130,13 @@ Result<Ref<Datatype>> TypeBuilder::finish(const Shape& shape, const Datatype& ol
   return finish(shape, {{&old, old.size_ == 0 ? 0 : shape.piece.size / old.size_}});
 }
 
+Result<Ref<Datatype>> TypeBuilder::make_twin(const Datatype& type) {
+  Ref<Datatype> twin = WEFT_TRY(TypeBuilder(MPI_COMBINER_DUP).finish(shape_of(type), type.original()));
+  twin->twin_ = true;
+  if (type.committed()) twin->commit();
+  return twin;
+}
+
 void TypeBuilder::define_scalar(Datatype& type, const char* name, Scalar scalar) {
   const Bytes size = scalar.width * scalar.numbers();
   TypeBuilder(MPI_COMBINER_NAMED).set_shape(type, {{0, size}, Interval{0, size}, {}, scalar.width});

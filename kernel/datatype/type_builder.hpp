@@ -33,7 +33,7 @@ struct Joint {
 // A step that overflows gives an empty shape and makes finish() fail, so constructors need not check each one.
 class TypeBuilder {
  public:
-  explicit TypeBuilder(int combiner, Form form = Form::classic) : recipe{combiner, form} {}
+  explicit TypeBuilder(int combiner, bool large = false) : recipe{combiner, large} {}
 
   Recipe recipe;
 
@@ -50,6 +50,9 @@ class TypeBuilder {
   Result<Ref<Datatype>> finish(const Shape& shape, std::vector<Member> members);
   // For a type whose data is all elements of `old`.
   Result<Ref<Datatype>> finish(const Shape& shape, const Datatype& old);
+
+  // Another object for the same type, with the same recipe but a name and attributes of its own.
+  static Result<Ref<Datatype>> make_twin(const Datatype& type);
 
   // These fill in the types that the library owns.
   static void define_scalar(Datatype& type, const char* name, Scalar scalar);

@@ -75,8 +75,7 @@ void predefine_reductions() {
   static std::once_flag once;
   std::call_once(once, [] {
     for (const NamedOperator& named : named_operators) {
-      reductions.predefine(static_cast<Handle>(reinterpret_cast<std::uintptr_t>(named.handle)),
-                           new Reduction(named.which));
+      reductions.predefine(to_handle(named.handle), new Reduction(named.which));
     }
   });
 }

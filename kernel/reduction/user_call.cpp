@@ -44,7 +44,7 @@ void UserCall::call(void (*function)(void*, void*, Length*, MPI_Datatype*), cons
     const Bytes offset = done * type_.extent();
     // Copies, since the function may write to them.
     auto length = static_cast<Length>(std::min<Count>(count - done, std::numeric_limits<Length>::max()));
-    auto* handle = reinterpret_cast<MPI_Datatype>(static_cast<std::uintptr_t>(type_.handle()));
+    auto* handle = from_handle<MPI_Datatype>(type_.handle());
     done += length;
     function(pointer_to(address_of(in) + offset), pointer_to(address_of(inout) + offset), &length, &handle);
   }

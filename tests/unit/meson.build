@@ -16,3 +16,6 @@ if is_variable('classic_planner')
   test('planner', executable('planner', 'classic_planner_test.cpp', 'plan_simulator.cpp', 'plan_test.cpp',
     dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
 endif
+
+test('datatypes', executable('datatypes', 'datatype_test.cpp', 'reduction_test.cpp', '../ranks/type_model.cpp',
+  dependencies: [kernel, mpi, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)

@@ -1,18 +1,18 @@
 // The constructors that select part of a multidimensional array. Each works from the fastest dimension outwards.
 #include <algorithm>
 
-#include "kernel/datatype/constructors.hpp"
+#include "kernel/api/mpi/datatype.hpp"
 #include "kernel/datatype/type_builder.hpp"
 
-namespace weft {
+namespace weft::mpi {
 namespace {
 
-Result<> check_array(int dimensions, Numbers sizes, int order) {
-  if (dimensions < 1) return fail(MPI_ERR_ARG, "the array has {} dimensions, but needs at least one", dimensions);
+Result<> check_array(Integers sizes, int order) {
+  if (sizes.size() == 0) return fail(MPI_ERR_ARG, "ndims is 0, but an array needs a dimension");
   if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN) {
     return fail(MPI_ERR_ARG, "the order is {}, which is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN", order);
   }
-  for (int dimension = 0; dimension < dimensions; ++dimension) {
+  for (int dimension = 0; dimension < sizes.size(); ++dimension) {
     if (sizes[dimension] < 0) {
       return fail(MPI_ERR_ARG, "dimension {} has the negative size {}", dimension, sizes[dimension]);
     }
@@ -22,13 +22,12 @@ Result<> check_array(int dimensions, Numbers sizes, int order) {
 
 // `select(dimension, shape, stride)` picks, along one dimension, among copies of `shape` that lie `stride` apart.
 template <class Select>
-NewType finish_array(TypeBuilder& builder, int dimensions, Numbers sizes, int order, const Datatype& old,
-                     Select select) {
+NewType finish_array(TypeBuilder& builder, Integers sizes, int order, const Datatype& old, Select select) {
   builder.recipe.add_integer(order);
   Shape shape = TypeBuilder::shape_of(old);
   Bytes stride = old.extent();
-  for (int step = 0; step < dimensions; ++step) {
-    const int dimension = order == MPI_ORDER_FORTRAN ? step : dimensions - 1 - step;
+  for (Count step = 0; step < sizes.size(); ++step) {
+    const Count dimension = order == MPI_ORDER_FORTRAN ? step : sizes.size() - 1 - step;
     shape = select(dimension, shape, stride);
     stride = builder.multiply(stride, sizes[dimension]);
   }
@@ -36,11 +35,7 @@ NewType finish_array(TypeBuilder& builder, int dimensions, Numbers sizes, int or
 }
 
 // Every kind of distribution is a cyclic one with some block length.
-Result<Count> block_length(const Distribution& distribution, int dimension) {
-  const Count size = distribution.sizes[dimension];
-  const int kind = distribution.kinds[dimension];
-  const int argument = distribution.arguments[dimension];
-  const int processes = distribution.grid[dimension];
+Result<Count> block_length(int dimension, Count size, int kind, int argument, int processes) {
   if (kind == MPI_DISTRIBUTE_NONE) return std::max<Count>(size, 1);
   if (kind != MPI_DISTRIBUTE_BLOCK && kind != MPI_DISTRIBUTE_CYCLIC) {
     return fail(MPI_ERR_ARG, "dimension {} has the unknown distribution {}", dimension, kind);
@@ -89,9 +84,10 @@ Result<std::vector<int>> grid_coordinates(int processes, int rank, std::span<con
 
 }  // namespace
 
-NewType make_subarray(Form form, int dimensions, Numbers sizes, Numbers subsizes, Numbers starts, int order,
-                      const Datatype& old) {
-  WEFT_TRY(check_array(dimensions, sizes, order));
+NewType type_create_subarray(Integers sizes, Integers subsizes, Integers starts, int order, const Datatype& old,
+                             bool large) {
+  WEFT_TRY(check_array(sizes, order));
+  const auto dimensions = static_cast<int>(sizes.size());
   for (int dimension = 0; dimension < dimensions; ++dimension) {
     const Count subsize = subsizes[dimension];
     const Count start = starts[dimension];
@@ -100,35 +96,32 @@ NewType make_subarray(Form form, int dimensions, Numbers sizes, Numbers subsizes
                   sizes[dimension], dimension);
     }
   }
-  TypeBuilder builder(MPI_COMBINER_SUBARRAY, form);
+  TypeBuilder builder(MPI_COMBINER_SUBARRAY, large);
   builder.recipe.add_integer(dimensions);
-  for (const Numbers& list : {sizes, subsizes, starts}) builder.recipe.add_counts(list, dimensions);
-  return finish_array(builder, dimensions, sizes, order, old, [&](int dimension, const Shape& shape, Bytes stride) {
-    return builder.shift(builder.repeat(shape, subsizes[dimension], stride),
-                         builder.multiply(starts[dimension], stride));
+  for (const Integers& list : {sizes, subsizes, starts}) builder.recipe.add_counts(list);
+  return finish_array(builder, sizes, order, old, [&](Count dimension, const Shape& shape, Bytes stride) {
+    const Bytes start = builder.multiply(starts[dimension], stride);
+    return builder.shift(builder.repeat(shape, subsizes[dimension], stride), start);
   });
 }
 
-NewType make_darray(Form form, int processes, int rank, const Distribution& distribution, const Datatype& old) {
-  const int dimensions = distribution.dimensions;
-  WEFT_TRY(check_array(dimensions, distribution.sizes, distribution.order));
-  const std::vector<int> coordinates =
-      WEFT_TRY(grid_coordinates(processes, rank, std::span(distribution.grid, dimensions)));
+NewType type_create_darray(int processes, int rank, Integers sizes, std::span<const int> kinds,
+                           std::span<const int> arguments, std::span<const int> grid, int order, const Datatype& old,
+                           bool large) {
+  WEFT_TRY(check_array(sizes, order));
+  const auto dimensions = static_cast<int>(sizes.size());
+  const std::vector<int> coordinates = WEFT_TRY(grid_coordinates(processes, rank, grid));
   std::vector<Count> lengths(dimensions);
-  for (int dimension = 0; dimension < dimensions; ++dimension) {
-    lengths[dimension] = WEFT_TRY(block_length(distribution, dimension));
+  for (int at = 0; at < dimensions; ++at) {
+    lengths[at] = WEFT_TRY(block_length(at, sizes[at], kinds[at], arguments[at], grid[at]));
   }
-  TypeBuilder builder(MPI_COMBINER_DARRAY, form);
-  for (const int number : {processes, rank, dimensions}) builder.recipe.add_integer(number);
-  builder.recipe.add_counts(distribution.sizes, dimensions);
-  for (const int* list : {distribution.kinds, distribution.arguments, distribution.grid}) {
-    builder.recipe.add_integers(list, dimensions);
-  }
-  return finish_array(builder, dimensions, distribution.sizes, distribution.order, old,
-                      [&](int dimension, const Shape& shape, Bytes stride) {
-                        return deal(builder, shape, stride, distribution.sizes[dimension], lengths[dimension],
-                                    coordinates[dimension], distribution.grid[dimension]);
-                      });
+  TypeBuilder builder(MPI_COMBINER_DARRAY, large);
+  builder.recipe.integers = {processes, rank, dimensions};
+  builder.recipe.add_counts(sizes);
+  for (const auto list : {kinds, arguments, grid}) builder.recipe.add_integers({list.data(), dimensions});
+  return finish_array(builder, sizes, order, old, [&](Count at, const Shape& shape, Bytes stride) {
+    return deal(builder, shape, stride, sizes[at], lengths[at], coordinates[at], grid[at]);
+  });
 }
 
-}  // namespace weft
+}  // namespace weft::mpi
