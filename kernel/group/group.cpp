@@ -40,6 +40,11 @@ std::optional<Rank> Group::rank_of(ProcessName process) const {
   return *found;
 }
 
+Result<> Group::check(Rank rank) const {
+  if (number(rank) >= 0 && number(rank) < size()) return {};
+  return fail(MPI_ERR_RANK, "there is no rank {} in a group of {}", number(rank), size());
+}
+
 Group& empty_group() {
   static Group& empty = []() -> Group& {
     auto* group = new Group(Members{});

@@ -1,1 +1,1 @@
-kernel_sources += files('group.cpp')
+kernel_sources += files('algebra.cpp', 'group.cpp')

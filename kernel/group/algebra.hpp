@@ -1,0 +1,35 @@
+// Makes groups from groups. Each operation takes time near-linear in the sizes of its operands.
+#pragma once
+
+#include <span>
+
+#include "kernel/group/group.hpp"
+
+namespace weft {
+
+// The ranks first, first + stride, ... that do not pass `last`.
+struct RankRange {
+  int first;
+  int last;
+  int stride;
+};
+
+// These four fail if a rank is not one of the group's, or is given twice.
+Result<Ref<Group>> include(const Group& group, std::span<const int> ranks);
+Result<Ref<Group>> include(const Group& group, std::span<const RankRange> ranges);
+Result<Ref<Group>> exclude(const Group& group, std::span<const int> ranks);
+Result<Ref<Group>> exclude(const Group& group, std::span<const RankRange> ranges);
+
+// The first `size` members.
+Ref<Group> front(Group& group, int size);
+
+// Members keep the order of `first`; those that only `second` has follow in its order.
+Ref<Group> unite(const Group& first, const Group& second);
+Ref<Group> intersect(const Group& first, const Group& second);
+Ref<Group> subtract(const Group& first, const Group& second);
+
+bool contains(const Group& whole, const Group& part);
+// MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
+int compare(const Group& first, const Group& second);
+
+}  // namespace weft

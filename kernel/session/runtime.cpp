@@ -1,0 +1,48 @@
+#include "kernel/session/runtime.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include "kernel/control/job.hpp"
+#include "kernel/control/settings.hpp"
+#include "kernel/datatype/datatype.hpp"
+#include "kernel/group/group.hpp"
+#include "kernel/messaging/messaging.hpp"
+#include "kernel/reduction/reduction.hpp"
+
+namespace weft {
+namespace {
+
+constinit std::mutex transition;
+constinit std::atomic<int> holders = 0;
+
+Result<> start() {
+  WEFT_TRY(load_settings());
+  const Job* job = WEFT_TRY(join_job());
+  predefine_datatypes();
+  predefine_reductions();
+  empty_group();
+  WEFT_TRY(start_messaging(*job));
+  report_in_use(true);
+  return {};
+}
+
+}  // namespace
+
+Result<> hold_runtime() {
+  const std::lock_guard lock(transition);
+  if (holders == 0) WEFT_TRY(start());
+  ++holders;
+  return {};
+}
+
+void release_runtime() {
+  const std::lock_guard lock(transition);
+  if (--holders > 0) return;
+  stop_messaging();
+  report_in_use(false);
+}
+
+bool runtime_held() { return holders > 0; }
+
+}  // namespace weft
