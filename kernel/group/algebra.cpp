@@ -79,6 +79,14 @@ Ref<Group> slice(const Group& group, int first, int stride, int size) {
   return make_group(std::move(members), group.session());
 }
 
+bool contains(const Group& whole, const Group& part) {
+  if (&whole == &part) return true;
+  for (int rank = 0; rank < part.size(); ++rank) {
+    if (!whole.rank_of(part.member(Rank{rank}))) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Result<Ref<Group>> include(const Group& group, std::span<const int> ranks) {
@@ -99,6 +107,10 @@ Result<Ref<Group>> exclude(const Group& group, std::span<const RankRange> ranges
   return select(group, ranges, &Selection::excluded);
 }
 
+Ref<Group> in_session(Group& group, Session* session) {
+  return group.session() == session ? &group : make_group(group.members(), session);
+}
+
 Ref<Group> front(Group& group, int size) { return size == group.size() ? &group : slice(group, 0, 1, size); }
 
 Ref<Group> unite(const Group& first, const Group& second) {
@@ -115,12 +127,9 @@ Ref<Group> subtract(const Group& first, const Group& second) {
   return filter(first, [&](Rank rank) { return !second.rank_of(first.member(rank)); });
 }
 
-bool contains(const Group& whole, const Group& part) {
-  if (&whole == &part) return true;
-  for (int rank = 0; rank < part.size(); ++rank) {
-    if (!whole.rank_of(part.member(Rank{rank}))) return false;
-  }
-  return true;
+Result<> check_subgroup(const Group& whole, const Group& part) {
+  if (contains(whole, part)) return {};
+  return fail(MPI_ERR_GROUP, "the group has a process that is not in the communicator");
 }
 
 int compare(const Group& first, const Group& second) {

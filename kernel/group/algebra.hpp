@@ -20,6 +20,8 @@ Result<Ref<Group>> include(const Group& group, std::span<const RankRange> ranges
 Result<Ref<Group>> exclude(const Group& group, std::span<const int> ranks);
 Result<Ref<Group>> exclude(const Group& group, std::span<const RankRange> ranges);
 
+// The same members, as a group of `session`.
+Ref<Group> in_session(Group& group, Session* session);
 // The first `size` members.
 Ref<Group> front(Group& group, int size);
 
@@ -28,7 +30,8 @@ Ref<Group> unite(const Group& first, const Group& second);
 Ref<Group> intersect(const Group& first, const Group& second);
 Ref<Group> subtract(const Group& first, const Group& second);
 
-bool contains(const Group& whole, const Group& part);
+// Fails with MPI_ERR_GROUP if `part` has a member that the group of a communicator lacks.
+Result<> check_subgroup(const Group& whole, const Group& part);
 // MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL.
 int compare(const Group& first, const Group& second);
 

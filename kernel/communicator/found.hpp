@@ -1,0 +1,39 @@
+// Founds communicators whose members have no parent to call on together. A null result is MPI_COMM_NULL.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "kernel/communicator/communicator.hpp"
+
+namespace weft {
+
+// Tells one founding from all others that its processes may be in at the same time.
+class Occasion {
+ public:
+  enum class Kind : char { group, two_groups };
+
+  Occasion() = default;
+  Occasion(Kind kind, std::string_view tag);
+  Occasion(Kind kind, const Communicator& communicator, int tag);
+
+  std::string_view subject() const { return subject_; }
+
+ private:
+  std::string subject_;
+};
+
+// Only the members of `group` take part. The communicator belongs to `session`.
+Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& occasion);
+
+// How the leader of one group finds the leader of another.
+struct Contact {
+  ProcessName leader;
+  Occasion occasion;
+};
+
+// An intercommunicator between the members of `local` and another group that makes the same call.
+// Only the leader's `contact` is looked at. If it is an error, the whole local group fails with it.
+Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, Result<Contact> contact);
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#include "kernel/communicator/grid.hpp"
+
+#include <optional>
+
+namespace weft {
+namespace {
+
+std::optional<int> wrap(std::int64_t coordinate, const Grid::Dimension& dimension) {
+  if (!dimension.periodic && (coordinate < 0 || coordinate >= dimension.extent)) return std::nullopt;
+  return static_cast<int>((coordinate % dimension.extent + dimension.extent) % dimension.extent);
+}
+
+}  // namespace
+
+Grid::Grid(std::vector<Dimension> dimensions) : dimensions_(std::move(dimensions)) {
+  for (auto dimension = dimensions_.rbegin(); dimension != dimensions_.rend(); ++dimension) {
+    dimension->stride = size_;
+    size_ *= dimension->extent;
+  }
+}
+
+Result<Grid> Grid::make(std::span<const int> extents, std::span<const int> periodic, int processes) {
+  std::vector<Dimension> dimensions;
+  std::int64_t size = 1;
+  for (std::size_t index = 0; index < extents.size(); ++index) {
+    if (extents[index] < 1) return fail(MPI_ERR_DIMS, "dimension {} has the extent {}", index, extents[index]);
+    size *= extents[index];
+    if (size > processes) {
+      return fail(MPI_ERR_ARG, "the grid has more places than the {} processes of the communicator", processes);
+    }
+    dimensions.push_back({extents[index], periodic[index] != 0, 0});
+  }
+  return Grid(std::move(dimensions));
+}
+
+int Grid::coordinate(Rank rank, int dimension) const {
+  return number(rank) / dimensions_[dimension].stride % dimensions_[dimension].extent;
+}
+
+Result<Rank> Grid::rank_at(std::span<const int> coordinates) const {
+  int rank = 0;
+  for (int index = 0; index < dimension_count(); ++index) {
+    const std::optional<int> coordinate = wrap(coordinates[index], dimensions_[index]);
+    if (!coordinate) {
+      return fail(MPI_ERR_ARG, "coordinate {} is outside dimension {}, which has the extent {} and is not periodic",
+                  coordinates[index], index, dimensions_[index].extent);
+    }
+    rank += *coordinate * dimensions_[index].stride;
+  }
+  return Rank{rank};
+}
+
+Rank Grid::shifted(Rank rank, int dimension, std::int64_t distance) const {
+  const int from = coordinate(rank, dimension);
+  const std::optional<int> to = wrap(from + distance, dimensions_[dimension]);
+  return to ? Rank{number(rank) + (*to - from) * dimensions_[dimension].stride} : no_process;
+}
+
+Grid Grid::subgrid(std::span<const int> kept) const {
+  std::vector<Dimension> dimensions;
+  for (int index = 0; index < dimension_count(); ++index) {
+    if (kept[index] != 0) dimensions.push_back(dimensions_[index]);
+  }
+  return Grid(std::move(dimensions));
+}
+
+std::vector<int> Grid::subgrid_ranks(std::span<const int> kept, Rank rank) const {
+  std::vector<int> ranks{number(rank)};
+  for (int index = 0; index < dimension_count(); ++index) {
+    if (kept[index] == 0) continue;
+    const int own = coordinate(rank, index);
+    std::vector<int> wider;
+    for (const int base : ranks) {
+      for (int other = 0; other < dimensions_[index].extent; ++other) {
+        wider.push_back(base + (other - own) * dimensions_[index].stride);
+      }
+    }
+    ranks = std::move(wider);
+  }
+  return ranks;
+}
+
+}  // namespace weft
