@@ -25,8 +25,8 @@ constexpr std::array<std::uint64_t, children_at.size()> length_at = [] {
 
 // Room for a top block on any lane. Each process of a million-rank job can mint 29 million of these.
 constexpr std::uint64_t plot = length_at[top_level] - 1 + lane_count;
-// The first holds notes_context, and the second the world's block.
-constexpr std::uint64_t reserved_plots = 2;
+// For notes_context, MPI_COMM_WORLD and MPI_COMM_SELF.
+constexpr std::uint64_t reserved_plots = 3;
 
 }  // namespace
 
@@ -34,6 +34,9 @@ ContextBlock::ContextBlock(std::uint64_t own, std::uint32_t level)
     : own_{own}, next_child_(own + 1), children_left_(children_at[level]), level_(level) {}
 
 ContextBlock ContextBlock::of_world() { return {plot, top_level}; }
+
+// All processes can have the same, for a communicator made from it has no other member.
+ContextBlock ContextBlock::of_self() { return {2 * plot + lane_count / 2, top_level}; }
 
 Result<> ContextBlock::check() const {
   if (own_ != Context{}) return {};

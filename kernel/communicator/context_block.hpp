@@ -25,8 +25,9 @@ class ContextBlock {
  public:
   // An empty block: what a Mint gives once it has run out, so that the failure reaches all who wait for a block.
   ContextBlock() = default;
-  // The block of MPI_COMM_WORLD, which every process knows.
+  // The blocks of the predefined communicators, which every process knows.
   static ContextBlock of_world();
+  static ContextBlock of_self();
 
   // Fails if the block is empty.
   Result<> check() const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 
-#include "kernel/control/job.hpp"
 #include "kernel/group/algebra.hpp"
 #include "kernel/schedule/collectives.hpp"
 
@@ -60,7 +59,7 @@ Result<ContextBlock> next_contexts(Communicator& parent) {
 
 Result<Ref<Communicator>> derive(Communicator& parent, Group& group) {
   const ContextBlock contexts = WEFT_TRY(next_contexts(parent));
-  const std::optional<Rank> rank = group.rank_of(joined_job()->self);
+  const std::optional<Rank> rank = group.own_rank();
   if (!rank) return Ref<Communicator>{};
   return with_handler_of(parent, make<Communicator>(contexts, *rank, in_session(group, parent.session())));
 }
@@ -68,7 +67,7 @@ Result<Ref<Communicator>> derive(Communicator& parent, Group& group) {
 Result<Ref<Communicator>> create(Communicator& parent, Group& group) {
   WEFT_TRY(check_subgroup(parent.group(), group));
   if (!parent.inter()) return derive(parent, group);
-  const std::optional<Rank> rank = group.rank_of(joined_job()->self);
+  const std::optional<Rank> rank = group.own_rank();
   return split(parent, rank ? Choice{0, number(*rank)} : Choice{MPI_UNDEFINED, 0});
 }
 

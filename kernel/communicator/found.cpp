@@ -95,7 +95,7 @@ Occasion::Occasion(Kind kind, const Communicator& communicator, int tag)
     : subject_(bytes_of(kind) + "c" + bytes_of(communicator.context()) + bytes_of(tag)) {}
 
 Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& occasion) {
-  const std::optional<Rank> rank = group.rank_of(joined_job()->self);
+  const std::optional<Rank> rank = group.own_rank();
   if (!rank) return Ref<Communicator>{};
 
   // Rank 0 mints the contexts, and they go down a binomial tree: a rank's parent lacks its lowest bit.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/control/job.hpp"
+
 namespace weft {
 
 constinit HandleTable<Group> groups;
@@ -39,6 +41,8 @@ std::optional<Rank> Group::rank_of(ProcessName process) const {
   if (found == ranks_by_name_.end() || member(*found) != process) return std::nullopt;
   return *found;
 }
+
+std::optional<Rank> Group::own_rank() const { return rank_of(joined_job()->self); }
 
 Result<> Group::check(Rank rank) const {
   if (number(rank) >= 0 && number(rank) < size()) return {};

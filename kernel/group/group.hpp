@@ -51,6 +51,8 @@ class Group : public Object {
 
   // Constant time for strided members, logarithmic for others.
   std::optional<Rank> rank_of(ProcessName process) const;
+  // This process's, if it is a member.
+  std::optional<Rank> own_rank() const;
   // Fails with MPI_ERR_RANK if no member has this rank.
   Result<> check(Rank rank) const;
 

@@ -1,24 +1,38 @@
 // Session is one use of MPI by a part of the program, independent of MPI_Init and of other sessions.
 #pragma once
 
+#include <string>
+
 #include "kernel/error/scope.hpp"
 #include "kernel/messaging/send_buffer.hpp"
 #include "kernel/object/handle_table.hpp"
+#include "kernel/object/info.hpp"
 
 namespace weft {
 
 class Session : public ErrorScope {
  public:
-  explicit Session(int thread_level) : thread_level_(thread_level) {}
+  // Waits for no other process.
+  Result<> start(const Info& hints);
+  // Retires the communicators that are left, and makes the handle stale. It waits for no other session's call: no
+  // process needs this one any more once all that it has sent has left.
+  void finalize();
 
-  int thread_level() const { return thread_level_; }
+  // Sets the keys of the hints that are in force.
+  void describe(Info& info) const;
 
   AttachedBuffer attached_buffer;
 
  private:
-  int thread_level_;
+  friend void describe_memory_kinds(const Session* session, Info& info);
+
+  std::string thread_level_;
+  std::string memory_kinds_;
 };
 
 extern HandleTable<Session> sessions;
+
+// Sets the key that lists the kinds of memory that a session, or the world model, supports.
+void describe_memory_kinds(const Session* session, Info& info);
 
 }  // namespace weft

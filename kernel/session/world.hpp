@@ -9,11 +9,12 @@ enum class WorldState { unborn, running, finalized };
 
 WorldState world_state();
 
+// Waits for no other process.
 Result<> start_world(int thread_level);
 Result<> finalize_world();
 
-// These two fail unless the world is running.
-Result<int> world_thread_level();
-Result<bool> started_world_on_this_thread();
+// What start_world was asked for. Every level is granted, since the kernel is always safe for threads.
+int world_thread_level();
+bool started_world_on_this_thread();
 
 }  // namespace weft

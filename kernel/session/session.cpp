@@ -1,0 +1,60 @@
+#include "kernel/session/session.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "kernel/communicator/communicator.hpp"
+#include "kernel/session/runtime.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view thread_level_key = "thread_level";
+constexpr std::array thread_levels{"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
+                                   "MPI_THREAD_MULTIPLE"};
+
+constexpr std::string_view memory_kinds_key = "mpi_memory_alloc_kinds";
+constexpr std::string_view standard_memory_kinds = "mpi,system";
+constexpr std::array restricted_memory_kinds{"mpi:alloc_mem", "mpi:win_allocate", "mpi:win_allocate_shared"};
+
+// A kind that is asked for and supported must be reported in the very words of the request.
+std::string supported_memory_kinds(std::string_view requested) {
+  std::string kinds(standard_memory_kinds);
+  for (const auto item : std::views::split(requested, ',')) {
+    const std::string_view kind(item.begin(), item.end());
+    if (std::ranges::count(restricted_memory_kinds, kind) > 0) kinds.append(",").append(kind);
+  }
+  return kinds;
+}
+
+}  // namespace
+
+constinit HandleTable<Session> sessions;
+
+Result<> Session::start(const Info& hints) {
+  thread_level_ = hints.get(thread_level_key).value_or(thread_levels.back());
+  if (std::ranges::count(thread_levels, thread_level_) == 0) {
+    return fail(MPI_ERR_INFO_VALUE, "the thread_level \"{}\" is not the name of one, such as MPI_THREAD_MULTIPLE",
+                thread_level_);
+  }
+  memory_kinds_ = supported_memory_kinds(hints.get(memory_kinds_key).value_or(""));
+  return hold_runtime();
+}
+
+void Session::finalize() {
+  retire_communicators_of(this);
+  sessions.withdraw(*this);
+  release_runtime();
+}
+
+void Session::describe(Info& info) const {
+  info.set(thread_level_key, thread_level_);
+  describe_memory_kinds(this, info);
+}
+
+void describe_memory_kinds(const Session* session, Info& info) {
+  info.set(memory_kinds_key, session != nullptr ? session->memory_kinds_ : standard_memory_kinds);
+}
+
+}  // namespace weft
