@@ -22,32 +22,45 @@ void Communicator::bind(const ContextBlock& contexts) {
   if (inter()) rebind(two_group_twin(contexts.own()));
 }
 
-void Communicator::retire() {
+void Communicator::close_endpoints() {
   if (inter()) whole_->close();
   close();
+}
+
+Result<> Communicator::free() {
+  if (predefined())
+    return fail(MPI_ERR_COMM, "MPI_COMM_WORLD and MPI_COMM_SELF cannot be freed; MPI_Finalize ends them");
+  WEFT_TRY(attributes_.clear(*this));
+  close_endpoints();
+  return {};
+}
+
+void Communicator::retire() {
+  close_endpoints();
   if (predefined()) {
     communicators.predefine(handle(), nullptr);
-  } else if (handle() != Handle::none) {
+  } else {
     communicators.withdraw(*this);
   }
+}
+
+Result<> Communicator::check_intra() const {
+  if (!inter()) return {};
+  return fail(MPI_ERR_COMM, "this call needs an intracommunicator, but was given an intercommunicator");
+}
+
+Result<> Communicator::check_inter() const {
+  if (inter()) return {};
+  return fail(MPI_ERR_COMM, "this call needs an intercommunicator, but was given an intracommunicator");
 }
 
 Ref<Communicator> make_intercommunicator(const ContextBlock& contexts, Rank rank, Ref<Group> group,
                                          Ref<Group> remote_group) {
   const bool first = group->member(Rank{0}) < remote_group->member(Rank{0});
-  auto whole = first ? make<Communicator>(contexts, rank, unite(*group, *remote_group))
-                     : make<Communicator>(contexts, Rank{remote_group->size() + number(rank)},
-                                          unite(*remote_group, *group));
+  auto whole =
+      first ? make<Communicator>(contexts, rank, unite(*group, *remote_group))
+            : make<Communicator>(contexts, Rank{remote_group->size() + number(rank)}, unite(*remote_group, *group));
   return make<Communicator>(std::move(whole), rank, std::move(group), std::move(remote_group));
-}
-
-Result<> free_communicator(Communicator& communicator) {
-  if (communicator.predefined()) {
-    return fail(MPI_ERR_COMM, "MPI_COMM_WORLD and MPI_COMM_SELF cannot be freed; MPI_Finalize ends them");
-  }
-  WEFT_TRY(communicator.attributes().clear(communicator));
-  communicator.retire();
-  return {};
 }
 
 void retire_communicators_of(const Session* session) {

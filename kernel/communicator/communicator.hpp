@@ -23,6 +23,9 @@ class Communicator : public Endpoint {
   Group& group() const { return *group_; }
   int size() const { return group_->size(); }
   bool inter() const { return whole_ != nullptr; }
+  // These fail if the communicator is of the other kind.
+  Result<> check_intra() const;
+  Result<> check_inter() const;
   // The same as peers(). Null unless inter().
   Group* remote_group() const { return remote_group_.get(); }
   // Null in the world model.
@@ -47,10 +50,14 @@ class Communicator : public Endpoint {
   Attributes& attributes() { return attributes_; }
   Hints& hints() { return hints_; }
 
-  // Ends the program's use of the communicator and makes its handle stale. Runs no callback.
+  // Call before the handle is withdrawn. Deletes the attributes, and closes unless one of their callbacks fails.
+  Result<> free();
+  // Closes and makes the handle stale, for a communicator that the program does not free itself. Runs no callback.
   void retire();
 
  private:
+  void close_endpoints();
+
   Ref<Group> group_;
   Ref<Group> remote_group_;
   Ref<Communicator> whole_;
@@ -68,8 +75,6 @@ extern HandleTable<Communicator> communicators;
 Ref<Communicator> make_intercommunicator(const ContextBlock& contexts, Rank rank, Ref<Group> group,
                                          Ref<Group> remote_group);
 
-// Deletes the attributes, and retires the communicator unless one of their callbacks fails.
-Result<> free_communicator(Communicator& communicator);
 // Retires the communicators of a session, or of the world model, that the program has not freed.
 void retire_communicators_of(const Session* session);
 

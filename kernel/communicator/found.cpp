@@ -56,19 +56,19 @@ Members decode(std::string_view bytes) {
 
 // The leaders swap their groups, and the one with the lesser name chooses the contexts. It also sends first, since a
 // long note may wait for its reader. Gives the contexts followed by the remote members.
-Result<std::string> meet(const Group& group, Result<Contact>& contact) {
-  if (!contact) return contact.error();
-  if (group.rank_of(contact->leader)) {
+Result<std::string> meet(const Group& group, const FindContact& find_contact) {
+  const Contact contact = WEFT_TRY(find_contact());
+  if (group.rank_of(contact.leader)) {
     return fail(MPI_ERR_RANK, "the remote leader is in the local group, but the two groups must be disjoint");
   }
-  const std::string_view subject = contact->occasion.subject();
-  if (joined_job()->self < contact->leader) {
+  const std::string_view subject = contact.occasion.subject();
+  if (joined_job()->self < contact.leader) {
     const std::string contexts = bytes_of(own_mint().mint());
-    WEFT_TRY(send_note(contact->leader, subject, contexts + encode(group.members())));
-    return contexts + WEFT_TRY(await_note(contact->leader, subject));
+    send_note(contact.leader, subject, contexts + encode(group.members()));
+    return contexts + await_note(contact.leader, subject);
   }
-  std::string note = WEFT_TRY(await_note(contact->leader, subject));
-  WEFT_TRY(send_note(contact->leader, subject, encode(group.members())));
+  std::string note = await_note(contact.leader, subject);
+  send_note(contact.leader, subject, encode(group.members()));
   return note;
 }
 
@@ -91,7 +91,7 @@ Result<std::string> share(Communicator& local, Rank leader, Result<std::string> 
 // The second character keeps a string from ever equalling a context and a number.
 Occasion::Occasion(Kind kind, std::string_view tag) : subject_(bytes_of(kind).append("s").append(tag)) {}
 
-Occasion::Occasion(Kind kind, const Communicator& communicator, int tag)
+Occasion::Occasion(Kind kind, const Communicator& communicator, Tag tag)
     : subject_(bytes_of(kind) + "c" + bytes_of(communicator.context()) + bytes_of(tag)) {}
 
 Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& occasion) {
@@ -104,9 +104,9 @@ Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& 
   const auto member = [&](unsigned index) { return group.member(Rank{static_cast<int>(index)}); };
   const unsigned lowest_bit = own == 0 ? std::bit_ceil(size) : own & -own;
   const std::string note =
-      own == 0 ? bytes_of(own_mint().mint()) : WEFT_TRY(await_note(member(own - lowest_bit), occasion.subject()));
+      own == 0 ? bytes_of(own_mint().mint()) : await_note(member(own - lowest_bit), occasion.subject());
   for (unsigned bit = lowest_bit / 2; bit > 0; bit /= 2) {
-    if (own + bit < size) WEFT_TRY(send_note(member(own + bit), occasion.subject(), note));
+    if (own + bit < size) send_note(member(own + bit), occasion.subject(), note);
   }
 
   std::string_view bytes = note;
@@ -115,9 +115,9 @@ Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& 
   return make<Communicator>(contexts, *rank, in_session(group, session));
 }
 
-Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, Result<Contact> contact) {
+Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, const FindContact& find_contact) {
   const std::string news =
-      WEFT_TRY(share(local, leader, local.rank() == leader ? meet(local.group(), contact) : std::string{}));
+      WEFT_TRY(share(local, leader, local.rank() == leader ? meet(local.group(), find_contact) : std::string{}));
   std::string_view bytes = news;
   const auto contexts = take<ContextBlock>(bytes);
   WEFT_TRY(contexts.check());

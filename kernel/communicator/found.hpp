@@ -1,6 +1,7 @@
 // Founds communicators whose members have no parent to call on together. A null result is MPI_COMM_NULL.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,7 +16,7 @@ class Occasion {
 
   Occasion() = default;
   Occasion(Kind kind, std::string_view tag);
-  Occasion(Kind kind, const Communicator& communicator, int tag);
+  Occasion(Kind kind, const Communicator& communicator, Tag tag);
 
   std::string_view subject() const { return subject_; }
 
@@ -31,9 +32,10 @@ struct Contact {
   ProcessName leader;
   Occasion occasion;
 };
+using FindContact = std::function<Result<Contact>()>;
 
 // An intercommunicator between the members of `local` and another group that makes the same call.
-// Only the leader's `contact` is looked at. If it is an error, the whole local group fails with it.
-Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, Result<Contact> contact);
+// Only the leader calls `find_contact`. If that fails, the whole local group does.
+Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, const FindContact& find_contact);
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include "kernel/control/job.hpp"
 #include "kernel/control/topology.hpp"
 #include "kernel/schedule/collectives.hpp"
+#include "kernel/session/process_set.hpp"
 
 namespace weft {
 namespace {
@@ -20,13 +21,12 @@ constexpr std::size_t node_level = 0;
 
 // What a member tells the others. Every kind of split sends one, so members that opt out need not know the kind.
 struct Place {
-  ProcessName node() const { return {job, first_on_node}; }
   bool shares(std::size_t level, const Place& other) const {
-    return node() == other.node() && instances[level] == other.instances[level];
+    return job == other.job && first == other.first && instances[level] == other.instances[level];
   }
 
   JobId job;
-  Rank first_on_node;
+  Rank first;  // of the node, or of the process set that takes its place
   int key;
   std::array<int, 10> instances;  // at each of hardware_levels() that the member splits by
 };
@@ -65,6 +65,9 @@ Result<Ref<Communicator>> split_by_resource(Communicator& parent, std::string_vi
   Place own = unplaced(key);
   std::size_t chosen = node_level;
   if (resource == shared_memory_resource) {
+    own.instances[node_level] = 0;
+  } else if (Result<Members> set = members_of_process_set(resource)) {
+    own.first = (*set)[0].rank;
     own.instances[node_level] = 0;
   } else if (!resource.empty()) {
     const std::vector<HardwareLevel> levels = WEFT_TRY(hardware_levels());

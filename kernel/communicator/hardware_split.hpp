@@ -11,8 +11,9 @@ namespace weft {
 // The resource that all processes of a node have in common.
 constexpr std::string_view shared_memory_resource = "mpi_shared_memory";
 
-// One communicator for each instance of `resource`, which is shared_memory_resource or a key of hardware_resources(),
-// with or without its "hwloc://". Null if it is neither, or if this process is not within one instance.
+// One communicator for each instance of `resource`: shared_memory_resource, a process set, or a key of
+// hardware_resources() with or without its "hwloc://". Null if it is none of these, or if this process is not within
+// one instance.
 Result<Ref<Communicator>> split_by_resource(Communicator& parent, std::string_view resource, int key);
 
 struct HardwareSplit {

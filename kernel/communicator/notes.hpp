@@ -4,14 +4,13 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/error/result.hpp"
 #include "kernel/group/process.hpp"
 
 namespace weft {
 
 // May wait until the addressee awaits a note, of any subject.
-Result<> send_note(ProcessName to, std::string_view subject, std::string_view body);
+void send_note(ProcessName to, std::string_view subject, std::string_view body);
 // The body of the oldest note from that process with exactly this subject. Any threads may wait at once.
-Result<std::string> await_note(ProcessName from, std::string_view subject);
+std::string await_note(ProcessName from, std::string_view subject);
 
 }  // namespace weft

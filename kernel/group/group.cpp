@@ -52,7 +52,7 @@ Result<> Group::check(Rank rank) const {
 Group& empty_group() {
   static Group& empty = []() -> Group& {
     auto* group = new Group(Members{});
-    groups.predefine(static_cast<Handle>(reinterpret_cast<std::uintptr_t>(MPI_GROUP_EMPTY)), group);
+    groups.predefine(to_handle(MPI_GROUP_EMPTY), group);
     return *group;
   }();
   return empty;

@@ -45,4 +45,9 @@ void release_runtime() {
 
 bool runtime_held() { return holders > 0; }
 
+Result<> check_runtime_held() {
+  if (runtime_held()) return {};
+  return fail(MPI_ERR_OTHER, "this call must come between MPI_Init and MPI_Finalize, or within a session");
+}
+
 }  // namespace weft

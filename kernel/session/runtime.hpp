@@ -10,5 +10,7 @@ Result<> hold_runtime();
 void release_runtime();
 // Whether MPI may be used now, through the world model or a session.
 bool runtime_held();
+// Fails unless it may.
+Result<> check_runtime_held();
 
 }  // namespace weft

@@ -44,7 +44,6 @@ Result<> Session::start(const Info& hints) {
 
 void Session::finalize() {
   retire_communicators_of(this);
-  sessions.withdraw(*this);
   release_runtime();
 }
 

@@ -14,7 +14,7 @@ class Session : public ErrorScope {
  public:
   // Waits for no other process.
   Result<> start(const Info& hints);
-  // Retires the communicators that are left, and makes the handle stale. It waits for no other session's call: no
+  // Retires the communicators that are left. It waits for no other session's call: no
   // process needs this one any more once all that it has sent has left.
   void finalize();
 

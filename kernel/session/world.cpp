@@ -27,7 +27,7 @@ Communicator* predefine(MPI_Comm handle, const char* name, const ContextBlock& c
   const auto group = make<Group>(std::move(members));
   auto* communicator = new Communicator(contexts, *group->own_rank(), group);
   communicator->name().set(name);
-  communicators.predefine(static_cast<Handle>(reinterpret_cast<std::uintptr_t>(handle)), communicator);
+  communicators.predefine(to_handle(handle), communicator);
   return communicator;
 }
 
