@@ -36,7 +36,7 @@ ContextBlock::ContextBlock(std::uint64_t own, std::uint32_t level)
 ContextBlock ContextBlock::of_world() { return {plot, top_level}; }
 
 // All processes can have the same, for a communicator made from it has no other member.
-ContextBlock ContextBlock::of_self() { return {2 * plot + lane_count / 2, top_level}; }
+ContextBlock ContextBlock::of_self() { return {2 * plot, top_level}; }
 
 Result<> ContextBlock::check() const {
   if (own_ != Context{}) return {};

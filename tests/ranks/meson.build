@@ -1,16 +1,14 @@
 # One program for each entry, written against mpi.h alone, and run by mpiexec once for each number of ranks.
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
+  'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6]},
+  'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'world': false},
 }
 
-if not is_variable('mpi_abi') or not is_variable('mpiexec')
-  subdir_done()
-endif
-
-rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi_abi, gtest])
+rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi, gtest])
 
 foreach name, entry : rank_tests
-  program = executable(name, entry['sources'], link_with: rank_main, dependencies: [mpi_abi, gtest, threads])
+  program = executable(name, entry['sources'], link_with: rank_main, dependencies: [mpi, gtest, threads])
   foreach ranks : entry['ranks']
     test('@0@ on @1@'.format(name, ranks), mpiexec,
       args: ['-n', ranks.to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
