@@ -64,7 +64,7 @@ void describe_environment(Info& info, std::span<const std::string> command_line)
     set("arch", system.machine);
   }
   if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr) set("wdir", directory);
-  if (world_state() == WorldState::running) set("thread_level", thread_level_name(*world_thread_level()));
+  if (world_state() == WorldState::running) set("thread_level", thread_level_name(world_thread_level()));
   set("mpi_initial_errhandler", "mpi_errors_are_fatal");
 }
 
