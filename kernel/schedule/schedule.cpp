@@ -36,6 +36,14 @@ std::uint32_t next_tag(Team& team, Starts starts) {
 
 }  // namespace
 
+Error length_mismatch(Rank sender, Bytes sent, Bytes expected) {
+  return fail(
+      sent > expected ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT,
+      "rank {} sends {} bytes where this rank expects {}; counts and datatypes must describe the same amount of "
+      "data on both sides",
+      number(sender), sent, expected);
+}
+
 Schedule::Schedule(Team& team, weft_collective collective, Starts starts) : team_(team), tag_(next_tag(team, starts)) {
   question_.fixed = {.collective = collective,
                      .rank = number(team.endpoint().rank()),
@@ -153,11 +161,7 @@ inline Request* Schedule::begin_transfer(Lane& lane, const weft_step& step) {
 
 inline void Schedule::end_transfer(Lane& lane, const weft_step& step, Request& request) {
   if (step.action == WEFT_RECEIVE && request.size != step.length) [[unlikely]] {
-    remember(fail(request.size > step.length ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT,
-                  "rank {} sent {} bytes where this rank expects {}: the ranks' counts and datatypes must describe the "
-                  "same amount of data",
-                  step.peer >= asked().size ? step.peer - asked().size : step.peer, request.size,
-                  step.length));
+    remember(length_mismatch(request.envelope.source, request.size, step.length));
   } else if (const Result<> outcome = request.outcome(); !outcome) [[unlikely]] {
     remember(outcome.error());
   }

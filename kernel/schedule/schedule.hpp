@@ -23,6 +23,8 @@ inline const void* displaced(const void* address, Bytes distance) {
   return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + distance);
 }
 
+[[gnu::cold]] Error length_mismatch(Rank sender, Bytes sent, Bytes expected);
+
 class Schedule final : public Operation {
  public:
   // Takes its place in the order of the team's collectives. The team must outlive it.
@@ -34,8 +36,8 @@ class Schedule final : public Operation {
 
   // `root` is as MPI gives it. Tells whether this rank is the root.
   bool set_root(Rank root);
-  // Whether this rank has no part, as one beside the root of an intercommunicator.
-  bool bystander() const { return bystander_; }
+  // Whether the root is in this group of an intercommunicator, where no rank has a block of its own.
+  bool in_root_group() const { return asked().remote_size > 0 && asked().root < asked().size; }
   void set_in_place() { question_.fixed.flags |= WEFT_IN_PLACE; }
   void set_input(const Buffer& input) { question_.fixed.input_bytes = (given_input_ = input).size(); }
   void set_output(const Buffer& output) { question_.fixed.output_bytes = (given_output_ = output).size(); }
@@ -44,6 +46,9 @@ class Schedule final : public Operation {
   void add_share(Bytes size) { question_.numbers.push_back(size); }
   void set_neighbours(const Neighbours& neighbours);
   void set_reducer(Reducer reducer);
+  // The block that a rank of an intracommunicator has for itself in a buffer with one for each rank.
+  Bytes own_input_size() const { return own_size(input_blocks_, given_input_); }
+  Bytes own_output_size() const { return own_size(output_blocks_, given_output_); }
   // Lets it outlive the call that described it, after which the program may free the datatypes.
   void keep_types();
 
@@ -54,6 +59,10 @@ class Schedule final : public Operation {
  private:
   using Blocks = boost::container::small_vector<Buffer, short_list>;
 
+  Bytes own_size(const Blocks& blocks, const Buffer& whole) const {
+    if (asked().remote_size > 0) return 0;
+    return blocks.empty() ? whole.size() / asked().size : blocks[asked().rank].size();
+  }
   Bytes staging_size(weft_space space, const Buffer& given) const;
   Buffer locate(const weft_place& place, Bytes length) const;
   Request* begin_transfer(Lane& lane, const weft_step& step);
@@ -63,7 +72,7 @@ class Schedule final : public Operation {
 
   Team& team_;
   std::uint32_t tag_;
-  bool bystander_ = false;
+  bool bystander_ = false;  // beside the root of an intercommunicator, with no part to play
   Question question_;
   Buffer given_input_;
   Buffer given_output_;

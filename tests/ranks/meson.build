@@ -1,6 +1,9 @@
 # One program for each entry, written against mpi.h alone, and run by mpiexec once for each number of ranks.
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
+  # Low crossover points, so that seven ranks use the algorithms of a large job.
+  'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7],
+    'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3']},
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6]},
   'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'world': false},
 }
@@ -12,6 +15,6 @@ foreach name, entry : rank_tests
   foreach ranks : entry['ranks']
     test('@0@ on @1@'.format(name, ranks), mpiexec,
       args: ['-n', ranks.to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
-      depends: plugins, suite: 'ranks', timeout: 300)
+      env: entry.get('environment', []), depends: plugins, suite: 'ranks', timeout: 300)
   endforeach
 endforeach

@@ -1,0 +1,88 @@
+// CollectiveCall is a schedule while an entry point describes it, with the checks that only some ranks make.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "kernel/api/mpi/collective.hpp"
+#include "kernel/schedule/schedule.hpp"
+
+namespace weft::mpi {
+
+// The blocks of a v form, displaced in extents of their one type, or of a w form, displaced in bytes.
+struct BlockList {
+  const void* address;
+  Integers counts;
+  Integers displacements;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  std::optional<const MPI_Datatype*> types = std::nullopt;
+};
+
+inline constexpr BufferNames send_names{"sendbuf", "a send count", "a send type"};
+inline constexpr BufferNames receive_names{"recvbuf", "a receive count", "a receive type"};
+
+// `blocks` of the buffer's count, back to back.
+inline Result<Buffer> repeated(const RawBuffer& buffer, int blocks) {
+  Count count = buffer.count;
+  if (count > 0 && __builtin_mul_overflow(buffer.count, blocks, &count)) {
+    return fail(MPI_ERR_COUNT, "{} is {}, which is too large for {} ranks", buffer.names.count, buffer.count, blocks);
+  }
+  return RawBuffer{buffer.address, count, buffer.type, buffer.names}.check();
+}
+
+class CollectiveCall {
+ public:
+  CollectiveCall(Communicator& comm, weft_collective collective, Form form) : comm_(comm), mode_(form.mode) {
+    if (mode_ == Form::blocking) [[likely]] {
+      schedule_ = &local_.emplace(comm.team(), collective);
+    } else {
+      lasting_ = std::make_unique<Schedule>(comm.team(), collective,
+                                            mode_ == Form::persistent ? Starts::many_times : Starts::once);
+      schedule_ = lasting_.get();
+    }
+  }
+
+  Schedule* operator->() { return schedule_; }
+  Schedule& schedule() { return *schedule_; }
+  int peer_count() const { return schedule_->peer_count(); }
+
+  // Notes MPI_IN_PLACE, which an intercommunicator does not allow: there it fails the check of the buffer.
+  bool in_place(const void* address) {
+    if (address != MPI_IN_PLACE || comm_.inter()) return false;
+    schedule_->set_in_place();
+    return true;
+  }
+
+  Result<> list_input(const BlockList& blocks, int count);
+  Result<> list_output(const BlockList& blocks, int count);
+
+  // What a rank of an intracommunicator sends to itself must be what it expects from itself.
+  Result<> check_own_block(Bytes sent, Bytes expected) const {
+    if (sent == expected || comm_.inter()) [[likely]]
+      return {};
+    return length_mismatch(comm_.rank(), sent, expected);
+  }
+
+  Result<Handle> submit() {
+    if (mode_ == Form::blocking) [[likely]] {
+      WEFT_TRY(run(comm_, *schedule_));
+      return Handle::none;
+    }
+    schedule_->keep_types();
+    return mode_ == Form::nonblocking ? launch(comm_, std::move(lasting_)) : prepare(comm_, std::move(lasting_));
+  }
+
+ private:
+  Communicator& comm_;
+  Form::Mode mode_;
+  Schedule* schedule_;
+  std::unique_ptr<Schedule> lasting_;
+  std::optional<Schedule> local_;
+};
+
+inline Result<> check_apart(const Buffer& from, const Buffer& to) {
+  if (from.address() != to.address() || from.layout() != to.layout() || from.size() == 0 || to.size() == 0) return {};
+  return fail(MPI_ERR_BUFFER, "sendbuf and recvbuf are the same buffer; pass MPI_IN_PLACE as sendbuf to use only one");
+}
+
+}  // namespace weft::mpi
