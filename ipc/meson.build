@@ -6,6 +6,7 @@ ipc_library = static_library('weft-ipc',
     'knocker.cpp',
     'remote_memory.cpp',
     'segment.cpp',
+    'uncached_copy.cpp',
     'socket.cpp',
   ),
   dependencies: [boost], include_directories: root, pic: true)

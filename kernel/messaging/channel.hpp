@@ -7,6 +7,7 @@
 
 #include "kernel/messaging/frame.hpp"
 #include "kernel/messaging/node.hpp"
+#include "kernel/messaging/payload_writer.hpp"
 #include "kernel/messaging/queue.hpp"
 #include "kernel/request/request.hpp"
 
@@ -23,6 +24,9 @@ class Channel {
   // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
     return writer_ ? writer_.claim(payload, relay_) : claim_in_inbox(payload);
+  }
+  [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
+    payloads_.write(cell.payload, from, offset, cell.heading.payload);
   }
   [[gnu::always_inline]] void publish(ipc::Cell& cell, std::uint8_t label) {
     cell.publish(label);
@@ -92,6 +96,7 @@ class Channel {
   const Node* node_;
   std::vector<Note> notes_;
   std::size_t notes_sent_ = 0;
+  PayloadWriter payloads_;
 };
 
 }  // namespace weft

@@ -38,7 +38,7 @@ bool send_first(Channel& channel, Request& send) {
   const Bytes length = std::min(send.size, channel.fragment_size(send.size));
   ipc::Cell cell = channel.claim(length);
   if (!cell) return false;
-  send.buffer.pack(0, cell.payload, length);
+  channel.fill(cell, send.buffer, 0);
   body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous);
   channel.publish(cell, label_of(FrameKind::first));
   send.stage = Stage::leaving;
@@ -117,7 +117,7 @@ bool send_fragments(Channel& channel, Request& send) {
     const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));
     ipc::Cell cell = channel.claim(length);
     if (!cell) break;
-    send.buffer.pack(send.moved, cell.payload, length);
+    channel.fill(cell, send.buffer, send.moved);
     body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
     channel.publish(cell, label_of(FrameKind::data));
     send.moved += length;

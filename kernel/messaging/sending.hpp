@@ -8,7 +8,7 @@ namespace weft {
 // No longer than this goes eagerly. It is the largest limit that programs know from other MPIs' defaults.
 constexpr Bytes eager_limit = 64 << 10;
 // No longer than this goes as one frame, whatever the channel.
-constexpr Bytes single_frame_limit = 4 << 10;
+constexpr Bytes single_frame_limit = ipc::Inbox::largest_payload;
 
 // Sends a message as one frame, if it is short and there is credit and room.
 [[gnu::always_inline]] inline bool send_whole(Channel& channel, const Buffer& from, const Envelope& envelope) {
@@ -19,7 +19,11 @@ constexpr Bytes single_frame_limit = 4 << 10;
   if (!cell) return false;
   auto& frame = body_of<EagerFrame>(cell);
   // The slot, which the receiver is polling, is written last and all at once.
-  from.pack(0, tiny ? frame.bytes : cell.payload, size);
+  if (tiny) {
+    from.pack(0, frame.bytes, size);
+  } else {
+    channel.fill(cell, from, 0);
+  }
   frame.envelope = envelope;
   channel.publish(cell, tiny ? static_cast<std::uint8_t>(size) : label_of(FrameKind::whole));
   return true;

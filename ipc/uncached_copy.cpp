@@ -1,0 +1,43 @@
+#include "ipc/uncached_copy.hpp"
+
+#include <cstring>
+
+#include "ipc/slot.hpp"
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+namespace weft::ipc {
+namespace {
+
+// Wider vectors gain nothing: the memory system is the limit.
+void write_line(std::byte* to, const std::byte* from) {
+#if defined(__SSE2__)
+  const auto* in = reinterpret_cast<const __m128i*>(from);
+  auto* out = reinterpret_cast<__m128i*>(to);
+#pragma GCC unroll 4
+  for (unsigned at = 0; at < cache_line / sizeof *in; ++at) _mm_stream_si128(out + at, _mm_loadu_si128(in + at));
+#else
+  std::memcpy(to, from, cache_line);
+#endif
+}
+
+}  // namespace
+
+void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length) {
+  std::int64_t at = 0;
+  for (; at + cache_line <= length; at += cache_line) write_line(to + at, from + at);
+  if (at == length) return;
+  std::byte last[cache_line] = {};
+  std::memcpy(last, from + at, length - at);
+  write_line(to + at, last);
+}
+
+void finish_uncached() {
+#if defined(__SSE2__)
+  _mm_sfence();
+#endif
+}
+
+}  // namespace weft::ipc

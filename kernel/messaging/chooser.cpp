@@ -1,0 +1,28 @@
+#include "kernel/messaging/chooser.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+// The other way also has costs that its timing does not show, such as where it leaves the data, so it must win clearly.
+constexpr float margin = 0.85F;
+
+}  // namespace
+
+void Chooser::record(Choice choice, ipc::Nanoseconds time, Bytes bytes) {
+  if (untimed_ != 0 || choice.other != (samples_ >= trial_length)) return;
+  costs_[samples_++] = static_cast<float>(time) / static_cast<float>(bytes);
+  if (samples_ < costs_.size()) return;
+  const auto median = [](float* costs) {
+    std::nth_element(costs, costs + trial_length / 2, costs + trial_length);
+    return costs[trial_length / 2];
+  };
+  const bool other = median(&costs_[trial_length]) < margin * median(costs_.data());
+  rest_ = other == other_ ? std::min<std::uint16_t>(2 * rest_, longest_rest) : shortest_rest;
+  other_ = other;
+  untimed_ = rest_;
+  samples_ = 0;
+}
+
+}  // namespace weft

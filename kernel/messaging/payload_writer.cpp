@@ -1,0 +1,49 @@
+#include "kernel/messaging/payload_writer.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "ipc/uncached_copy.hpp"
+
+namespace weft {
+namespace {
+
+void pack_uncached(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+  if (from.plain()) {
+    ipc::copy_uncached(payload, from.address() + offset, length);
+  } else {
+    std::array<std::byte, 4096> packed;
+    for (Bytes at = 0; at < length; at += std::ssize(packed)) {
+      const Bytes part = std::min(length - at, std::ssize(packed));
+      from.pack(offset + at, packed.data(), part);
+      ipc::copy_uncached(payload + at, packed.data(), part);
+    }
+  }
+  ipc::finish_uncached();
+}
+
+// Waits until this thread's stores have left the processor.
+void drain_stores() {
+  static thread_local std::atomic<int> word;
+  word.exchange(0);
+}
+
+}  // namespace
+
+void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+  const auto doublings = static_cast<std::size_t>(std::bit_width<std::uint64_t>(length / shortest_uncached / 2));
+  Chooser& chooser = by_size_[std::min(doublings, by_size_.size() - 1)];
+  const Chooser::Choice choice = chooser.next();
+  const ipc::Nanoseconds start = choice.timed ? (drain_stores(), ipc::now()) : 0;
+  if (choice.other) {
+    pack_uncached(payload, from, offset, length);
+  } else {
+    from.pack(offset, payload, length);
+  }
+  if (!choice.timed) return;
+  drain_stores();
+  chooser.record(choice, ipc::now() - start, length);
+}
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+// PayloadWriter fills the payloads of one channel's frames, through the caches or past them as proves quicker.
+#pragma once
+
+#include <array>
+
+#include "kernel/datatype/buffer.hpp"
+#include "kernel/messaging/chooser.hpp"
+
+namespace weft {
+
+class PayloadWriter {
+ public:
+  [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+    if (length < shortest_uncached) {
+      from.pack(offset, payload, length);
+    } else {
+      write_long(payload, from, offset, length);
+    }
+  }
+
+ private:
+  // The fence after an uncached copy takes as long as a cached copy of this much.
+  static constexpr Bytes shortest_uncached = 1 << 10;
+
+  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length);
+
+  std::array<Chooser, 4> by_size_;  // for one, two, four, and eight or more times the shortest
+};
+
+}  // namespace weft
