@@ -6,13 +6,12 @@
 
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/session/runtime.hpp"
+#include "kernel/session/thread_level.hpp"
 
 namespace weft {
 namespace {
 
 constexpr std::string_view thread_level_key = "thread_level";
-constexpr std::array thread_levels{"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED",
-                                   "MPI_THREAD_MULTIPLE"};
 
 constexpr std::string_view memory_kinds_key = "mpi_memory_alloc_kinds";
 constexpr std::string_view standard_memory_kinds = "mpi,system";
@@ -33,8 +32,8 @@ std::string supported_memory_kinds(std::string_view requested) {
 constinit HandleTable<Session> sessions;
 
 Result<> Session::start(const Info& hints) {
-  thread_level_ = hints.get(thread_level_key).value_or(thread_levels.back());
-  if (std::ranges::count(thread_levels, thread_level_) == 0) {
+  thread_level_ = hints.get(thread_level_key).value_or(std::string(thread_level_name(MPI_THREAD_MULTIPLE)));
+  if (std::ranges::count(thread_levels, thread_level_, &ThreadLevel::name) == 0) {
     return fail(MPI_ERR_INFO_VALUE, "the thread_level \"{}\" is not the name of one, such as MPI_THREAD_MULTIPLE",
                 thread_level_);
   }

@@ -14,8 +14,8 @@ class Session : public ErrorScope {
  public:
   // Waits for no other process.
   Result<> start(const Info& hints);
-  // Retires the communicators that are left. It waits for no other session's call: no
-  // process needs this one any more once all that it has sent has left.
+  // Retires the communicators that are left. It waits for no other process to finalize: none needs this one any more
+  // once all that it has sent has left.
   void finalize();
 
   // Sets the keys of the hints that are in force.

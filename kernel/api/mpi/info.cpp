@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernel/control/job.hpp"
+#include "kernel/session/thread_level.hpp"
 #include "kernel/session/world.hpp"
 
 namespace weft {
@@ -37,15 +38,6 @@ std::vector<std::string> own_command_line() {
   }
   std::fclose(file);
   return words;
-}
-
-const char* thread_level_name(int level) {
-  switch (level) {
-    case MPI_THREAD_SINGLE: return "MPI_THREAD_SINGLE";
-    case MPI_THREAD_FUNNELED: return "MPI_THREAD_FUNNELED";
-    case MPI_THREAD_SERIALIZED: return "MPI_THREAD_SERIALIZED";
-    default: return "MPI_THREAD_MULTIPLE";
-  }
 }
 
 void describe_environment(Info& info, std::span<const std::string> command_line) {

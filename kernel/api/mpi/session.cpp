@@ -4,6 +4,7 @@
 #include "kernel/control/job.hpp"
 #include "kernel/session/process_set.hpp"
 #include "kernel/session/runtime.hpp"
+#include "kernel/session/thread_level.hpp"
 #include "kernel/session/world.hpp"
 
 namespace weft::mpi {
@@ -11,8 +12,7 @@ namespace weft::mpi {
 Result<> init(int* /*argc*/, char*** /*argv*/) { return start_world(MPI_THREAD_SINGLE); }
 
 Result<int> init_thread(int* /*argc*/, char*** /*argv*/, int required) {
-  if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED && required != MPI_THREAD_SERIALIZED &&
-      required != MPI_THREAD_MULTIPLE) {
+  if (thread_level_name(required).empty()) {
     return fail(MPI_ERR_ARG, "required is {}, which is no MPI_THREAD_ constant", required);
   }
   WEFT_TRY(start_world(required));
