@@ -1,6 +1,7 @@
 #include "kernel/datatype/layout.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -9,7 +10,7 @@
 namespace weft {
 namespace {
 
-// A record of several passes is copied this many elements at a time, which stay in the first cache between passes.
+// Elements that are visited several times are taken this many at a time, which then stay in the first cache.
 constexpr Count tile_elements = 32;
 
 void copy_run(Direction direction, Address memory, Address packed, Bytes length) {
@@ -25,6 +26,7 @@ Bytes total_size(std::span<const Piece> pieces) {
 }  // namespace
 
 void Layout::copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
+  if (offset == 0 && length == size_) return copy_whole(direction, memory, packed, 1);
   if (length == 0) return;
   Count index = offset == 0 ? 0 : offset / size_;
   if (const Bytes skipped = offset - index * size_; skipped > 0) {
@@ -49,8 +51,15 @@ void Repetition::copy_whole(Direction direction, const Places& memory, Address p
     element_.copy_whole(direction, {memory.base, stride_}, packed, count * count_);
     return;
   }
-  for (Count index = 0; index < count; ++index) {
-    element_.copy_whole(direction, {memory[index], stride_}, packed + index * size(), count_);
+  // Neighbouring columns of a matrix share cache lines, so they are copied together, a band of rows at a time.
+  const bool interleaved = count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < std::abs(stride_);
+  const Count band = interleaved ? tile_elements : count_;
+  for (Count row = 0; row < count_; row += band) {
+    const Count rows = std::min(band, count_ - row);
+    for (Count index = 0; index < count; ++index) {
+      element_.copy_whole(direction, {memory[index] + row * stride_, stride_},
+                          packed + index * size() + row * element_.size(), rows);
+    }
   }
 }
 

@@ -9,16 +9,38 @@
 namespace weft {
 namespace {
 
-// A longer run is left to memcpy, whose wider registers then pay for the call.
-constexpr Bytes longest_inline_run = Pass::most_moves * Pass::widest_move;
-// The width of a kernel's one move when it is known only at run time.
-constexpr Bytes any_width = 0;
+// Runs up to this long are unrolled into moves.
+constexpr Bytes longest_unrolled_run = Pass::most_moves * Pass::widest_move;
+// Runs up to this long are copied by a loop. Beyond it, the wider registers of memcpy pay for the call.
+constexpr Bytes longest_looped_run = 192;
+// These stand for the width of a kernel's one move when it is known only at run time.
+constexpr Bytes looped_width = -1;
+constexpr Bytes called_width = -2;
+
+template <Bytes Width>
+[[gnu::always_inline]] inline void move_bytes(Address to, Address from, Bytes width = Width) {
+  if constexpr (Width == looped_width) {
+    constexpr Bytes step = 2 * Pass::widest_move;
+    Bytes done = 0;
+    for (; done <= width - step; done += step) move_bytes<step>(to + done, from + done);
+    if (width - done > Pass::widest_move) move_bytes<Pass::widest_move>(to + done, from + done);
+    if (width > done) move_bytes<Pass::widest_move>(to + width - Pass::widest_move, from + width - Pass::widest_move);
+  } else {
+    std::memcpy(pointer_to(to), pointer_to(from), Width == called_width ? width : Width);
+  }
+}
 
 // The two ends of a copy. Each is passed by value, so that the compiler knows that no store changes it.
 struct Strided {
   Address next;
   Bytes stride;
   Address take() { return std::exchange(next, next + stride); }
+};
+
+template <Bytes Stride>
+struct Dense {
+  Address next;
+  Address take() { return std::exchange(next, next + Stride); }
 };
 
 struct Listed {
@@ -32,22 +54,23 @@ class Mover {
  public:
   static void run(const Pass::Moves& moves, Direction direction, const Places& memory, Address packed,
                   Bytes packed_stride, Count count) {
-    const Address base = memory.base + moves[0].memory;
-    Strided stream{packed + moves[0].packed, packed_stride};
-    Offsets in_memory = offsets(moves, &Move::memory, each_move);
-    Offsets in_stream = offsets(moves, &Move::packed, each_move);
-    if (memory.offsets == nullptr) {
-      Strided places{base, memory.stride};
-      if (direction == Direction::unpack) {
-        std::swap(stream, places);
-        std::swap(in_stream, in_memory);
+    between(Strided{packed + moves[0].packed, packed_stride}, moves, direction, memory, count);
+  }
+
+  template <class Stream>
+  [[gnu::always_inline]] static void between(Stream stream, const Pass::Moves& moves, Direction direction,
+                                             const Places& memory, Count count) {
+    const auto with = [&](auto places) __attribute__((always_inline)) {
+      const Offsets in_memory = offsets(moves, &Move::memory, each_move);
+      const Offsets in_stream = offsets(moves, &Move::packed, each_move);
+      if (direction == Direction::pack) {
+        loop(stream, in_stream, places, in_memory, moves[0].width, count, each_move);
+      } else {
+        loop(places, in_memory, stream, in_stream, moves[0].width, count, each_move);
       }
-      loop(stream, in_stream, places, in_memory, moves[0].width, count, each_move);
-    } else if (direction == Direction::pack) {
-      loop(stream, in_stream, Listed{base, memory.offsets}, in_memory, moves[0].width, count, each_move);
-    } else {
-      loop(Listed{base, memory.offsets}, in_memory, stream, in_stream, moves[0].width, count, each_move);
-    }
+    };
+    const Address base = memory.base + moves[0].memory;
+    memory.offsets == nullptr ? with(Strided{base, memory.stride}) : with(Listed{base, memory.offsets});
   }
 
  private:
@@ -63,20 +86,57 @@ class Mover {
   template <class To, class From, std::size_t... Index>
   [[gnu::always_inline]] static void loop(To to, Offsets to_offsets, From from, Offsets from_offsets, Bytes width,
                                           Count count, std::index_sequence<Index...>) {
-    const auto copy_element = [&] {
+    const auto copy_element = [&]() __attribute__((always_inline)) {
       const Address target = to.take();
       const Address source = from.take();
-      (std::memcpy(pointer_to(target + to_offsets[Index]), pointer_to(source + from_offsets[Index]),
-                   Widths == any_width ? width : Widths),
-       ...);
+      (move_bytes<Widths>(target + to_offsets[Index], source + from_offsets[Index], width), ...);
     };
     // With one move in a turn, the loop's own instructions would set the pace.
-    if constexpr (sizeof...(Widths) == 1) {
+    if constexpr (sizeof...(Widths) == 1 && ((Widths > 0) && ...)) {
       for (; count >= 4; count -= 4) copy_element(), copy_element(), copy_element(), copy_element();
     }
     for (; count > 0; --count) copy_element();
   }
 };
+
+// Packs every second word, a vector at a time, and gives how many it packed. It reads the words in between, which
+// another thread may be writing, and drops them. The last word is left, because nothing after it may be read.
+template <class Word, std::size_t... Lane>
+[[gnu::no_sanitize_thread, gnu::no_sanitize_address]] Count pack_alternate(Address to, Address from, Count count,
+                                                                           std::index_sequence<Lane...>) {
+  using Vector [[gnu::vector_size(Pass::widest_move), gnu::aligned(1), gnu::may_alias]] = Word;
+  constexpr Count lanes = sizeof...(Lane);
+  const auto* source = reinterpret_cast<const Vector*>(from);
+  auto* target = reinterpret_cast<Vector*>(to);
+  const Count vectors = (count - 1) / lanes;
+#pragma GCC unroll 2
+  for (Count index = 0; index < vectors; ++index) {
+    target[index] = __builtin_shufflevector(source[2 * index], source[2 * index + 1], (2 * Lane)...);
+  }
+  return vectors * lanes;
+}
+
+// For elements that are one word, the commonest case and the one in which overheads count most.
+template <class Word>
+void move_words(const Pass::Moves& moves, Direction direction, const Places& memory, Address packed,
+                Bytes /*packed_stride*/, Count count) {
+  constexpr Bytes width = sizeof(Word);
+  Count done = 0;
+  if (direction == Direction::pack && memory.stride == 2 * width) {
+    done = pack_alternate<Word>(packed, memory.base, count, std::make_index_sequence<Pass::widest_move / width>());
+  }
+  Mover<width>::between(Dense<width>{packed + done * width}, moves, direction, memory.from(done), count - done);
+}
+
+Pass::Kernel word_kernel(Bytes width) {
+  switch (width) {
+    case 1: return move_words<std::uint8_t>;
+    case 2: return move_words<std::uint16_t>;
+    case 4: return move_words<std::uint32_t>;
+    case 8: return move_words<std::uint64_t>;
+    default: return nullptr;
+  }
+}
 
 // Turns widths known at run time into template arguments. They descend, and none of those left exceeds Next.
 template <Bytes Next, Bytes... Chosen>
@@ -112,8 +172,10 @@ std::vector<Pass> Pass::compile(std::span<const Move> runs) {
     std::ranges::copy(its_moves, pass.moves_.begin());
   };
   for (const Move& run : runs) {
-    if (run.width > longest_inline_run) {
-      add_pass({&run, 1}, Mover<any_width>::run);
+    if (runs.size() == 1 && word_kernel(run.width) != nullptr) {
+      add_pass(runs, word_kernel(run.width));
+    } else if (run.width > longest_unrolled_run) {
+      add_pass({&run, 1}, run.width > longest_looped_run ? Mover<called_width>::run : Mover<looped_width>::run);
     } else {
       split(run, moves);
     }

@@ -48,7 +48,7 @@ class Pass {
   using Moves = std::array<Move, most_moves>;
   using Kernel = void (*)(const Moves&, Direction, const Places&, Address, Bytes, Count);
 
-  // The passes that together copy `runs`, which may have any widths.
+  // The passes that together copy `runs`, which may have any widths. The first lies at offset 0.
   static std::vector<Pass> compile(std::span<const Move> runs);
 
   void run(Direction direction, const Places& memory, Address packed, Bytes packed_stride, Count count) const {

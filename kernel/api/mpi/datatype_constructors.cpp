@@ -26,11 +26,20 @@ NewType finish_vector(TypeBuilder& builder, Count count, Count length, Count str
 template <class LengthOf>
 NewType finish_indexed(TypeBuilder& builder, LengthOf length_of, Integers displacements, Bytes unit,
                        const Datatype& old) {
+  // Short blocks of a type with gaps are listed element by element, which one kernel then copies without a branch.
+  constexpr Count short_block = 8;
+  bool itemize = !old.contiguous(2);
+  for (Count index = 0; itemize && index < displacements.size(); ++index) itemize = length_of(index) <= short_block;
   Joint joint;
   joint.pieces.reserve(displacements.size());
   for (Count index = 0; index < displacements.size(); ++index) {
-    if (const Count length = length_of(index); length > 0) {
-      builder.append(joint, builder.block(old, length, builder.multiply(displacements[index], unit)));
+    const Count length = length_of(index);
+    if (length == 0) continue;
+    Shape item = builder.block(old, itemize ? 1 : length, builder.multiply(displacements[index], unit));
+    builder.append(joint, item);
+    for (Count more = itemize ? length - 1 : 0; more > 0; --more) {
+      item = builder.shift(item, old.extent());
+      builder.append(joint, item);
     }
   }
   return builder.finish(builder.close(std::move(joint)), old);
