@@ -26,12 +26,21 @@ class Factoring {
       if (divisor != product / divisor) divisors_.push_back(product / divisor);
     }
     std::ranges::sort(divisors_);
+    for (const int divisor : divisors_) {
+      if (divisor > 1 && largest_prime_in(divisor) == 1) primes_.push_back(divisor);
+    }
     extend(0, product);
   }
 
   const std::vector<int>& best() const { return best_; }
 
  private:
+  // Of those found so far; 1 if there is none.
+  int largest_prime_in(int value) const {
+    const auto prime = std::find_if(primes_.rbegin(), primes_.rend(), [&](int prime) { return value % prime == 0; });
+    return prime != primes_.rend() ? *prime : 1;
+  }
+
   void extend(std::size_t position, int rest) {
     if (position == trial_.size()) {
       if (rest != 1) return;
@@ -41,8 +50,9 @@ class Factoring {
     }
     // The next factor is at least the geometric mean of those that remain, and the last is at most that.
     const int mean = root(rest, trial_.size() - position);
+    const int least = std::max(mean, largest_prime_in(rest));
     const int largest = position == 0 ? rest : std::min(rest, trial_[position - 1]);
-    for (auto next = std::ranges::lower_bound(divisors_, mean); next != divisors_.end() && *next <= largest; ++next) {
+    for (auto next = std::ranges::lower_bound(divisors_, least); next != divisors_.end() && *next <= largest; ++next) {
       trial_[position] = *next;
       if (trial_.front() - mean >= best_spread_) return;
       if (rest % *next == 0) extend(position + 1, rest / *next);
@@ -50,6 +60,7 @@ class Factoring {
   }
 
   std::vector<int> divisors_;
+  std::vector<int> primes_;
   std::vector<int> trial_;
   std::vector<int> best_;
   int best_spread_ = INT_MAX;

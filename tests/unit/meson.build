@@ -6,8 +6,9 @@ unit_tests = {
   'settings': files('catalogue_test.cpp', 'setting_test.cpp'),
 }
 
+# Without -fPIC a program would get private copies of the kernel's tables from the linker.
 foreach name, sources : unit_tests
-  test(name, executable(name, sources, dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
+  test(name, executable(name, sources, cpp_args: '-fPIC', dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
     suite: 'unit', protocol: 'gtest', timeout: 300)
 endforeach
 
