@@ -1,1 +1,1 @@
-kernel_sources += files('failure.cpp', 'handler.cpp', 'scope.cpp')
+kernel_sources += files('classes.cpp', 'codes.cpp', 'failure.cpp', 'handler.cpp', 'scope.cpp')

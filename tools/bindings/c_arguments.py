@@ -78,6 +78,8 @@ def _input(call: Call, parameter: Parameter) -> Crossing:
         return Crossing(name)
     if "committed" in parameter.qualifiers:
         return _checked(name, "committed", name, reference=True)
+    if kind.family is Family.OBJECT and "optional" in parameter.qualifiers:
+        return _checked(name, "object_or_null", kind.table, name)
     if kind.family is Family.OBJECT:
         return _checked(name, "object", kind.table, name, reference=True)
     if kind.family is Family.STATUS:

@@ -89,6 +89,12 @@ template <class T, class AbiHandle>
 }
 
 template <class T, class AbiHandle>
+Result<T*> object_or_null(const HandleTable<T>& table, AbiHandle handle, const char* name) {
+  if (handle == from_handle<AbiHandle>(type_of_handle(handle).null)) return nullptr;
+  return object(table, handle, name);
+}
+
+template <class T, class AbiHandle>
 Result<std::vector<T*>> objects(const HandleTable<T>& table, std::span<AbiHandle> handles, const char* name) {
   std::vector<T*> found;
   found.reserve(handles.size());

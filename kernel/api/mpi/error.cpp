@@ -1,0 +1,51 @@
+#include "kernel/api/mpi/error.hpp"
+
+namespace weft::mpi {
+namespace {
+
+Result<> set_errhandler(ObjectKind kind, ErrorScope& scope, ErrorHandler& handler) {
+  WEFT_TRY(handler.check_suits(kind));
+  scope.set_error_handler(&handler);
+  return {};
+}
+
+// The call itself succeeds if the handler returns.
+Result<> call_errhandler(const char* call, const ErrorScope& scope, int code) {
+  std::string reason = fmt::format("the program raised error code {}", code);
+  if (Result<std::string> text = text_of_error(code); text && !text->empty()) reason += ": " + *text;
+  scope.error_handler()->invoke(scope.handle(), code, call, reason);
+  return {};
+}
+
+}  // namespace
+
+Result<Ref<ErrorHandler>> comm_create_errhandler(ErrorHandler::Callback callback) {
+  return make<ErrorHandler>(ObjectKind::communicator, std::move(callback));
+}
+
+Result<Ref<ErrorHandler>> session_create_errhandler(ErrorHandler::Callback callback) {
+  return make<ErrorHandler>(ObjectKind::session, std::move(callback));
+}
+
+// Any may be freed: a predefined one comes from MPI_Comm_get_errhandler like the others.
+Result<> errhandler_free(const ErrorHandler& /*handler*/) { return {}; }
+
+Result<> comm_set_errhandler(ErrorScope& comm, ErrorHandler& handler) {
+  return set_errhandler(ObjectKind::communicator, comm, handler);
+}
+
+Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler) {
+  return set_errhandler(ObjectKind::session, session, handler);
+}
+
+Result<Ref<ErrorHandler>> get_errhandler(const ErrorScope& scope) { return scope.error_handler(); }
+
+Result<> comm_call_errhandler(const ErrorScope& comm, int code) {
+  return call_errhandler("MPI_Comm_call_errhandler", comm, code);
+}
+
+Result<> session_call_errhandler(const ErrorScope& session, int code) {
+  return call_errhandler("MPI_Session_call_errhandler", session, code);
+}
+
+}  // namespace weft::mpi
