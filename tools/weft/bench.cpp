@@ -69,9 +69,9 @@ Command job_command(const BenchOptions& options) {
     if (!word.empty()) command.emplace_back(word);
   }
   if (command.empty()) command.push_back(from_programs("mpiexec"));
-  command.insert(command.end(),
-                 {"-n", std::to_string(options.ranks),
-                  options.program.empty() ? from_programs(WEFT_PROGRAMS_TO_HELPERS "/benchmark") : options.program});
+  command.insert(command.end(), {"-n", std::to_string(options.ranks),
+                                 options.program.empty() ? from_programs(WEFT_PROGRAMS_TO_HELPERS "/weft-benchmark")
+                                                         : options.program});
   return command;
 }
 

@@ -1,5 +1,6 @@
 /* Names the collective plugin through MPI_T, and then uses it. */
 #include <mpi.h>
+#include <stddef.h>
 
 int main(int argc, char** argv) {
   int number = 0;
