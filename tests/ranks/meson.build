@@ -12,7 +12,8 @@ rank_tests = {
 rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi, gtest])
 
 foreach name, entry : rank_tests
-  program = executable(name, entry['sources'], link_with: rank_main, dependencies: [mpi, gtest, threads])
+  program = executable(name, entry['sources'], include_directories: root, link_with: rank_main,
+    dependencies: [mpi, gtest, threads])
   foreach ranks : entry['ranks']
     test('@0@ on @1@'.format(name, ranks), mpiexec,
       args: ['-n', ranks.to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
