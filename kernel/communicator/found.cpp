@@ -54,6 +54,30 @@ Members decode(std::string_view bytes) {
   return members;
 }
 
+// Word that all members have come goes up a binomial tree, in which a rank's parent lacks its lowest bit, and rank 0's
+// contexts go down it. Waiting for all means that nobody sends to a process that is still between two sessions: a
+// sender that finalizes does not stay for a receiver that has no session.
+std::string agree_on_contexts(const Group& group, Rank rank, std::string_view subject) {
+  const auto own = static_cast<unsigned>(number(rank));
+  const auto size = static_cast<unsigned>(group.size());
+  const unsigned lowest_bit = own == 0 ? std::bit_ceil(size) : own & -own;
+  std::vector<ProcessName> children;
+  for (unsigned bit = lowest_bit / 2; bit > 0; bit /= 2) {
+    if (own + bit < size) children.push_back(group.member(Rank{static_cast<int>(own + bit)}));
+  }
+  for (const ProcessName child : children) await_note(child, subject);
+  std::string contexts;
+  if (own == 0) {
+    contexts = bytes_of(own_mint().mint());
+  } else {
+    const ProcessName parent = group.member(Rank{static_cast<int>(own - lowest_bit)});
+    send_note(parent, subject, "");
+    contexts = await_note(parent, subject);
+  }
+  for (const ProcessName child : children) send_note(child, subject, contexts);
+  return contexts;
+}
+
 // The leaders swap their groups, and the one with the lesser name chooses the contexts. It also sends first, since a
 // long note may wait for its reader. Gives the contexts followed by the remote members.
 Result<std::string> meet(const Group& group, const FindContact& find_contact) {
@@ -98,17 +122,7 @@ Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& 
   const std::optional<Rank> rank = group.own_rank();
   if (!rank) return Ref<Communicator>{};
 
-  // Rank 0 mints the contexts, and they go down a binomial tree: a rank's parent lacks its lowest bit.
-  const auto own = static_cast<unsigned>(number(*rank));
-  const auto size = static_cast<unsigned>(group.size());
-  const auto member = [&](unsigned index) { return group.member(Rank{static_cast<int>(index)}); };
-  const unsigned lowest_bit = own == 0 ? std::bit_ceil(size) : own & -own;
-  const std::string note =
-      own == 0 ? bytes_of(own_mint().mint()) : await_note(member(own - lowest_bit), occasion.subject());
-  for (unsigned bit = lowest_bit / 2; bit > 0; bit /= 2) {
-    if (own + bit < size) send_note(member(own + bit), occasion.subject(), note);
-  }
-
+  const std::string note = agree_on_contexts(group, *rank, occasion.subject());
   std::string_view bytes = note;
   const auto contexts = take<ContextBlock>(bytes);
   WEFT_TRY(contexts.check());

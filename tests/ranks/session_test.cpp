@@ -47,17 +47,25 @@ TEST(Session, StartsAndEndsAnyNumberOfTimes) {
   for (int round = 0; round < 50; ++round) use_a_session();
 }
 
-TEST(Session, ARankMayRunManySessionsAhead) {
-  for (int round = 0; round < 20; ++round) {
+// Otherwise it could send and finalize without waiting, taking the other's pause for the end of its work.
+TEST(Session, NoRankGetsACommunicatorWhileAnotherIsBetweenSessions) {
+  using Clock = std::chrono::steady_clock;
+  for (int late = 0; late < 3; ++late) {
     MPI_Session session = start_session();
     MPI_Comm comm = communicator_of(session, "mpi://WORLD");
-    const int rank = rank_in(comm);
-    int told = rank == 0 ? round : -1;
-    MPI_Bcast(&told, 1, MPI_INT, 0, comm);
-    EXPECT_EQ(told, round);
+    const bool dawdles = rank_in(comm) == late;
+    MPI_Comm_disconnect(&comm);
+    MPI_Session_finalize(&session);
+    if (dawdles) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+
+    std::int64_t last_start = Clock::now().time_since_epoch().count();
+    session = start_session();
+    comm = communicator_of(session, "mpi://WORLD");
+    const std::int64_t made = Clock::now().time_since_epoch().count();
+    MPI_Allreduce(MPI_IN_PLACE, &last_start, 1, MPI_INT64_T, MPI_MAX, comm);
+    EXPECT_GE(made, last_start);
     MPI_Comm_free(&comm);
     MPI_Session_finalize(&session);
-    if (rank != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
