@@ -71,12 +71,6 @@ static void exit_with(void) {
   exit(atoi(argument));
 }
 
-static void finalize_and_fail(void) {
-  others_wait();
-  MPI_Finalize();
-  exit(5);
-}
-
 static void fail_before_others_end(void) {
   MPI_Finalize();
   if (rank == 1) exit(5);
@@ -188,7 +182,6 @@ static const struct {
     ACTION(abort_everywhere),
     ACTION(crash),
     ACTION(exit_with),
-    ACTION(finalize_and_fail),
     ACTION(fail_before_others_end),
     ACTION(exit_leaving_a_child),
     ACTION(fork_and_exit),

@@ -82,8 +82,9 @@ def test_a_failure_after_finalize_lets_the_others_finish(jobs, rank):
     assert result.stdout == "results\n"
 
 
-def test_a_failure_after_finalize_does_not_leave_the_others_waiting(jobs, rank):
-    expect_failure(jobs.run("-n", 2, rank, "finalize_and_fail"), 5, f"{rank_name(1)} exited with status 5")
+def test_a_failure_after_the_last_session_does_not_leave_the_others_waiting(jobs, rank):
+    result = jobs.run(rank, "hang", ":", "sh", "-c", f"{rank} open_sessions; exit 5")
+    expect_failure(result, 5, f"{rank_name(1)} exited with status 5")
 
 
 @pytest.mark.parametrize("before", ["true", "{rank} nothing"], ids=["first program", "second program"])

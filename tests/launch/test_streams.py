@@ -97,8 +97,8 @@ def test_an_abort_flushes_cout(jobs, build_program):
 
 
 def test_python_output_survives_a_sudden_end(jobs):
-    del_buffering = ["env", "-u", "PYTHONUNBUFFERED", jobs.mpiexec]
-    result = jobs.run_command(*del_buffering, "-n", 1, sys.executable, "-c", "import os; print('kept'); os._exit(1)")
+    jobs.environment.pop("PYTHONUNBUFFERED", None)
+    result = jobs.run("-n", 1, sys.executable, "-c", "import os; print('kept'); os._exit(1)")
     assert result.stdout == "kept\n"
 
 

@@ -144,7 +144,7 @@ void Agent::process_ended(RankState& rank, int wait_status) {
   const bool unfinalized = rank.in_use && (!rank.has_member() || rank.member == rank.process);
   if (lost_ == &rank) failure_.reset();
   if (WIFEXITED(wait_status) && wait_status != 0 && rank.generations > 0 && !rank.in_use) {
-    // MPI_Finalize waits for nobody, so the others may rightly still be at work.
+    // It has left MPI in good order, and the others may still be writing their results.
     record(rank.failure_of(wait_status));
   } else if (wait_status != 0 || unfinalized) {
     fail(rank.failure_of(wait_status));

@@ -89,7 +89,8 @@ std::vector<CpuSet> place_ranks(int ranks, const PlacementRule& rule, Hardware& 
   if (rule.never_bind) return {};
   if (rule.asks_for_binding()) return place_as_asked(ranks, rule, hardware);
   // A smaller job stays unbound so that two such jobs do not pick the same cores, and a larger one so that the
-  // scheduler can move a busy rank to a core whose ranks all wait.
+  // scheduler can move a busy rank to a core whose ranks all wait. Binding such a job gained at most a fifth on
+  // collectives, and doubled the time of uneven work.
   if (ranks == 1) return {};
   if (ranks == hardware.mask().size()) return hardware.threads();
   if (hardware.has_cores(ranks)) return hardware.objects(HWLOC_OBJ_CORE);
