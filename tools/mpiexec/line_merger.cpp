@@ -79,7 +79,8 @@ void LineMerger::emit(int source, std::size_t length, Time now, std::string& out
       output += from.label;
       open_ = OpenLine{.source = source};
     }
-    const std::size_t line = through(text.find('\n'));
+    // Without a label to insert, all whole lines go as one.
+    const std::size_t line = through(from.label.empty() ? text.rfind('\n') : text.find('\n'));
     const std::size_t piece = line > 0 ? line : text.size();
     output += text.substr(0, piece);
     text.remove_prefix(piece);
