@@ -1,6 +1,7 @@
 #include "kernel/object/attributes.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <mutex>
 
 namespace weft {
@@ -32,21 +33,27 @@ std::optional<void*> Attributes::get(const Keyval& key) const {
 }
 
 Result<> Attributes::set(const Object& owner, Keyval& key, void* value) {
-  const Ref<Keyval> alive(&key);
+  // The old value may have the last hold on the key's handle, which must not change.
+  WEFT_TRY(keyvals.publish(key));
+  const auto release = [](Keyval* held) { keyvals.withdraw(*held); };
+  const std::unique_ptr<Keyval, decltype(release)> hold(&key);
   WEFT_TRY(erase(owner, key));
   return append(key, value);
 }
 
 Result<> Attributes::erase(const Object& owner, Keyval& key) {
-  const std::optional<void*> value = get(key);
+  const std::optional<void*> value = begin_deletion(key);
   if (!value) return {};
-  const Ref<Keyval> alive(&key);
-  if (key.on_delete) {
-    const int keyval = number(key);
-    WEFT_TRY(check_callback(key.on_delete(owner.handle(), keyval, *value, key.state), "delete", keyval));
+  const int keyval = number(key);
+  int code = MPI_SUCCESS;
+  try {
+    if (key.on_delete) code = key.on_delete(owner.handle(), keyval, *value, key.state);
+  } catch (...) {
+    end_deletion(key, false);
+    throw;
   }
-  if (take(key)) keyvals.withdraw(key);
-  return {};
+  end_deletion(key, code == MPI_SUCCESS);
+  return check_callback(code, "delete", keyval);
 }
 
 Result<> Attributes::copy_to(const Object& owner, Attributes& duplicate) const {
@@ -77,7 +84,8 @@ Result<> Attributes::clear(const Object& owner) {
 Result<> Attributes::append(Keyval& key, void* value) {
   const std::lock_guard lock(attribute_mutex);
   // Another thread, or the old value's callback, may have set the key meanwhile.
-  if (const auto attribute = std::ranges::find(attributes_, &key, &Attribute::key); attribute != attributes_.end()) {
+  const auto is_live = [&](const Attribute& attribute) { return attribute.key == &key && !attribute.deleting; };
+  if (const auto attribute = std::ranges::find_if(attributes_, is_live); attribute != attributes_.end()) {
     attribute->value = value;
     return {};
   }
@@ -86,18 +94,26 @@ Result<> Attributes::append(Keyval& key, void* value) {
   return {};
 }
 
-std::optional<Attributes::Attribute> Attributes::take(const Keyval& key) {
+std::optional<void*> Attributes::begin_deletion(const Keyval& key) {
   const std::lock_guard lock(attribute_mutex);
-  const auto place = std::ranges::find(attributes_, &key, &Attribute::key);
-  if (place == attributes_.end()) return std::nullopt;
-  const Attribute attribute = *place;
-  attributes_.erase(place);
-  return attribute;
+  const auto attribute = std::ranges::find(attributes_, &key, &Attribute::key);
+  if (attribute == attributes_.end() || std::exchange(attribute->deleting, true)) return std::nullopt;
+  return attribute->value;
+}
+
+void Attributes::end_deletion(Keyval& key, bool deleted) {
+  const std::lock_guard lock(attribute_mutex);
+  const auto attribute = std::ranges::find(attributes_, &key, &Attribute::key);
+  attribute->deleting = false;
+  if (!deleted) return;
+  attributes_.erase(attribute);
+  keyvals.withdraw(key);
 }
 
 Ref<Keyval> Attributes::newest_key() const {
   const std::lock_guard lock(attribute_mutex);
-  return attributes_.empty() ? nullptr : attributes_.back().key;
+  const auto newest = std::ranges::find(attributes_.rbegin(), attributes_.rend(), false, &Attribute::deleting);
+  return newest == attributes_.rend() ? nullptr : newest->key;
 }
 
 }  // namespace weft

@@ -54,10 +54,12 @@ class Attributes {
   struct Attribute {
     Keyval* key;
     void* value;
+    bool deleting = false;  // its callback is running, and may itself ask for the deletion
   };
 
   Result<> append(Keyval& key, void* value);
-  std::optional<Attribute> take(const Keyval& key);
+  std::optional<void*> begin_deletion(const Keyval& key);
+  void end_deletion(Keyval& key, bool deleted);
   Ref<Keyval> newest_key() const;
 
   std::vector<Attribute> attributes_;

@@ -2,6 +2,7 @@
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
+  'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7],
     'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3']},

@@ -89,7 +89,7 @@ def _input(call: Call, parameter: Parameter) -> Crossing:
     if kind.name == "logical":
         return Crossing(f"{name} != 0")
     if kind.needs_peers:
-        assert call.scope is not None, f"MPI_{call.name} has nothing to check {name} against"
+        assert call.scope is not None
         return _checked(name, kind.check, name, f"{call.scope.name}_")
     if kind.check:
         return _checked(name, kind.check, name, reference=kind.name == "hints")

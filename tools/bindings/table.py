@@ -94,8 +94,7 @@ def _call(entry: str, kinds: Kinds) -> Call:
     match = _match(_CALL, entry, "a call")
     texts = _COMMA_BETWEEN_PARAMETERS.split(match["parameters"])
     parameters = tuple(p for text in texts if text not in ("", "...") for p in _parameters(text, kinds))
-    _validate(parameters)
-    return Call(
+    call = Call(
         match["name"],
         parameters,
         entry_point=match["entry"] or match["name"].lower(),
@@ -105,6 +104,8 @@ def _call(entry: str, kinds: Kinds) -> Call:
         tells_large="tells_large" in match["options"],
         form=Form.BLOCKING if "forms" in match["options"] else None,
     )
+    _validate(call)
+    return call
 
 
 def _parameters(text: str, kinds: Kinds) -> list[Parameter]:
@@ -122,9 +123,12 @@ def _parameters(text: str, kinds: Kinds) -> list[Parameter]:
     return [Parameter(match["name"], kind, direction, match["length"], qualifiers, match["condition"] or "")]
 
 
-def _validate(parameters: tuple[Parameter, ...]) -> None:
+def _validate(call: Call) -> None:
+    parameters = call.parameters
     names = {parameter.name for parameter in parameters}
     for parameter in parameters:
+        if parameter.kind.needs_peers and "raw" not in parameter.qualifiers and call.scope is None:
+            raise TableError(f'the call has nothing to check "{parameter.name}" against')
         for other in (parameter.length, parameter.condition):
             if other and other not in names and not other.startswith("MPI_"):
                 raise TableError(f'"{parameter.name}" refers to "{other}", which is no parameter')
