@@ -96,8 +96,10 @@ TEST_F(Errors, AFreedHandlerCanBeGotAndSetAgain) {
   EXPECT_EQ(MPI_Errhandler_free(&handler), MPI_SUCCESS);
 }
 
+void throw_error(MPI_Comm* /*comm*/, int* /*code*/, ...) { throw std::runtime_error("handled"); }
+
 TEST_F(Errors, AHandlersExceptionReachesTheCaller) {
-  handle_with(comm, [](MPI_Comm*, int*, ...) { throw std::runtime_error("handled"); });
+  handle_with(comm, throw_error);
   EXPECT_THROW(MPI_Send(&value, -1, MPI_INT, 0, 0, comm), std::runtime_error);
 }
 
