@@ -74,7 +74,7 @@ const char* Plan::admit(const weft_place& place, Bytes length) {
   if (place.space < WEFT_SCRATCH || place.space > WEFT_OUTPUT_BLOCK) return "names an unknown space";
   if (place.at < 0 || length < 0) return "has a negative offset or length";
   if (is_listed(place)) {
-    const auto& sizes = place.space == WEFT_INPUT_BLOCK ? question_.input_sizes : question_.output_sizes;
+    const auto& sizes = place.space == WEFT_INPUT_BLOCK ? question_.listed.input_sizes : question_.listed.output_sizes;
     return place.at < std::ssize(sizes) && sizes[place.at] == length ? nullptr : "does not cover one listed block";
   }
   const weft_question& asked = question_.fixed;
@@ -87,7 +87,8 @@ const char* Plan::admit(const weft_place& place, Bytes length) {
 }
 
 Bytes Plan::weight() const {
-  const auto numbers = question_.input_sizes.size() + question_.output_sizes.size() + question_.numbers.size();
+  const auto numbers =
+      question_.listed.input_sizes.size() + question_.listed.output_sizes.size() + question_.listed.numbers.size();
   return static_cast<Bytes>(sizeof(Plan) + steps_.size() * sizeof(weft_step) + numbers * sizeof(Bytes));
 }
 

@@ -12,14 +12,14 @@ constexpr Bytes most_weight = 1 << 20;
 
 }  // namespace
 
-Result<Ref<const Plan>> PlanCache::add(Set& set, const Question& question) {
-  Ref<const Plan> plan = WEFT_TRY(ask_planner(question));
+Result<const Plan*> PlanCache::add(Set& set, const weft_question& fixed, const Listed* listed) {
+  const Ref<const Plan> plan = WEFT_TRY(ask_planner({fixed, listed != nullptr ? *listed : Listed()}));
   if (weight_ > most_weight) *this = {};
   if (set.back()) weight_ -= set.back()->weight();
   std::shift_right(set.begin(), set.end(), 1);
   set.front() = plan;
   weight_ += plan->weight();
-  return plan;
+  return plan.get();
 }
 
 }  // namespace weft

@@ -9,13 +9,14 @@ namespace weft {
 
 class PlanCache {
  public:
-  Result<Ref<const Plan>> find(const Question& question) {
-    Set& set = sets_[hash(question) >> (64 - set_bits)];
+  // The plan lasts until the next call, or for as long as it is referred to.
+  [[gnu::always_inline]] Result<const Plan*> find(const weft_question& fixed, const Listed* listed) {
+    Set& set = sets_[hash(fixed, listed) >> (64 - set_bits)];
     for (const Ref<const Plan>& plan : set) {
-      if (plan && plan->question() == question) [[likely]]
-        return plan;
+      if (plan && plan->question().is(fixed, listed)) [[likely]]
+        return plan.get();
     }
-    return add(set, question);
+    return add(set, fixed, listed);
   }
 
  private:
@@ -23,24 +24,22 @@ class PlanCache {
   static constexpr int set_bits = 6;
   using Set = std::array<Ref<const Plan>, 4>;  // the newest first
 
-  static std::uint64_t hash(const Question& question) {
+  [[gnu::always_inline]] static std::uint64_t hash(const weft_question& fixed, const Listed* listed) {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     std::uint64_t hash = 0;
     const auto mix = [&](std::int64_t number) { hash = (hash + number) * golden_ratio; };
-    const weft_question& fixed = question.fixed;
-    mix(fixed.collective + (fixed.flags << 8) + (std::int64_t{fixed.root} << 16));
-    mix(fixed.rank + (std::int64_t{fixed.size} << 24));
-    mix(fixed.input_bytes);
+    mix(fixed.collective + (fixed.flags << 8) + (std::int64_t{fixed.root} << 16) + (std::int64_t{fixed.rank} << 32));
+    mix(fixed.input_bytes + (std::int64_t{fixed.size} << 32));
     mix(fixed.output_bytes);
-    if (question.has_lists()) {
-      for (const auto number : question.input_sizes) mix(number);
-      for (const auto number : question.output_sizes) mix(number);
-      for (const auto number : question.numbers) mix(number);
+    if (listed != nullptr) {
+      for (const auto number : listed->input_sizes) mix(number);
+      for (const auto number : listed->output_sizes) mix(number);
+      for (const auto number : listed->numbers) mix(number);
     }
     return hash;
   }
 
-  Result<Ref<const Plan>> add(Set& set, const Question& question);
+  Result<const Plan*> add(Set& set, const weft_question& fixed, const Listed* listed);
 
   std::array<Set, 1 << set_bits> sets_;
   Bytes weight_ = 0;

@@ -2,48 +2,48 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
-#include <tuple>
 
 #include "kernel/object/units.hpp"
 #include "schemas/collective.h"
 
 namespace weft {
 
-// Lists up to this long need no allocation: enough for the neighbours in a grid of four dimensions.
-constexpr int short_list = 8;
+// Lists up to this long need no allocation: enough for all the neighbours of a cell in three dimensions.
+constexpr int short_list = 26;
 
-struct Question {
-  weft_question fixed;
+struct Listed {
   boost::container::small_vector<Bytes, short_list> input_sizes;
   boost::container::small_vector<Bytes, short_list> output_sizes;
   // The shares of a reduce-scatter; or the destinations, and then the sources, of a neighbour exchange.
   boost::container::small_vector<std::int64_t, 2 * short_list> numbers;
 
-  bool has_lists() const { return (input_sizes.size() | output_sizes.size() | numbers.size()) != 0; }
+  friend bool operator==(const Listed&, const Listed&) = default;
+};
+
+struct Question {
+  weft_question fixed;
+  Listed listed;
 
   // Messaging reaches the ranks of one node, so `nodes` stays null.
   weft_question_lists lists() const {
     weft_question_lists lists{};
-    if (!input_sizes.empty()) lists.input_sizes = input_sizes.data();
-    if (!output_sizes.empty()) lists.output_sizes = output_sizes.data();
-    if (fixed.collective == WEFT_REDUCE_SCATTER) lists.shares = numbers.data();
+    if (fixed.input_blocks > 0) lists.input_sizes = listed.input_sizes.data();
+    if (fixed.output_blocks > 0) lists.output_sizes = listed.output_sizes.data();
+    if (fixed.collective == WEFT_REDUCE_SCATTER) lists.shares = listed.numbers.data();
     if (fixed.collective == WEFT_NEIGHBOUR_EXCHANGE) {
-      lists.destinations = numbers.data();
-      lists.sources = numbers.data() + fixed.input_blocks;
+      lists.destinations = listed.numbers.data();
+      lists.sources = listed.numbers.data() + fixed.input_blocks;
     }
     return lists;
   }
 
-  friend bool operator==(const Question& one, const Question& other) {
-    const auto fields = [](const weft_question& fixed) {
-      return std::tie(fixed.collective, fixed.flags, fixed.rank, fixed.size, fixed.remote_size, fixed.root,
-                      fixed.input_bytes, fixed.output_bytes, fixed.element_bytes);
-    };
-    if (fields(one.fixed) != fields(other.fixed)) return false;
-    if (!one.has_lists()) [[likely]]
-      return !other.has_lists();
-    return one.input_sizes == other.input_sizes && one.output_sizes == other.output_sizes &&
-           one.numbers == other.numbers;
+  // Null stands for empty lists, which most questions have.
+  [[gnu::always_inline]] bool is(const weft_question& other, const Listed* other_listed) const {
+    return fixed.collective == other.collective && fixed.flags == other.flags && fixed.rank == other.rank &&
+           fixed.size == other.size && fixed.remote_size == other.remote_size && fixed.root == other.root &&
+           fixed.input_bytes == other.input_bytes && fixed.output_bytes == other.output_bytes &&
+           fixed.element_bytes == other.element_bytes && fixed.input_blocks == other.input_blocks &&
+           fixed.output_blocks == other.output_blocks && (other_listed == nullptr || listed == *other_listed);
   }
 };
 

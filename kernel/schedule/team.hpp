@@ -16,6 +16,8 @@ struct Neighbours {
   bool cartesian = false;
 };
 
+enum class Starts { once, many_times };
+
 // Owns nothing, and costs nothing to make. The endpoint and the group must outlive it.
 class Team {
  public:
@@ -28,12 +30,22 @@ class Team {
   const Group& local() const { return *local_; }
   bool is_inter() const { return local_ != &endpoint_->peers(); }
 
-  // All ranks begin a communicator's collectives in one order, so they number them alike.
-  std::uint32_t next_operation() { return operations_++; }
-  // Persistent operations are numbered when they are made, and apart, for they outlive any number of others.
-  std::uint32_t next_persistent_operation() { return persistent_operations_++; }
+  // Added to the tag of a message to the other group, whose ranks have the same numbers as this group's.
+  static constexpr std::uint32_t remote_bit = 1U << 28;
+
+  // All ranks begin a communicator's collectives in one order, so they number them alike. Persistent operations are
+  // numbered when they are made, and apart, for they outlive any number of others.
+  std::uint32_t next_tag(Starts starts) {
+    const std::uint32_t groups = is_inter() ? two_groups_bit : 0;
+    if (starts == Starts::once) return groups | operations_++ % remote_bit;
+    return groups | persistent_bit | persistent_operations_++ % remote_bit;
+  }
 
  private:
+  // A team of both groups together may have the same context.
+  static constexpr std::uint32_t two_groups_bit = 1U << 29;
+  static constexpr std::uint32_t persistent_bit = 1U << 30;
+
   Endpoint* endpoint_;
   const Group* local_;
   std::uint32_t operations_ = 0;

@@ -1,60 +1,61 @@
-// Workspace is the memory that a running plan needs. A lane keeps a few, to spare it allocations and page faults.
+// Workspace is the memory that a running plan needs. A lane keeps some, to spare it allocations and page faults.
 #pragma once
 
-#include <algorithm>
-#include <boost/container/static_vector.hpp>
 #include <cstdlib>
 #include <memory>
+#include <new>
+#include <utility>
 
-#include "kernel/error/result.hpp"
+#include "ipc/slot.hpp"
 #include "kernel/object/units.hpp"
 
 namespace weft {
 
-constexpr Bytes cache_line = 64;
-constexpr Bytes whole_lines(Bytes size) { return (size + cache_line - 1) & -cache_line; }
+constexpr Bytes whole_lines(Bytes size) { return (size + ipc::cache_line - 1) & -Bytes{ipc::cache_line}; }
 
-struct Workspace {
+// Stands in front of its memory.
+struct alignas(ipc::cache_line) Workspace {
   struct Free {
-    void operator()(std::byte* memory) const { std::free(memory); }
+    void operator()(Workspace* workspace) const { std::free(workspace); }
   };
+  using Pointer = std::unique_ptr<Workspace, Free>;
 
-  std::unique_ptr<std::byte, Free> memory;  // starts a cache line
-  Bytes size = 0;
+  std::byte* memory() { return reinterpret_cast<std::byte*>(this + 1); }
+
+  Bytes size;
+  Workspace* next;
 };
 
 class WorkspacePool {
  public:
-  Result<> take(Workspace& workspace, Bytes size) {
-    if (!spares_.empty()) [[likely]] {
-      workspace = std::move(spares_.back());
-      spares_.pop_back();
-      kept_ -= workspace.size;
-      if (workspace.size >= size) [[likely]]
-        return {};
-      workspace = {};
-    }
-    workspace.size = whole_lines(std::max(size, least_size));
-    workspace.memory.reset(static_cast<std::byte*>(std::aligned_alloc(cache_line, workspace.size)));
-    if (!workspace.memory) return fail(MPI_ERR_NO_MEM, "there is no memory for {} bytes of working space", size);
-    return {};
-  }
+  // Null if there is no memory.
+  Workspace::Pointer take(Bytes size) { return top_ != nullptr && top_->size >= size ? pop() : replace_top(size); }
 
-  void give_back(Workspace& workspace) {
-    if (spares_.size() < spares_.capacity() && kept_ + workspace.size <= most_kept) [[likely]] {
-      kept_ += workspace.size;
-      spares_.push_back(std::move(workspace));
-    } else {
-      workspace = {};
-    }
+  void give_back(Workspace::Pointer workspace) {
+    if (workspace->size > most_kept) return;
+    while (kept_ + workspace->size > most_kept) pop();
+    kept_ += workspace->size;
+    workspace->next = top_;
+    top_ = workspace.release();
   }
 
  private:
-  static constexpr Bytes least_size = 512;
   // The scratch of a segmented reduction. What needs more takes long enough to pay for its own pages.
   static constexpr Bytes most_kept = 8 << 20;
 
-  boost::container::static_vector<Workspace, 8> spares_;
+  Workspace::Pointer pop() {
+    kept_ -= top_->size;
+    return Workspace::Pointer(std::exchange(top_, top_->next));
+  }
+
+  [[gnu::cold]] Workspace::Pointer replace_top(Bytes size) {
+    if (top_ != nullptr) pop();
+    size = whole_lines(size + 1);
+    void* memory = std::aligned_alloc(alignof(Workspace), sizeof(Workspace) + size);
+    return Workspace::Pointer(memory == nullptr ? nullptr : new (memory) Workspace{size, nullptr});
+  }
+
+  Workspace* top_ = nullptr;
   Bytes kept_ = 0;
 };
 

@@ -164,8 +164,8 @@ class Trial {
     if (process.output.empty()) process.output.resize(expected_[me].size());
     fixed.input_bytes = std::ssize(process.input);
     fixed.output_bytes = std::ssize(process.output);
-    fixed.input_blocks = static_cast<int>(process.question.input_sizes.size());
-    fixed.output_blocks = static_cast<int>(process.question.output_sizes.size());
+    fixed.input_blocks = static_cast<int>(process.question.listed.input_sizes.size());
+    fixed.output_blocks = static_cast<int>(process.question.listed.output_sizes.size());
     return true;
   }
 
@@ -188,9 +188,9 @@ class Trial {
     const bool in_blocks = kind == WEFT_SCATTER ? root : kind == WEFT_ALLTOALL && !in_place;
     const bool out_blocks = kind == WEFT_GATHER ? root : kind != WEFT_SCATTER;
     for (int peer = peers_of(me).start; peer < peers_of(me).start + peers_of(me).size; ++peer) {
-      if (in_blocks) add(process.input, process.question.input_sizes, sent(me, peer));
+      if (in_blocks) add(process.input, process.question.listed.input_sizes, sent(me, peer));
       if (!out_blocks) continue;
-      add(expected_[me], process.question.output_sizes, sent(peer, me));
+      add(expected_[me], process.question.listed.output_sizes, sent(peer, me));
       const bool given = in_place && (peer == me || kind == WEFT_ALLTOALL);
       const Symbols before = given ? sent(me, peer) : Symbols(sent(peer, me).size());
       process.output.insert(process.output.end(), before.begin(), before.end());
@@ -217,7 +217,7 @@ class Trial {
         shares[pair] -= moved;
         shares[pair + 1] += moved;
       }
-      if (collective_ == WEFT_REDUCE_SCATTER) process.question.numbers.assign(shares.begin(), shares.end());
+      if (collective_ == WEFT_REDUCE_SCATTER) process.question.listed.numbers.assign(shares.begin(), shares.end());
       length = std::reduce(shares.begin(), shares.end());
       expected_[me] = reduced(peers_of(me), std::reduce(shares.begin(), shares.begin() + rank), shares[rank]);
     } else if (collective_ >= WEFT_SCAN) {

@@ -48,7 +48,7 @@ class Simulation {
     Process& process = processes_[index];
     const bool input = place.space == WEFT_INPUT || place.space == WEFT_INPUT_BLOCK;
     Symbols& space = place.space == WEFT_SCRATCH ? states_[index].scratch : input ? process.input : process.output;
-    const auto& sizes = input ? process.question.input_sizes : process.question.output_sizes;
+    const auto& sizes = input ? process.question.listed.input_sizes : process.question.listed.output_sizes;
     const bool listed = place.space >= WEFT_INPUT_BLOCK;
     const auto bytes =
         std::span(space).subspan(listed ? std::reduce(sizes.begin(), sizes.begin() + place.at) : place.at, length);

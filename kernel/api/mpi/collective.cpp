@@ -9,7 +9,7 @@ namespace {
 Result<Handle> contribute(CollectiveCall& call, const RawBuffer& from, bool receives) {
   if (!receives || !call.in_place(from.address)) {
     const Buffer input = WEFT_TRY(from.check());
-    if (receives) WEFT_TRY(call.check_own_block(input.size(), call->own_output_size()));
+    if (receives) WEFT_TRY(call.check_own_block(input.size(), {}));
     call->set_input(input);
   }
   return call.submit();
@@ -22,7 +22,7 @@ Result<Handle> finish_gather(CollectiveCall& call, const RawBuffer& from, bool i
 Result<Handle> finish_scatter(CollectiveCall& call, const RawBuffer& to, bool is_root) {
   if (!call->in_root_group() && (!is_root || !call.in_place(to.address))) {
     const Buffer output = WEFT_TRY(to.check());
-    if (is_root) WEFT_TRY(call.check_own_block(call->own_input_size(), output.size()));
+    if (is_root) WEFT_TRY(call.check_own_block({}, output.size()));
     call->set_output(output);
   }
   return call.submit();
@@ -33,7 +33,7 @@ Result<Handle> exchange(const BlockList& from, const BlockList& to, Communicator
   WEFT_TRY(call.list_output(to, call.peer_count()));
   if (!call.in_place(from.address)) {
     WEFT_TRY(call.list_input(from, call.peer_count()));
-    WEFT_TRY(call.check_own_block(call->own_input_size(), call->own_output_size()));
+    WEFT_TRY(call.check_own_block({}, {}));
   }
   return call.submit();
 }
@@ -103,7 +103,7 @@ Result<Handle> alltoall(const RawBuffer& from, const RawBuffer& to, Communicator
     const Buffer input = WEFT_TRY(repeated(from, call.peer_count()));
     WEFT_TRY(check_apart(input, output));
     call->set_input(input);
-    WEFT_TRY(call.check_own_block(call->own_input_size(), call->own_output_size()));
+    WEFT_TRY(call.check_own_block({}, {}));
   }
   return call.submit();
 }

@@ -32,9 +32,11 @@ inline Result<Buffer> repeated(const RawBuffer& buffer, int blocks) {
 
 class CollectiveCall {
  public:
-  CollectiveCall(Communicator& comm, weft_collective collective, Form form) : comm_(comm), mode_(form.mode) {
+  [[gnu::always_inline]] CollectiveCall(Communicator& comm, weft_collective collective, Form form)
+      : comm_(comm), mode_(form.mode) {
     if (mode_ == Form::blocking) [[likely]] {
       schedule_ = &local_.emplace(comm.team(), collective);
+      if (has_lists(collective)) schedule_->lend(local_lists_.emplace());
     } else {
       lasting_ = std::make_unique<Schedule>(comm.team(), collective,
                                             mode_ == Form::persistent ? Starts::many_times : Starts::once);
@@ -56,11 +58,13 @@ class CollectiveCall {
   Result<> list_input(const BlockList& blocks, int count);
   Result<> list_output(const BlockList& blocks, int count);
 
-  // What a rank of an intracommunicator sends to itself must be what it expects from itself.
-  Result<> check_own_block(Bytes sent, Bytes expected) const {
-    if (sent == expected || comm_.inter()) [[likely]]
-      return {};
-    return length_mismatch(comm_.rank(), sent, expected);
+  // What a rank of an intracommunicator sends to itself must be what it expects from itself. A side that is not given
+  // is this rank's block of the buffer that the schedule has.
+  Result<> check_own_block(std::optional<Bytes> sent, std::optional<Bytes> expected) const {
+    if (comm_.inter()) return {};
+    if (!sent) sent = schedule_->own_input_size();
+    if (!expected) expected = schedule_->own_output_size();
+    return *sent == *expected ? Result<>() : length_mismatch(comm_.rank(), *sent, *expected);
   }
 
   Result<Handle> submit() {
@@ -73,10 +77,16 @@ class CollectiveCall {
   }
 
  private:
+  static constexpr bool has_lists(weft_collective collective) {
+    return collective == WEFT_GATHERV || collective == WEFT_SCATTERV || collective == WEFT_ALLGATHERV ||
+           collective == WEFT_ALLTOALLV || collective == WEFT_REDUCE_SCATTER || collective == WEFT_NEIGHBOUR_EXCHANGE;
+  }
+
   Communicator& comm_;
   Form::Mode mode_;
   Schedule* schedule_;
   std::unique_ptr<Schedule> lasting_;
+  std::optional<Schedule::Lists> local_lists_;
   std::optional<Schedule> local_;
 };
 

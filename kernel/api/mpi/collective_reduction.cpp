@@ -10,12 +10,15 @@ struct Vector {
   Count count;
 };
 
-Result<Handle> combine(CollectiveCall& call, std::optional<Vector> from, std::optional<Vector> to, const Datatype& type,
-                       const Reduction& op) {
+[[gnu::always_inline]] inline Result<Handle> combine(CollectiveCall& call, std::optional<Vector> from,
+                                                     std::optional<Vector> to, const Datatype& type,
+                                                     const Reduction& op) {
   if (op.which() == Operator::replace || op.which() == Operator::no_operation) {
     return fail(MPI_ERR_OP, "MPI_REPLACE and MPI_NO_OP serve only one-sided accumulates");
   }
-  call->set_reducer(WEFT_TRY(op.resolve(type)));
+  Result<Reducer> reducer = op.resolve(type);
+  if (!reducer) return reducer.error();
+  call->set_reducer(std::move(*reducer));
   const auto check = [&](const void* address, Count count, const BufferNames& names) {
     return RawBuffer{address, count, from_handle<MPI_Datatype>(type.handle()), names}.check();
   };
