@@ -1,0 +1,68 @@
+// The links to the ranks of other nodes, as the control code steers them. Starting is a swap from no transport:
+// frames wait until one is committed and the peer's address is known.
+//
+// Call these from the service thread, or before it has started. None of them waits for another process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "kernel/error/result.hpp"
+#include "kernel/object/units.hpp"
+
+namespace weft {
+
+// Numbers the transports of a job from 1, alike on all ranks. An address belongs to one epoch.
+enum class Epoch : std::uint32_t { none };
+
+// What the links need from whoever knows the job. Called from any thread with a lane locked, so each only sends word.
+class Directory {
+ public:
+  // Answer with learn_address once that rank has one in that epoch, or with learn_of_end. Asked on first use, and
+  // again after each break, since a restarted sidecar may listen elsewhere.
+  virtual void ask_address(Epoch epoch, Rank peer) = 0;
+  // This rank's own address has changed within the epoch.
+  virtual void publish_address(Epoch epoch, std::string_view address) = 0;
+  // Retrying has not helped. Answer by swapping the job to the next usable transport, or else end it with `cause`,
+  // which names both hosts. The links keep their frames meanwhile. Reported once for an epoch.
+  virtual void report_failure(Epoch epoch, std::string_view cause) = 0;
+
+ protected:
+  ~Directory() = default;
+};
+
+// Once, after start_messaging has made the lanes and before anything below. A one-node job calls none of this.
+void open_links(Directory& directory, std::string_view job_secret);
+
+// Opens the transport that `request` names as NAME[@VERSION][:sidecar] while the present one serves, and gives this
+// rank's address on it. Replaces one that was prepared before. A failure changes nothing.
+Result<std::string> prepare_transport(Epoch epoch, std::string_view request);
+// Moves every link to the prepared transport, and closes the former one. Peers may commit earlier or later.
+void commit_transport();
+void abandon_transport();
+
+// An answer for another epoch than the committed or the prepared one is ignored. `host` is for messages. An address
+// may be given before it is asked for, which shortens the pause of a swap.
+void learn_address(Epoch epoch, Rank peer, std::string_view address, std::string_view host);
+// The peer's process has ended, having finalized. What is still unsent to it is dropped.
+void learn_of_end(Rank peer);
+
+struct LinkStatus {
+  Epoch epoch = Epoch::none;  // before the first commit, when the rest of the transport's fields are empty
+  std::string name;
+  std::string version;
+  pid_t sidecar_pid = 0;  // 0 in process
+  // Since the process began, over all transports.
+  std::int64_t bytes_sent = 0;
+  std::int64_t bytes_received = 0;
+  std::int64_t frames_replayed = 0;
+  std::int64_t breaks = 0;
+  std::int64_t links = 0;
+};
+
+LinkStatus link_status();
+
+}  // namespace weft
