@@ -319,5 +319,12 @@ TEST(ClassicPlanner, ALongAllreduceSendsItsVectorAtMostThreeTimesAndNeedsLittleS
   }
 }
 
+TEST(ClassicPlanner, AVectorOfMoreElementsThanAnIntHoldsHasASmallPlan) {
+  constexpr Bytes length = (Bytes{8} << 32) + 8;
+  const Cost cost = cost_of(WEFT_ALLREDUCE, 2, length, length);
+  EXPECT_EQ(cost.bytes_sent, length);
+  EXPECT_LE(cost.steps, 4096);
+}
+
 }  // namespace
 }  // namespace weft::simulator
