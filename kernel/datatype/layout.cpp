@@ -10,8 +10,13 @@
 namespace weft {
 namespace {
 
-// Elements that are visited several times are taken this many at a time, which then stay in the first cache.
+// A record of several passes is copied this many elements at a time, which stay in the first cache between passes.
 constexpr Count tile_elements = 32;
+
+// A first cache is typically 8 ways of 4 KiB, so lines that lie a multiple of 1 KiB apart share at most 4 of its sets.
+constexpr Bytes cache_line = 64;
+constexpr Count cache_ways = 8;
+constexpr Bytes clashing_stride = 1024;
 
 void copy_run(Direction direction, Address memory, Address packed, Bytes length) {
   const bool packing = direction == Direction::pack;
@@ -51,9 +56,10 @@ void Repetition::copy_whole(Direction direction, const Places& memory, Address p
     element_.copy_whole(direction, {memory.base, stride_}, packed, count * count_);
     return;
   }
-  // Neighbouring columns of a matrix share cache lines, so they are copied together, a band of rows at a time.
-  const bool interleaved = count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < std::abs(stride_);
-  const Count band = interleaved ? tile_elements : count_;
+  // The rows of such a matrix evict each other, so neighbouring columns are copied together, a band of rows at a time.
+  const bool clashing_columns =
+      count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < cache_line && stride_ % clashing_stride == 0;
+  const Count band = clashing_columns ? cache_ways : count_;
   for (Count row = 0; row < count_; row += band) {
     const Count rows = std::min(band, count_ - row);
     for (Count index = 0; index < count; ++index) {

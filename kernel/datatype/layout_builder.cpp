@@ -108,7 +108,9 @@ const Layout& LayoutBuilder::make_repetition(const Piece& piece, Count count, By
 
 Piece LayoutBuilder::join(std::vector<Piece> pieces) {
   merge_runs(pieces);
-  if (std::ssize(pieces) < few_pieces) pieces = splice(pieces);
+  // Splicing would hide that many pieces are alike.
+  const Count count = std::ssize(pieces);
+  if (count <= few_repeated_runs || (count < few_pieces && common_cell(pieces).size == 0)) pieces = splice(pieces);
   if (pieces.empty()) return {};
   if (pieces.size() == 1) return pieces[0];
   const Bytes origin = pieces[0].offset;
@@ -123,9 +125,8 @@ const Layout* LayoutBuilder::make_uniform(std::span<const Piece> pieces) {
   const Piece cell = common_cell(pieces);
   if (cell.size == 0) return nullptr;
   if (evenly_spaced(pieces)) return &make_repetition(pieces[0], std::ssize(pieces), pieces[1].offset);
-  // A Record moves a few runs of mixed lengths in fewer, wider moves than cells would take.
-  const auto is_one_cell = [&](const Piece& piece) { return piece.size == cell.size; };
-  if (std::ssize(pieces) <= few_pieces && !std::ranges::all_of(pieces, is_one_cell)) return nullptr;
+  // A few runs do better as a Record, above all in an array.
+  if (is_run(cell) && std::ssize(pieces) <= few_pieces) return nullptr;
   std::vector<std::int32_t> offsets;
   offsets.reserve(pieces.size());
   for (const Piece& piece : pieces) {

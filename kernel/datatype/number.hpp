@@ -1,7 +1,9 @@
 // The machine's types for the numbers in packed data, and access to them at any alignment.
 #pragma once
 
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <type_traits>
@@ -16,6 +18,22 @@ using Half = __fp16;
 using Quad = long double;
 static_assert(std::numeric_limits<long double>::digits == 113, "long double must be IEEE binary128");
 #endif
+
+// bfloat16: the upper half of a float.
+class BrainFloat {
+ public:
+  BrainFloat() = default;
+  // Rounds to the nearest, ties to even. A NaN must have no payload in its lower half, as none that comes of arithmetic
+  // on this type has.
+  constexpr BrainFloat(float value) {
+    const auto wide = std::bit_cast<std::uint32_t>(value);
+    bits_ = (wide + 0x7fff + (wide >> 16 & 1)) >> 16;
+  }
+  constexpr operator float() const { return std::bit_cast<float>(std::uint32_t{bits_} << 16); }
+
+ private:
+  std::uint16_t bits_;
+};
 
 template <class T>
 T load(const std::byte* from) {

@@ -95,6 +95,8 @@ const NamedScalar named_scalars[] = {
     {MPI_COMPLEX8, "MPI_COMPLEX8", complex_of(sized(real, 4))},
     {MPI_COMPLEX16, "MPI_COMPLEX16", complex_of(sized(real, 8))},
     {MPI_COMPLEX32, "MPI_COMPLEX32", complex_of(sized(real, 16))},
+    {MPIX_C_FLOAT16, "MPIX_C_FLOAT16", sized(real, 2)},
+    {MPIX_BFLOAT16, "MPIX_BFLOAT16", sized(brain_real, 2)},
 };
 
 const NamedPair named_pairs[] = {

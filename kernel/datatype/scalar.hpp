@@ -11,8 +11,9 @@ enum class Category : std::uint8_t {
   logical,
   signed_integer,
   unsigned_integer,
-  real,       // IEEE binary16 to binary128, by its width
-  long_real,  // C's long double
+  real,        // IEEE binary16 to binary128, by its width
+  long_real,   // C's long double
+  brain_real,  // bfloat16
 };
 
 struct Scalar {
@@ -25,7 +26,7 @@ struct Scalar {
   constexpr bool integer() const {
     return category == Category::signed_integer || category == Category::unsigned_integer;
   }
-  constexpr bool floating() const { return category == Category::real || category == Category::long_real; }
+  constexpr bool floating() const { return category >= Category::real; }
 };
 
 }  // namespace weft

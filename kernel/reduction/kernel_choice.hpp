@@ -35,6 +35,7 @@ class KernelChoice {
   template <class Operation>
   static CombineKernel on_reals(Scalar scalar) {
     if (scalar.category == Category::long_real) return Kernels::template of<Operation, long double>();
+    if (scalar.category == Category::brain_real) return Kernels::template of<Operation, BrainFloat>();
     return scalar.category == Category::real ? by_width<Operation, Half, float, double, Quad>(scalar) : nullptr;
   }
 

@@ -85,16 +85,53 @@ V apply(Logical<Bitwise>, V left, V right) {
   return apply(Bitwise{}, truth(left), truth(right));
 }
 
+// How values of a type get into lanes and back.
+template <class T>
+struct Lanes {
+  using Tag = simd::ScalableTag<T>;
+  static auto load(const std::byte* from) { return simd::LoadU(Tag(), reinterpret_cast<const T*>(from)); }
+  static void store(std::byte* to, simd::Vec<Tag> value) { simd::StoreU(value, Tag(), reinterpret_cast<T*>(to)); }
+};
+
+// The 16-bit reals are computed as floats, which have so many more digits that rounding twice changes nothing.
+template <>
+struct Lanes<Half> {
+  using Tag = simd::ScalableTag<float>;
+  using Narrow = simd::Rebind<hwy::float16_t, Tag>;
+  static auto load(const std::byte* from) {
+    return simd::PromoteTo(Tag(), simd::LoadU(Narrow(), reinterpret_cast<const hwy::float16_t*>(from)));
+  }
+  static void store(std::byte* to, simd::Vec<Tag> value) {
+    simd::StoreU(simd::DemoteTo(Narrow(), value), Narrow(), reinterpret_cast<hwy::float16_t*>(to));
+  }
+};
+
+template <>
+struct Lanes<BrainFloat> {
+  using Tag = simd::ScalableTag<float>;
+  using Wide = simd::RebindToUnsigned<Tag>;
+  using Narrow = simd::Rebind<std::uint16_t, Tag>;
+  static auto load(const std::byte* from) {
+    const auto bits = simd::LoadU(Narrow(), reinterpret_cast<const std::uint16_t*>(from));
+    return simd::BitCast(Tag(), simd::ShiftLeft<16>(simd::PromoteTo(Wide(), bits)));
+  }
+  // Highway's own conversion truncates.
+  static void store(std::byte* to, simd::Vec<Tag> value) {
+    const auto bits = simd::BitCast(Wide(), value);
+    const auto odd = simd::And(simd::ShiftRight<16>(bits), simd::Set(Wide(), 1));
+    const auto rounded = simd::ShiftRight<16>(simd::Add(simd::Add(bits, odd), simd::Set(Wide(), 0x7fff)));
+    const auto narrow = simd::DemoteTo(Narrow(), simd::BitCast(simd::RebindToSigned<Tag>(), rounded));
+    simd::StoreU(narrow, Narrow(), reinterpret_cast<std::uint16_t*>(to));
+  }
+};
+
 template <class Operation, class T>
 void combine_vectors(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) {
-  const simd::ScalableTag<T> lanes;
-  const Bytes step = simd::Lanes(lanes) * sizeof(T);
+  const Bytes step = simd::Lanes(typename Lanes<T>::Tag()) * sizeof(T);
   Bytes at = 0;
 #pragma GCC unroll 2
   for (; at <= length - step; at += step) {
-    const auto result = apply(Operation{}, simd::LoadU(lanes, reinterpret_cast<const T*>(left + at)),
-                              simd::LoadU(lanes, reinterpret_cast<const T*>(right + at)));
-    simd::StoreU(result, lanes, reinterpret_cast<T*>(out + at));
+    Lanes<T>::store(out + at, apply(Operation{}, Lanes<T>::load(left + at), Lanes<T>::load(right + at)));
   }
   if (at < length) combine<Operation, T>(out + at, left + at, right + at, length - at);
 }
@@ -102,7 +139,10 @@ void combine_vectors(std::byte* out, const std::byte* left, const std::byte* rig
 struct VectorKernels {
   template <class Operation, class T>
   static CombineKernel of() {
-    if constexpr (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && sizeof(T) <= 8 && !std::is_same_v<T, Half>) {
+    // Widening a Half quiets a signalling NaN, which a minimum or a maximum must pass on as it is.
+    constexpr bool selects = std::is_same_v<Operation, Minimum> || std::is_same_v<Operation, Maximum>;
+    if constexpr (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && sizeof(T) <= 8 &&
+                  !(selects && std::is_same_v<T, Half>)) {
       return combine_vectors<Operation, T>;
     } else {
       return nullptr;

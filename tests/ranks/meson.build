@@ -7,6 +7,7 @@ rank_tests = {
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7],
     'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3']},
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6]},
+  'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},
   'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'world': false},
 }
 

@@ -19,5 +19,7 @@ if is_variable('classic_planner')
     dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
 endif
 
-test('datatypes', executable('datatypes', 'datatype_test.cpp', 'reduction_test.cpp', '../ranks/type_model.cpp',
-  dependencies: [kernel, mpi, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
+# Without -fPIC the program would get its own copy of the kernel's handle tables.
+test('datatype-engine', executable('datatype-engine', 'datatype_test.cpp', 'reduction_test.cpp',
+  '../ranks/type_model.cpp', cpp_args: '-fPIC', dependencies: [kernel, mpi, gtest, gtest_main]),
+  suite: 'unit', protocol: 'gtest', timeout: 300)

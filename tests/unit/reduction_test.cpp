@@ -199,10 +199,19 @@ TEST(Operators, RealsGiveTheSameBitsEverywhere) {
   for (int round = 0; round < 8; ++round) {
     expect_real<float>({MPI_FLOAT, MPI_REAL, MPI_REAL4});
     expect_real<double>({MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_REAL8});
+    expect_real<Half>({MPI_REAL2, MPIX_C_FLOAT16});
+    expect_real<BrainFloat>({MPIX_BFLOAT16});
   }
-  expect_real<Half>({MPI_REAL2});
   expect_real<long double>({MPI_LONG_DOUBLE});
   expect_real<Quad>({MPI_REAL16});
+}
+
+TEST(Operators, BrainFloatsRoundToTheNearestAndTiesToEven) {
+  // From 256 on, they are 2 apart.
+  for (const auto& [exact, rounded] :
+       {std::pair{257.0F, 256.0F}, {257.5F, 258.0F}, {259.0F, 260.0F}, {-259.0F, -260.0F}}) {
+    EXPECT_EQ(static_cast<float>(BrainFloat(exact)), rounded);
+  }
 }
 
 TEST(Operators, ComplexProductsRoundEachStep) {
