@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -15,6 +16,7 @@
 
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/program_output.hpp"
+#include "kernel/control/settings.hpp"
 
 namespace weft {
 namespace {
@@ -36,6 +38,7 @@ Result<Job> job_of_one() {
   return Job{.self = {id, Rank{0}},
              .size = 1,
              .local_size = 1,
+             .ranks_per_node = 1,
              .universe_size = usable_cpus(),
              .node_segment = segment.release(),
              .agent_socket = -1};
@@ -48,7 +51,10 @@ void leave_agent_to_parent() {
 
 Result<Job> join_through(const Launcher& launcher) {
   Weft__Agent__Join join = WEFT__AGENT__JOIN__INIT;
+  std::string transport(settings().transport);
   join.rank = number(launcher.rank);
+  join.split_host = static_cast<std::int32_t>(settings().split_host);
+  join.transport = transport.data();
   Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
   request.kind_case = WEFT__AGENT__REQUEST__KIND_JOIN;
   request.join = &join;
@@ -62,16 +68,20 @@ Result<Job> join_through(const Launcher& launcher) {
 
   buffer_output_by_line();
   const Weft__Agent__Welcome& welcome = *answer.reply->welcome;
+  JobSecret secret{};
+  std::copy_n(welcome.secret.data, std::min(welcome.secret.len, secret.size()), secret.begin());
   return Job{.self = {JobId{welcome.job}, launcher.rank},
              .size = welcome.size,
              .first_local = Rank{welcome.first_local},
              .local_size = welcome.local_size,
+             .ranks_per_node = welcome.ranks_per_node,
              .application = welcome.application,
              .universe_size = welcome.universe_size,
              .crowded = welcome.crowded != 0,
              .agent = answer.connection.peer,
              .node_segment = answer.attachment.release(),
-             .agent_socket = answer.connection.socket.release()};
+             .agent_socket = answer.connection.socket.release(),
+             .secret = secret};
 }
 
 bool tell_agent(const Weft__Agent__Request& request) {
@@ -102,6 +112,7 @@ void print_abort(std::string_view reason) {
 Result<const Job*> join_job() {
   const std::lock_guard lock(joining);
   if (joined_job()) return &job;
+  WEFT_TRY(load_settings());
   const Launcher launcher = WEFT_TRY(find_launcher());
   job = WEFT_TRY(launcher.address.empty() ? job_of_one() : join_through(launcher));
   pthread_atfork(nullptr, nullptr, leave_agent_to_parent);

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <string_view>
 
 #include "kernel/error/result.hpp"
@@ -10,17 +11,27 @@
 
 namespace weft {
 
+// Random, known to the job's processes alone, and never to be sent or shown. All zero in a job of one node.
+using JobSecret = std::array<std::uint8_t, 32>;
+
 struct Job {
+  bool spans_nodes() const { return local_size < size; }
+  // Nodes are numbered from 0, in the order of their ranks.
+  int node_of(Rank rank) const { return number(rank) / ranks_per_node; }
+  bool is_local(Rank rank) const { return rank >= first_local && number(rank) < number(first_local) + local_size; }
+
   ProcessName self;
   int size;
   Rank first_local;  // this node runs `local_size` consecutive ranks from here
   int local_size;
-  int application;  // which of the programs of `mpiexec a : b` this is
+  int ranks_per_node;  // the last node may have fewer
+  int application;     // which of the programs of `mpiexec a : b` this is
   int universe_size;
-  bool crowded;      // the node's ranks outnumber the cores that its mask and quota let them use
+  bool crowded;      // the machine's ranks outnumber the cores that its mask and quota let them use
   pid_t agent;       // an ancestor of all the node's ranks; 0 without a launcher
   int node_segment;  // a memfd, empty at first, that the node's ranks share and size themselves
   int agent_socket;  // -1 without a launcher
+  JobSecret secret;
 };
 
 // Joins the job, or makes a job of one if there is no launcher. Later calls give the same answer.

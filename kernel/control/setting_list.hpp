@@ -10,6 +10,10 @@
           "More plugin folders, separated by colons and searched before the installed one") \
   SETTING(text, collective, "", 0, 0, \
           "The collective plugin, as NAME or NAME@VERSION. Empty means the best one installed") \
+  SETTING(text, transport, "", 0, 0, \
+          "The transport between nodes, as NAME[@VERSION][:sidecar]. Empty means the best that all ranks can use") \
+  SETTING(integer, split_host, 0, 0, 1 << 30, \
+          "Treat every so many ranks of a host as a node of their own. 0 leaves the host whole") \
   SETTING(flag, reproducible, true, 0, 0, \
           "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
   SETTING(flag, cross_process_copy, true, 0, 0, \

@@ -100,9 +100,10 @@ void Agent::start_ranks() {
 void Agent::start_rank(RankState& rank) {
   // Only the terminal's foreground process group may read from it, and that is the one that mpiexec was started in.
   rank.own_group = rank.number != 0 || !isatty(STDIN_FILENO);
+  const Program& program = plan_.program_of(rank.number);
   rank.process =
-      spawn(plan_.program_of(rank.number),
-            {.variables = rank_variables(rank.number, plan_.size(), plan_.universe_size(), server_.address()),
+      spawn(program,
+            {.variables = rank_variables(program, rank.number, plan_.size(), plan_.universe_size(), server_.address()),
              .streams = console_.connect(rank.number),
              .cpus = plan_.cpus_of(rank.number),
              .open_files = inherited_open_files_,

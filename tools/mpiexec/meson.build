@@ -2,6 +2,7 @@ mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt.partial_de
 mpiexec_library = static_library('weft-mpiexec',
   files(
     'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp', 'failure.cpp',
+    'generation.cpp',
     'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line_merger.cpp', 'open_files.cpp', 'options.cpp', 'output.cpp',
     'placement.cpp', 'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'server.cpp',
     'settings.cpp', 'spawn.cpp', 'text.cpp',

@@ -20,6 +20,7 @@ Runs an MPI job on this host. Options take one dash or two.
   -x NAME[=VALUE]      set a variable; also -genv NAME VALUE
   -env NAME VALUE      set a variable for this program only
   --set NAME=VALUE     change a setting; `weft info` lists them
+  --transport CHOICE   between nodes: NAME[@VERSION][:sidecar]
   --bind-to OBJECT     hwthread, core, l1cache, l2cache, l3cache, numa,
                        package or none (default: bind if the job fills the CPUs)
   --map-by RULE        OBJECT[:PE=N] or ppr:N:OBJECT[:PE=N]
@@ -128,6 +129,8 @@ class Parser {
       assign(options_.variables);
     } else if (is({"set"})) {
       assign(options_.settings, value());
+    } else if (is({"transport"})) {
+      options_.settings["transport"] = value();
     } else if (is({"l", "prepend-rank"})) {
       options_.label = Label::hydra;
     } else if (is({"tag-output"})) {

@@ -10,6 +10,7 @@
 #include "schemas/agent_environment.hpp"
 #include "tools/mpiexec/failure.hpp"
 #include "tools/mpiexec/hosts.hpp"
+#include "tools/mpiexec/node_layout.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
@@ -94,16 +95,20 @@ void fail_to_start(const Program& program, int error) {
                 fmt::format("cannot start \"{}\" on {}: {}", program.command[0], host_name(), cause)};
 }
 
-Variables rank_variables(int rank, int size, int universe_size, const std::string& agent_address) {
-  Variables variables{{agent_variable, fmt::format("{}@{}", rank, agent_address)},
-                      {"OMPI_UNIVERSE_SIZE", std::to_string(universe_size)}};
-  for (const char* name : {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK",
-                           "PMI_RANK", "MPI_LOCALRANKID"}) {
-    variables[name] = std::to_string(rank);
-  }
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "PMI_SIZE", "MPI_LOCALNRANKS"}) {
-    variables[name] = std::to_string(size);
-  }
+Variables rank_variables(const Program& program, int rank, int size, int universe_size,
+                         const std::string& agent_address) {
+  Variables variables{{agent_variable, fmt::format("{}@{}", rank, agent_address)}};
+  const auto set = [&](std::initializer_list<const char*> names, int value) {
+    for (const char* name : names) variables[name] = std::to_string(value);
+  };
+  // A bad value is the rank's to report.
+  const auto split_host = program.environment.find("WEFT_SPLIT_HOST");
+  const NodeLayout nodes(size, split_host == program.environment.end() ? 0 : std::atoi(split_host->second.c_str()));
+  set({"OMPI_UNIVERSE_SIZE"}, universe_size);
+  set({"OMPI_COMM_WORLD_RANK", "PMI_RANK"}, rank);
+  set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, size);
+  set({"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID"}, rank - nodes.first_beside(rank));
+  set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, nodes.count_beside(rank));
   return variables;
 }
 

@@ -1,6 +1,5 @@
 #include "tools/mpiexec/server.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,12 +9,6 @@
 
 namespace weft::launch {
 namespace {
-
-std::uint64_t random_id() {
-  std::uint64_t id = 0;
-  require(getentropy(&id, sizeof id) == 0, "draw a job id");
-  return id;
-}
 
 void send_refusal(const ipc::Connection& connection, std::string reason) {
   Weft__Agent__Refusal refusal = WEFT__AGENT__REFUSAL__INIT;
@@ -48,7 +41,7 @@ Server::Server(EventLoop& loop, Plan& plan, std::span<RankState> ranks, Events e
       plan_(plan),
       ranks_(ranks),
       events_(std::move(events)),
-      address_(fmt::format("weft-agent-{}-{:016x}", getppid(), random_id())),
+      address_(fmt::format("weft-agent-{}-{:016x}", getppid(), draw_random<std::uint64_t>())),
       listener_(ipc::listen_at(address_)) {
   require(bool(listener_), "open the agent's socket");
   listen();
@@ -100,7 +93,7 @@ bool Server::handle(Client& client, const Weft__Agent__Request& request) {
     return true;
   }
   try {
-    if (!client.rank && request.kind_case == WEFT__AGENT__REQUEST__KIND_JOIN) return join(client, request.join->rank);
+    if (!client.rank && request.kind_case == WEFT__AGENT__REQUEST__KIND_JOIN) return join(client, *request.join);
     if (request.kind_case == WEFT__AGENT__REQUEST__KIND_ASK_TOPOLOGY) share_topology(client);
   } catch (const Failure& failure) {
     send_refusal(client.connection, "mpiexec " + failure.message);
@@ -118,7 +111,8 @@ void Server::disconnect(int socket) {
   if (rank->in_use) events_.member_lost(*rank);
 }
 
-bool Server::join(Client& client, int number) {
+bool Server::join(Client& client, const Weft__Agent__Join& request) {
+  const int number = request.rank;
   if (number < 0 || number >= std::ssize(ranks_)) throw Failure{.message = fmt::format("started no rank {}", number)};
   RankState& rank = ranks_[number];
   catch_up(rank);
@@ -131,21 +125,22 @@ bool Server::join(Client& client, int number) {
                                          rank.member, number)};
   }
   if (rank.in_use) throw Failure{.message = "is ending the job: this rank's previous program did not finalize"};
-  welcome(client, rank);
+  welcome(client, rank, request);
   return true;
 }
 
-void Server::welcome(Client& client, RankState& rank) {
-  if (!generations_.contains(rank.generations)) {
-    ipc::Descriptor segment(memfd_create("weft-node", MFD_CLOEXEC));
-    require(bool(segment), "create shared memory");
-    generations_.emplace(rank.generations, Generation{random_id(), std::move(segment)});
-  }
-  Generation& generation = generations_.at(rank.generations);
+void Server::welcome(Client& client, RankState& rank, const Weft__Agent__Join& request) {
+  Generation& generation = generations_.try_emplace(rank.generations, plan_.size(), request).first->second;
+  generation.check_settings(request);
+  const NodeLayout& nodes = generation.nodes();
 
   Weft__Agent__Welcome welcome = WEFT__AGENT__WELCOME__INIT;
-  welcome.job = generation.job;
-  welcome.size = welcome.local_size = plan_.size();
+  welcome.job = generation.id();
+  welcome.size = plan_.size();
+  welcome.first_local = nodes.first_beside(rank.number);
+  welcome.local_size = nodes.count_beside(rank.number);
+  welcome.ranks_per_node = nodes.ranks_per_node;
+  if (nodes.several()) welcome.secret = {generation.secret().size(), generation.secret().data()};
   welcome.application = plan_.application_of(rank.number);
   welcome.universe_size = plan_.universe_size();
   welcome.crowded = plan_.crowded();
@@ -153,9 +148,11 @@ void Server::welcome(Client& client, RankState& rank) {
   reply.kind_case = WEFT__AGENT__REPLY__KIND_WELCOME;
   reply.welcome = &welcome;
   const int socket = client.connection.socket.get();
-  require(ipc::send_message(socket, reply.base, generation.segment.get()), "hand over the node's shared memory");
+  require(ipc::send_message(socket, reply.base, generation.segment_of(rank.number)),
+          "hand over the node's shared memory");
 
-  if (++generation.joined == plan_.size()) generations_.erase(rank.generations);
+  generation.count_in(rank.number);
+  if (generation.complete()) generations_.erase(rank.generations);
   ++rank.generations;
   rank.member = client.connection.peer;
   rank.connection = socket;

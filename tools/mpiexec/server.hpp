@@ -9,6 +9,7 @@
 #include "ipc/socket.hpp"
 #include "schemas/agent.pb-c.h"
 #include "tools/mpiexec/event_loop.hpp"
+#include "tools/mpiexec/generation.hpp"
 #include "tools/mpiexec/plan.hpp"
 #include "tools/mpiexec/rank.hpp"
 
@@ -33,12 +34,6 @@ class Server {
     ipc::Connection connection;
     RankState* rank = nullptr;  // if it is a member
   };
-  // The job that the ranks' nth members form.
-  struct Generation {
-    std::uint64_t job;
-    ipc::Descriptor segment;
-    int joined = 0;
-  };
 
   void listen();
   void accept();
@@ -47,8 +42,8 @@ class Server {
   bool handle(Client& client, const Weft__Agent__Request& request);
   void disconnect(int socket);
 
-  bool join(Client& client, int number);
-  void welcome(Client& client, RankState& rank);
+  bool join(Client& client, const Weft__Agent__Join& request);
+  void welcome(Client& client, RankState& rank, const Weft__Agent__Join& request);
   void share_topology(const Client& client);
 
   EventLoop& loop_;
