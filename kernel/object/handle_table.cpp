@@ -66,11 +66,11 @@ std::vector<Ref<Object>> HandleSlots::published() {
 }
 
 void HandleSlots::predefine(Handle handle, Object* object) {
-  const std::lock_guard lock(mutex_);
-  slot(static_cast<std::uint32_t>(handle)) = {object, handle, 0};
-  if (object == nullptr) return;
-  object->handle_ = handle;
-  object->predefined_ = true;
+  if (object != nullptr) {
+    object->handle_ = handle;
+    object->predefined_ = true;
+  }
+  predefined_.at(static_cast<std::uint32_t>(handle)).store(object, std::memory_order_release);
 }
 
 }  // namespace weft

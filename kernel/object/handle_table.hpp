@@ -18,8 +18,14 @@ class HandleSlots {
   static constexpr std::uint32_t page_slots = 4096;
   static constexpr std::uint32_t page_count = 4096;
 
+  // The standard's handles are all below this. They have an array of their own, and the first page is never made.
+  static constexpr std::uint32_t predefined_limit = 1024;
+
   // Takes no lock: pages never move.
   Object* find(std::uintptr_t handle) const {
+    if (handle < predefined_limit) [[likely]] {
+      return predefined_[handle].load(std::memory_order_acquire);
+    }
     const Slot* page = pages_[handle / page_slots % page_count].load(std::memory_order_acquire);
     if (page == nullptr) return nullptr;
     const Slot& slot = page[handle % page_slots];
@@ -45,10 +51,11 @@ class HandleSlots {
 
   Slot& slot(std::uint32_t index);
 
+  std::array<std::atomic<Object*>, predefined_limit> predefined_{};
   std::array<std::atomic<Slot*>, page_count> pages_{};
   std::mutex mutex_;
   std::uint32_t first_free_ = 0;
-  std::uint32_t used_ = 0;  // slots ever taken after the page of predefined handles
+  std::uint32_t used_ = 0;  // slots ever taken from the second page on
 };
 
 template <class T>

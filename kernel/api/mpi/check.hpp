@@ -57,8 +57,9 @@ struct RawBuffer {
   [[gnu::always_inline]] Result<Buffer> check() const {
     const Datatype* found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
     Bytes size = 0;
+    // MPI_BOTTOM and MPI_IN_PLACE are the addresses 0 and 1, so one comparison rules out both.
     if (found != nullptr && found->committed() && count >= 0 && !__builtin_mul_overflow(count, found->size(), &size) &&
-        address != MPI_BOTTOM && !in_place()) [[likely]] {
+        reinterpret_cast<std::uintptr_t>(address) > reinterpret_cast<std::uintptr_t>(MPI_IN_PLACE)) [[likely]] {
       return Buffer(address, count, *found);
     }
     const Datatype* checked = WEFT_TRY(check_slowly(address, count, type, names));
