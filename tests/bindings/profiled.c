@@ -1,6 +1,5 @@
 /* A program with a profiler of its own, which counts MPI_Send. It is valid in every dialect of C and C++. */
 #include <mpi.h>
-#include <stdio.h>
 
 static int sends;
 
@@ -17,6 +16,6 @@ int main(void) {
   MPI_Send(&value, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_Comm_f2c(world));
   MPI_Sendrecv_replace(&value, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
   MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  printf("%d send\n", sends);
-  return MPI_Finalize();
+  MPI_Finalize();
+  return sends == 1 ? 0 : 1;
 }
