@@ -2,6 +2,7 @@
 # plugin_sources, and plugin_dependencies if it has any, looked up with `required: plugin_option`.
 plugin_folders = [
   'collective/classic',
+  'transport/tcp',
 ]
 
 plugin_directory = get_option('libdir') / 'weft/plugins'

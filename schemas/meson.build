@@ -34,4 +34,5 @@ layout.set_quoted('WEFT_LIBRARY_TO_SETTINGS', to_prefix['libdir'] / get_option('
 layout.set_quoted('WEFT_PROGRAMS_TO_LIBRARIES', to_prefix['bindir'] / get_option('libdir'))
 layout.set_quoted('WEFT_PROGRAMS_TO_HEADERS', to_prefix['bindir'] / get_option('includedir'))
 layout.set_quoted('WEFT_PROGRAMS_TO_HELPERS', to_prefix['bindir'] / get_option('libexecdir') / 'weft')
+layout.set_quoted('WEFT_LIBRARY_TO_HELPERS', to_prefix['libdir'] / get_option('libexecdir') / 'weft')
 configure_file(output: 'layout.h', configuration: layout)

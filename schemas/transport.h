@@ -15,7 +15,7 @@ extern "C" {
 #endif
 
 #define WEFT_LARGEST_HEAD (80 << 10)
-#define WEFT_LARGEST_PAYLOAD (1 << 30)
+#define WEFT_LARGEST_PAYLOAD (1 << 20)
 #define WEFT_LARGEST_ADDRESS 1024
 #define WEFT_SECRET_SIZE 32
 #define WEFT_NO_DEADLINE INT64_MAX

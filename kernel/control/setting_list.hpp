@@ -14,6 +14,10 @@
           "The transport between nodes, as NAME[@VERSION][:sidecar]. Empty means the best that all ranks can use") \
   SETTING(integer, split_host, 0, 0, 1 << 30, \
           "Treat every so many ranks of a host as a node of their own. 0 leaves the host whole") \
+  SETTING(integer, sidecar_timeout, 2000, 20, 86400000, \
+          "The milliseconds after which a sidecar that does not answer is replaced") \
+  SETTING(integer, probe_timeout, 5000, 20, 86400000, \
+          "The milliseconds that a transport may take to load and open") \
   SETTING(flag, reproducible, true, 0, 0, \
           "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
   SETTING(flag, cross_process_copy, true, 0, 0, \

@@ -21,7 +21,7 @@ namespace {
 
 using Descriptor = Weft__PluginDescriptor;
 
-constexpr std::array<std::string_view, 1> hosted_kinds{"collective"};
+constexpr std::array<std::string_view, 2> hosted_kinds{"collective", "transport"};
 
 struct FreeDescriptor {
   void operator()(Descriptor* descriptor) const { weft__plugin_descriptor__free_unpacked(descriptor, nullptr); }
@@ -67,6 +67,12 @@ Result<Setting> declare(const Weft__PluginDescriptor__Setting& declared, const s
 Result<> take_details(Plugin& plugin, const Descriptor& descriptor) {
   plugin.capabilities.assign(descriptor.capabilities, descriptor.capabilities + descriptor.n_capabilities);
   plugin.hardware.assign(descriptor.hardware, descriptor.hardware + descriptor.n_hardware);
+  plugin.environment.assign(descriptor.environment, descriptor.environment + descriptor.n_environment);
+  for (const std::string& variable : plugin.environment) {
+    if (variable.find('=', 1) == std::string::npos) return fail(MPI_ERR_OTHER, "\"{}\" is not NAME=VALUE", variable);
+  }
+  plugin.never_unload = descriptor.never_unload != 0;
+  plugin.one_endpoint = descriptor.one_endpoint != 0;
   for (const auto* limit : std::span(descriptor.limits, descriptor.n_limits)) {
     plugin.limits.emplace_back(limit->name, limit->value);
   }
@@ -128,11 +134,20 @@ Plugin read_descriptor(const std::string& path) {
   return plugin;
 }
 
+std::string title(const Plugin& plugin) {
+  return plugin.version.empty() ? plugin.name : plugin.name + "@" + plugin.version;
+}
+
+bool allows(const Plugin& plugin, std::string_view placement) {
+  return std::ranges::find(plugin.placements, placement) != plugin.placements.end();
+}
+
 std::string obstacle(const Plugin& plugin) {
   if (!plugin.defect.empty()) return plugin.defect;
   if (std::ranges::count(hosted_kinds, plugin.kind) == 0) return "this Weft has no use for plugins of its kind";
-  if (std::ranges::count(plugin.placements, "in_process") == 0)
+  if (!allows(plugin, "in_process") && (plugin.kind != "transport" || !allows(plugin, "sidecar"))) {
     return "it does not allow running in the rank's process";
+  }
   if (access(plugin.library.c_str(), R_OK) != 0) {
     return fmt::format("its library {} cannot be read: {}", plugin.library, strerrordesc_np(errno));
   }

@@ -23,6 +23,9 @@ struct Plugin {
   std::vector<std::pair<std::string, std::uint64_t>> limits;
   std::vector<std::string> placements;
   std::vector<std::string> hardware;
+  std::vector<std::string> environment;
+  bool never_unload = false;
+  bool one_endpoint = false;
   std::vector<Setting> settings;
   std::string library;  // an absolute path
   std::string defect;   // why the descriptor rules the plugin out; empty if it does not
@@ -33,5 +36,10 @@ Plugin read_descriptor(const std::string& path);
 
 // Why the plugin cannot be used on this machine, found without loading it. Empty if there is no such reason.
 std::string obstacle(const Plugin& plugin);
+
+// NAME@VERSION
+std::string title(const Plugin& plugin);
+// `placement` is "in_process" or "sidecar".
+bool allows(const Plugin& plugin, std::string_view placement);
 
 }  // namespace weft

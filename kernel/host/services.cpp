@@ -1,5 +1,7 @@
 #include "kernel/host/services.hpp"
 
+#include <algorithm>
+
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/warning.hpp"
 #include "kernel/host/host.hpp"
@@ -12,8 +14,9 @@ thread_local std::string explanation;
 const Plugin& plugin_of(const weft_host* host) { return *static_cast<const Services*>(host)->plugin; }
 
 const Setting* setting_for(const weft_host* host, const char* name) {
-  const Setting* const own = find_setting(plugin_of(host).name + "_" + name);
-  return own != nullptr ? own : find_setting(name);
+  const Plugin& plugin = plugin_of(host);
+  const auto own = std::ranges::find(plugin.settings, plugin.name + "_" + name, &Setting::name);
+  return own != plugin.settings.end() ? &value_of(*own) : find_setting(name);
 }
 
 std::int64_t read_number(const weft_host* host, const char* name) noexcept {
@@ -31,6 +34,13 @@ void print_warning(const weft_host* host, const char* message) noexcept { warn(p
 void keep_explanation(const weft_host* /*host*/, const char* message) noexcept { explanation = message; }
 
 }  // namespace
+
+const Setting& value_of(const Setting& declared) {
+  const Setting* const registered = find_setting(declared.name);
+  const bool chosen =
+      registered != nullptr && registered->origin != declared.origin && registered->type == declared.type;
+  return chosen ? *registered : declared;
+}
 
 Services::Services(const Plugin& plugin)
     : weft_host{sizeof(weft_host), read_number, read_text, print_warning, keep_explanation}, plugin(&plugin) {}

@@ -12,4 +12,8 @@ struct Services : weft_host {
   const Plugin* plugin;
 };
 
+// What the user chose for a setting that a plugin declares, or else that version's own default. A version that was
+// installed after the job began may declare settings that the registry has never heard of.
+const Setting& value_of(const Setting& declared);
+
 }  // namespace weft

@@ -88,7 +88,7 @@ struct TransportChoice {
 };
 
 // The usable transports that meet NAME[@VERSION][:sidecar|:in_process], best first; never none. An empty name takes
-// any. It reads the plugin folders anew, and loads no code.
+// any, and an empty request lists each in a sidecar too, last. It reads the plugin folders anew, and loads no code.
 Result<std::vector<TransportChoice>> find_transports(std::string_view request);
 
 struct TransportSetup {
@@ -100,7 +100,7 @@ struct TransportSetup {
 };
 
 // Any thread may call it. Code that is new to this process is first tried in a sidecar, so this takes a few
-// milliseconds, and up to `sidecar_timeout` if the plugin hangs.
+// milliseconds, and up to `probe_timeout` if the plugin hangs.
 Result<std::unique_ptr<Transport>> open_transport(const TransportChoice& choice, const TransportSetup& setup);
 
 }  // namespace weft

@@ -74,6 +74,7 @@ void print(const Plugin& plugin) {
              reason.empty() ? fmt::format("priority {}", plugin.priority) : "unusable: " + reason);
   if (!plugin.summary.empty()) fmt::print("      {}\n", plugin.summary);
   if (!plugin.capabilities.empty()) fmt::print("      capabilities: {}\n", fmt::join(plugin.capabilities, ", "));
+  if (allows(plugin, "sidecar")) fmt::print("      placements: {}\n", fmt::join(plugin.placements, ", "));
   for (const auto& [name, value] : plugin.limits) fmt::print("      {}: {}\n", name, value);
   if (reason.empty()) fmt::print("      {}\n", plugin.library);
 }

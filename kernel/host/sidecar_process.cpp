@@ -1,0 +1,90 @@
+#include "kernel/host/sidecar_process.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <memory>
+
+#include "ipc/sidecar_segment.hpp"
+#include "kernel/control/installation.hpp"
+#include "kernel/host/environment.hpp"
+#include "schemas/layout.h"
+
+// The C library's clone, under the name that sanitizers and profilers do not take for a fork.
+extern "C" int __clone(int (*run)(void*), void* stack, int flags, void* argument, ...);
+
+namespace weft {
+namespace {
+
+// A child that executes a program always ends with SIGCHLD. So a go-between, which does not and can end silently,
+// starts the sidecar and leaves it to be adopted. Both borrow this process's memory, so they only make system calls.
+struct Launch {
+  struct alignas(64) Stack {
+    std::array<std::byte, 32 << 10> bytes;
+  };
+
+  int socket;
+  char* const* arguments;
+  char* const* environment;
+  pid_t sidecar = -1;
+  int error = 0;
+  Stack stacks[2];
+};
+
+[[gnu::no_sanitize("address", "thread")]] int become_sidecar(void* argument) {
+  auto& launch = *static_cast<Launch*>(argument);
+  // Unlike a parent's death signal, this one does not come when only the starting thread ends.
+  syscall(SYS_fcntl, launch.socket, F_SETOWN, syscall(SYS_getpid));
+  syscall(SYS_fcntl, launch.socket, F_SETSIG, SIGKILL);
+  syscall(SYS_fcntl, launch.socket, F_SETFL, O_ASYNC);
+  syscall(SYS_dup3, launch.socket, ipc::sidecar_socket, 0);
+  syscall(SYS_fcntl, ipc::sidecar_socket, F_SETFD, 0);
+  syscall(SYS_execve, launch.arguments[0], launch.arguments, launch.environment);
+  launch.error = errno;
+  return EXIT_FAILURE;
+}
+
+[[gnu::no_sanitize("address", "thread")]] int go_between(void* argument) {
+  auto& launch = *static_cast<Launch*>(argument);
+  launch.sidecar = __clone(become_sidecar, &launch.stacks[1] + 1, CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+  if (launch.sidecar < 0) launch.error = errno;
+  return 0;
+}
+
+std::string sidecar_program() {
+  // The second is where the build tree has it.
+  const std::string installed = installed_path(WEFT_LIBRARY_TO_HELPERS "/weft-sidecar");
+  const std::string beside = installed_path("weft/weft-sidecar");
+  return access(beside.c_str(), X_OK) == 0 ? beside : installed;
+}
+
+}  // namespace
+
+Result<pid_t> start_sidecar(const Plugin& plugin, int socket) {
+  std::string program = sidecar_program();
+  std::string name = title(plugin);
+  const std::array<char*, 3> arguments{program.data(), name.data(), nullptr};
+  const std::vector<char*> environment = environment_for(plugin);
+  const auto launch = std::make_unique<Launch>(socket, arguments.data(), environment.data());
+
+  // None of the program's handlers may run on the borrowed memory.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t between = __clone(go_between, &launch->stacks[0] + 1, CLONE_VM | CLONE_VFORK | CLONE_FILES, launch.get());
+  const int error = between < 0 ? errno : launch->error;
+  if (between > 0) waitpid(between, nullptr, __WCLONE);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0) return fail(MPI_ERR_OTHER, "cannot start {}: {}", program, strerrordesc_np(error));
+  return launch->sidecar;
+}
+
+}  // namespace weft

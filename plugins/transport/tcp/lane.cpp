@@ -1,0 +1,212 @@
+#include "plugins/transport/tcp/lane.hpp"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "plugins/transport/tcp/sockets.hpp"
+#include "plugins/transport/tcp/system_calls.hpp"
+
+namespace weft::tcp {
+namespace {
+
+using ipc::microsecond;
+using ipc::Nanoseconds;
+
+// Each costs a system call in every poll, where one epoll_wait serves all the cold ones.
+constexpr std::size_t most_hot = 2;
+constexpr std::uint32_t reads_until_hot = 4;
+constexpr Nanoseconds silence_until_cold = 2 * ipc::millisecond;
+// How long the cold connections wait for a look while they are quiet, and the hot ones are idle or busy.
+constexpr Nanoseconds cold_period = 10 * microsecond;
+constexpr Nanoseconds cold_period_when_busy = 100 * microsecond;
+
+// What is read ahead may turn out to be payload, which is then copied twice. After a payload, that is likely.
+constexpr std::size_t read_ahead = 16 << 10;
+constexpr std::size_t read_ahead_of_gap = 1 << 10;
+
+}  // namespace
+
+Lane::Lane(const weft_host& host, const Identity& identity, const Address& own, ipc::Descriptor listener)
+    : host_(host),
+      identity_(identity),
+      own_(own),
+      listener_(std::move(listener)),
+      epoll_(ipc::above_standard_streams(epoll_create1(EPOLL_CLOEXEC))),
+      alarm_(ipc::above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
+      buffer_(std::make_unique_for_overwrite<std::byte[]>(read_ahead)) {
+  epoll_event callers{EPOLLIN | EPOLLET, {.ptr = &listener_}};
+  epoll_event alarm{EPOLLIN, {.ptr = &alarm_}};
+  require(epoll_ && alarm_ && epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, listener_.get(), &callers) == 0 &&
+              epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, alarm_.get(), &alarm) == 0,
+          "make an epoll set");
+}
+
+Lane::~Lane() {
+  hang_up(listener_);
+  for (Connection& connection : greeting_) hang_up(connection.socket);
+  for (Connection& connection : open_) hang_up(connection.socket);
+}
+
+Peer& Lane::find(weft_peer name) {
+  if (latest_ == nullptr || latest_->name != name) {
+    latest_ = &peers_[name];
+    latest_->name = name;
+  }
+  return *latest_;
+}
+
+weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
+  Peer& peer = find(name);
+  if (!peer.failure.empty()) return WEFT_RETRY;
+  if (peer.main == nullptr) [[unlikely]] {
+    if (peer.dial == nullptr) dial(peer);
+    return WEFT_RETRY;
+  }
+  Connection& connection = *peer.main;
+  if (!connection.writer.idle() || (peer.surplus != nullptr && peer.surplus->handshake.dialling())) return WEFT_RETRY;
+  if (!connection.writer.write(connection.socket.get(), frame)) [[unlikely]] {
+    lose(peer, strerrordesc_np(errno));
+    return WEFT_RETRY;
+  }
+  if (connection.writer.idle()) return WEFT_DONE;
+  const weft_outcome outcome = connection.writer.token ? WEFT_POSTED : WEFT_DONE;
+  watch(connection);
+  return outcome;
+}
+
+bool Lane::poll(weft_transport_events& events) {
+  now_ = ipc::now();
+  bool moved = false;
+  // By index and backwards, since an event may close any of them.
+  for (std::size_t index = hot_.size(); index-- > 0;) {
+    if (index < hot_.size()) moved |= serve(*hot_[index], events);
+  }
+  if (hot_.empty() || now_ - cold_busy_at_ < silence_until_cold ||
+      now_ - cold_polled_at_ > (moved ? cold_period_when_busy : cold_period)) {
+    moved |= poll_cold(events);
+  }
+  if (!failed_.empty()) moved |= report_failures(events);
+  if (!closed_.empty()) closed_.clear();
+  return moved;
+}
+
+bool Lane::poll_cold(weft_transport_events& events) {
+  cold_polled_at_ = now_;
+  std::array<epoll_event, 64> ready;
+  const long count = syscall(SYS_epoll_pwait, epoll_.get(), ready.data(), ready.size(), 0, nullptr, 0);
+  bool moved = false;
+  for (const epoll_event& event : std::span(ready.data(), std::max(count, 0L))) {
+    if (event.data.ptr == &listener_) {
+      accept_at_ = now_;
+    } else if (event.data.ptr != &alarm_) {
+      auto& connection = *static_cast<Connection*>(event.data.ptr);
+      moved |= connection.stage == Connection::Stage::greeting ? greet(connection) : serve(connection, events);
+      if (connection.stage == Connection::Stage::open && ++connection.cold_reads >= reads_until_hot) warm(connection);
+      if (!connection.hot) cold_busy_at_ = now_;
+    }
+  }
+  if (accept_at_ <= now_) moved |= accept();
+  while (!greeting_.empty() && greeting_.front().deadline <= now_) expire(greeting_.front());
+  return moved;
+}
+
+bool Lane::serve(Connection& connection, weft_transport_events& events) {
+  // Nothing from a new connection may come before the news that the old one broke.
+  if (connection.stage != Connection::Stage::open || !connection.peer->failure.empty()) return false;
+  const bool wrote = (!connection.writer.idle() || connection.owes_farewell) && flush(connection, events);
+  return (connection.stage == Connection::Stage::open && read(connection, events)) || wrote;
+}
+
+bool Lane::read(Connection& connection, weft_transport_events& events) {
+  const std::span<std::byte> gap = connection.reader.gap();
+  std::array<iovec, 2> pieces{{{gap.data(), gap.size()}, {buffer_.get(), read_ahead_of_gap}}};
+  const ssize_t count = gap.empty() ? receive_bytes(connection.socket.get(), {buffer_.get(), read_ahead})
+                                    : receive_pieces(connection.socket.get(), pieces);
+  if (count < 0 && errno == EAGAIN) return false;
+  Peer& peer = *connection.peer;
+  if (count <= 0) {
+    lose(peer, count == 0 ? "the other end closed it" : strerrordesc_np(errno));
+    return true;
+  }
+  connection.heard_at = now_;
+  const std::size_t in_gap = std::min<std::size_t>(count, gap.size());
+  connection.reader.take(in_gap, {buffer_.get(), count - in_gap}, peer.name, events);
+  if (connection.reader.state() == FrameReader::State::farewell) take_farewell(connection);
+  if (connection.reader.state() == FrameReader::State::malformed) lose(peer, "a malformed frame came through it");
+  return true;
+}
+
+bool Lane::flush(Connection& connection, weft_transport_events& events) {
+  FrameWriter& writer = connection.writer;
+  const int socket = connection.socket.get();
+  bool moved = false;
+  if (!writer.idle() ? !writer.resume(socket, moved)
+                     : std::exchange(connection.owes_farewell, false) && !writer.write(socket, {})) {
+    lose(*connection.peer, strerrordesc_np(errno));
+    return true;
+  }
+  if (!writer.idle()) return moved;
+  watch(connection);
+  if (writer.token && connection.stage == Connection::Stage::open) {
+    events.sent(&events, connection.peer->name, *std::exchange(writer.token, {}));
+  }
+  return true;
+}
+
+void Lane::warm(Connection& connection) {
+  if (hot_.size() == most_hot) {
+    Connection& quietest = **std::ranges::min_element(hot_, {}, &Connection::heard_at);
+    if (now_ - quietest.heard_at < silence_until_cold) return;
+    cool(quietest);
+  }
+  if (connection.stage != Connection::Stage::open) return;
+  hot_.push_back(&connection);
+  connection.hot = true;
+  cold_busy_at_ = 0;
+  watch(connection);
+  rouse();
+}
+
+void Lane::cool(Connection& connection) {
+  std::erase(hot_, &connection);
+  connection.hot = false;
+  connection.cold_reads = 0;
+  watch(connection);
+}
+
+// Brings the epoll set up to date. A socket that is in it makes every packet dearer, which is why hot ones leave.
+void Lane::watch(Connection& connection) {
+  const bool writing =
+      connection.handshake.outgoing() != nullptr || !connection.writer.idle() || connection.owes_farewell;
+  const bool absent = connection.hot || connection.stage == Connection::Stage::closed;
+  epoll_event event{absent ? 0U : writing ? EPOLLIN | EPOLLOUT : EPOLLIN, {.ptr = &connection}};
+  if (event.events == connection.watched) return;
+  const int change = absent ? EPOLL_CTL_DEL : connection.watched == 0 ? EPOLL_CTL_ADD : EPOLL_CTL_MOD;
+  if (epoll_ctl(epoll_.get(), change, connection.socket.get(), &event) == 0) {
+    connection.watched = event.events;
+  } else if (connection.stage == Connection::Stage::open) {
+    lose(*connection.peer, "there is no room in the epoll set. Check fs.epoll.max_user_watches");
+  }
+}
+
+// Tells a thread that waits on the descriptor that what arm() promised it no longer holds.
+void Lane::rouse() {
+  if (sleeper_ != Sleeper::armed) return;
+  sleeper_ = Sleeper::roused;
+  eventfd_write(alarm_.get(), 1);
+}
+
+Nanoseconds Lane::arm() {
+  eventfd_t rings = 0;
+  if (std::exchange(sleeper_, Sleeper::armed) == Sleeper::roused) eventfd_read(alarm_.get(), &rings);
+  while (!hot_.empty()) cool(*hot_.back());
+  if (!failed_.empty()) return 0;
+  const Nanoseconds deadline = greeting_.empty() ? accept_at_ : std::min(accept_at_, greeting_.front().deadline);
+  return deadline == WEFT_NO_DEADLINE ? deadline : std::max<Nanoseconds>(deadline - ipc::now(), 0);
+}
+
+}  // namespace weft::tcp
