@@ -4,3 +4,4 @@ rapidcheck = meson.get_compiler('cpp').find_library('rapidcheck')
 
 subdir('unit')
 subdir('ranks')
+subdir('transport')
