@@ -1,9 +1,11 @@
-// Sends and receives protobuf-c messages, one in each packet.
+// Encodes and decodes protobuf-c messages, one in each packet.
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
 
+#include <cstring>
 #include <memory>
+#include <string>
 
 #include "ipc/socket.hpp"
 
@@ -18,10 +20,29 @@ struct FreeMessage {
 template <class Message>
 using Unpacked = std::unique_ptr<Message, FreeMessage>;
 
-inline bool send_message(int socket, const ProtobufCMessage& message, int attachment = -1) {
-  std::vector<std::uint8_t> bytes(protobuf_c_message_get_packed_size(&message));
-  protobuf_c_message_pack(&message, bytes.data());
-  return send_packet(socket, bytes, attachment);
+// Encodes an `envelope` that holds only `part`. The envelope is a oneof, with one field of the part's type.
+inline std::vector<std::uint8_t> enclose(const ProtobufCMessageDescriptor& envelope, const ProtobufCMessage& part) {
+  const ProtobufCFieldDescriptor* field = envelope.fields;
+  while (field->descriptor != part.descriptor) ++field;
+  std::vector<std::byte> storage(envelope.sizeof_message);
+  protobuf_c_message_init(&envelope, storage.data());
+  const void* const address = &part;
+  std::memcpy(&storage[field->offset], static_cast<const void*>(&address), sizeof address);
+  std::memcpy(&storage[field->quantifier_offset], &field->id, sizeof field->id);
+
+  const auto* message = reinterpret_cast<const ProtobufCMessage*>(storage.data());
+  std::vector<std::uint8_t> bytes(protobuf_c_message_get_packed_size(message));
+  protobuf_c_message_pack(message, bytes.data());
+  return bytes;
+}
+
+// protobuf-c wants pointers to mutable fields, though packing only reads them.
+inline char* text_field(const std::string& text) { return const_cast<char*>(text.c_str()); }
+inline ProtobufCBinaryData bytes_field(std::string_view bytes) {
+  return {bytes.size(), reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()))};
+}
+inline std::string_view view_of(ProtobufCBinaryData bytes) {
+  return {reinterpret_cast<const char*>(bytes.data), bytes.len};
 }
 
 // Null if the packet is empty or malformed.

@@ -25,6 +25,8 @@ Descriptor packet_socket(int flags) {
   return above_standard_streams(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0));
 }
 
+int flag_for(Wait wait) { return wait == Wait::yes ? 0 : MSG_DONTWAIT; }
+
 // Anyone may connect to an abstract address, or take a free one, so each end checks the other.
 Connection with_same_user(Descriptor socket) {
   ucred peer{};
@@ -51,14 +53,14 @@ Connection accept_from(int listener) {
   return with_same_user(above_standard_streams(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)));
 }
 
-Connection connect_to(std::string_view address) {
+Connection connect_to(std::string_view address, Wait wait) {
   const AbstractAddress remote(address);
-  Descriptor socket = packet_socket(0);
+  Descriptor socket = packet_socket(wait == Wait::yes ? 0 : SOCK_NONBLOCK);
   if (!socket || TEMP_FAILURE_RETRY(connect(socket.get(), remote.get(), remote.length)) != 0) return {};
   return with_same_user(std::move(socket));
 }
 
-bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment) {
+bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment, Wait wait) {
   Parcel parcel(bytes.data(), bytes.size());
   if (attachment < 0) {
     parcel.header.msg_controllen = 0;
@@ -69,14 +71,17 @@ bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment
     rights->cmsg_type = SCM_RIGHTS;
     std::memcpy(CMSG_DATA(rights), &attachment, sizeof attachment);
   }
-  return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.header, MSG_NOSIGNAL)) >= 0;
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.header, MSG_NOSIGNAL | flag_for(wait))) >= 0;
 }
 
 Packet receive_packet(int socket, Wait wait) {
   std::array<std::uint8_t, largest_packet> bytes;
   Parcel parcel(bytes.data(), bytes.size());
-  const int flags = MSG_CMSG_CLOEXEC | (wait == Wait::yes ? 0 : MSG_DONTWAIT);
-  const ssize_t length = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.header, flags));
+  // A peer that has closed with packets unread is reported once as a reset, ahead of the packets that it sent.
+  ssize_t length = 0;
+  do {
+    length = recvmsg(socket, &parcel.header, MSG_CMSG_CLOEXEC | flag_for(wait));
+  } while (length < 0 && (errno == EINTR || errno == ECONNRESET));
   if (length <= 0) return {.closed = length == 0 || errno != EAGAIN};
 
   int attachment = -1;

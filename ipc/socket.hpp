@@ -21,15 +21,16 @@ struct Connection {
   pid_t peer = 0;  // 0 if the peer's pid namespace is out of sight
 };
 
+enum class Wait : bool { no, yes };
+
 Descriptor listen_at(std::string_view address);
 // Never waits. Both ends fail with EACCES if the other belongs to another user.
 Connection accept_from(int listener);
-Connection connect_to(std::string_view address);
+// A connection made without waiting never waits later either.
+Connection connect_to(std::string_view address, Wait wait = Wait::yes);
 
 // `attachment`, unless negative, is a descriptor that the receiver gets a copy of.
-bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment = -1);
-
-enum class Wait : bool { no, yes };
+bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment = -1, Wait wait = Wait::yes);
 
 struct Packet {
   std::vector<std::uint8_t> bytes;

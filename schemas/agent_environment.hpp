@@ -8,8 +8,11 @@ namespace weft {
 // "RANK@ADDRESS": the rank that the process was started as, and the abstract socket of its node's agent.
 constexpr const char* agent_variable = "WEFT_AGENT";
 
+// An agent's address is this, the pid of mpiexec, a dash and a random number. The `weft` command finds jobs by it.
+constexpr const char* agent_address_prefix = "weft-agent-";
+
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if
 // that launcher itself runs under mpiexec.
-constexpr std::array foreign_launcher_variables{"PMI_FD", "PMI_PORT", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"};
+inline constexpr std::array foreign_launcher_variables{"PMI_FD", "PMI_PORT", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"};
 
 }  // namespace weft

@@ -1,6 +1,6 @@
 subdir('location')
 subdir('wrappers')
-subdir('weft')
 subdir('mpiexec')
 subdir('sidecar')
+subdir('weft')
 subdir('benchmark')

@@ -55,11 +55,7 @@ Result<Job> join_through(const Launcher& launcher) {
   join.rank = number(launcher.rank);
   join.split_host = static_cast<std::int32_t>(settings().split_host);
   join.transport = transport.data();
-  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
-  request.kind_case = WEFT__AGENT__REQUEST__KIND_JOIN;
-  request.join = &join;
-
-  AgentAnswer answer = WEFT_TRY(ask_agent(launcher, request));
+  AgentAnswer answer = WEFT_TRY(ask_agent(launcher, join.base));
   if (answer.reply->kind_case == WEFT__AGENT__REPLY__KIND_ALONE) return job_of_one();
   if (answer.reply->kind_case != WEFT__AGENT__REPLY__KIND_WELCOME) {
     return fail(MPI_ERR_OTHER, "mpiexec gave an unknown answer. Is it from another version of Weft?");
@@ -84,19 +80,15 @@ Result<Job> join_through(const Launcher& launcher) {
              .secret = secret};
 }
 
-bool tell_agent(const Weft__Agent__Request& request) {
-  return joined_job() && job.agent_socket >= 0 && ipc::send_message(job.agent_socket, request.base);
+bool tell_agent(const ProtobufCMessage& request) {
+  return joined_job() && job.agent_socket >= 0 && ipc::send_packet(job.agent_socket, request_packet(request));
 }
 
 bool tell_agent_of_abort(int status, std::string_view reason) {
   Weft__Agent__Abort abort = WEFT__AGENT__ABORT__INIT;
   abort.status = status;
-  abort.reason = {std::min(reason.size(), ipc::largest_packet / 2),
-                  reinterpret_cast<std::uint8_t*>(const_cast<char*>(reason.data()))};
-  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
-  request.kind_case = WEFT__AGENT__REQUEST__KIND_ABORT;
-  request.abort = &abort;
-  return tell_agent(request);
+  abort.reason = ipc::bytes_field(reason.substr(0, ipc::largest_packet / 2));
+  return tell_agent(abort.base);
 }
 
 void print_abort(std::string_view reason) {
@@ -125,10 +117,7 @@ const Job* joined_job() { return joined.load(std::memory_order_acquire); }
 void report_in_use(bool in_use) {
   Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
   use.in_use = in_use;
-  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
-  request.kind_case = WEFT__AGENT__REQUEST__KIND_USE;
-  request.use = &use;
-  tell_agent(request);
+  tell_agent(use.base);
 }
 
 void serve_agent() {

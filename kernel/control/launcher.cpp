@@ -46,9 +46,9 @@ Result<Launcher> find_launcher() {
   return Launcher{};
 }
 
-Result<AgentAnswer> ask_agent(const Launcher& launcher, const Weft__Agent__Request& request) {
+Result<AgentAnswer> ask_agent(const Launcher& launcher, const ProtobufCMessage& request) {
   ipc::Connection connection = ipc::connect_to(launcher.address);
-  if (!connection.socket || !ipc::send_message(connection.socket.get(), request.base)) {
+  if (!connection.socket || !ipc::send_packet(connection.socket.get(), request_packet(request))) {
     return fail(
         MPI_ERR_OTHER,
         "cannot reach the mpiexec that started this program: {}. It must still run, as the same user and in the "

@@ -18,6 +18,11 @@ struct Launcher {
 // Fails if a launcher that Weft cannot talk to has started several processes.
 Result<Launcher> find_launcher();
 
+// The packet for one of the kinds of weft.agent.Request.
+inline std::vector<std::uint8_t> request_packet(const ProtobufCMessage& request) {
+  return ipc::enclose(weft__agent__request__descriptor, request);
+}
+
 struct AgentAnswer {
   ipc::Connection connection;
   ipc::Unpacked<Weft__Agent__Reply> reply;
@@ -25,6 +30,6 @@ struct AgentAnswer {
 };
 
 // Opens a new connection for the request. A refusal is an error.
-Result<AgentAnswer> ask_agent(const Launcher& launcher, const Weft__Agent__Request& request);
+Result<AgentAnswer> ask_agent(const Launcher& launcher, const ProtobufCMessage& request);
 
 }  // namespace weft

@@ -31,10 +31,7 @@ hwloc_topology_t adopt_from_launcher() {
   Result<Launcher> launcher = find_launcher();
   if (!launcher || launcher->address.empty()) return nullptr;
   Weft__Agent__AskTopology ask = WEFT__AGENT__ASK_TOPOLOGY__INIT;
-  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
-  request.kind_case = WEFT__AGENT__REQUEST__KIND_ASK_TOPOLOGY;
-  request.ask_topology = &ask;
-  Result<AgentAnswer> answer = ask_agent(*launcher, request);
+  Result<AgentAnswer> answer = ask_agent(*launcher, ask.base);
   if (!answer || answer->reply->kind_case != WEFT__AGENT__REPLY__KIND_TOPOLOGY) return nullptr;
 
   const Weft__Agent__Topology& shared = *answer->reply->topology;

@@ -45,8 +45,12 @@ Agent::Agent(const Options& options, Plan& plan)
       console_(loop_, options.label),
       ranks_(numbered_ranks(plan.size())),
       server_(loop_, plan, ranks_,
-              {.aborted = [this](Failure failure) { fail(std::move(failure)); },
-               .member_lost = [this](RankState& rank) { member_lost(rank); }}),
+              {.failed = [this](Failure failure) { fail(std::move(failure)); },
+               .member_lost = [this](RankState& rank) { member_lost(rank); },
+               .notice =
+                   [this](const std::string& text) {
+                     if (!ending_) console_.print("mpiexec: " + text + "\n");
+                   }}),
       inherited_open_files_(reserve_open_files(plan.size(), console_.streams_per_rank() + 1)) {
   loop_.watch(signals_.descriptor(), [this] {
     while (const std::optional<Signal> signal = signals_.next()) handle_signal(*signal);

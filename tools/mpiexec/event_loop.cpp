@@ -16,6 +16,11 @@ void EventLoop::watch(int descriptor, Handler handler, std::uint32_t events) {
   require(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, descriptor, &event) == 0, "watch a descriptor");
 }
 
+void EventLoop::rewatch(int descriptor, std::uint32_t events) {
+  epoll_event event{.events = events, .data = {.fd = descriptor}};
+  epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, descriptor, &event);
+}
+
 void EventLoop::forget(int descriptor) {
   if (watched_.erase(descriptor) > 0) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, descriptor, nullptr);
 }

@@ -23,6 +23,8 @@ class EventLoop {
 
   // The handler runs for as long as the descriptor is ready, and must bear being called when it is not.
   void watch(int descriptor, Handler handler, std::uint32_t events = EPOLLIN);
+  // Changes what a watched descriptor is watched for.
+  void rewatch(int descriptor, std::uint32_t events);
   // Does nothing if the descriptor is not watched. Call it before closing one that is.
   void forget(int descriptor);
   void after(std::chrono::duration<double> delay, Handler handler);

@@ -4,8 +4,12 @@
 
 namespace weft::launch {
 
-Generation::Generation(int size, const Weft__Agent__Join& first)
-    : first_rank_(first.rank), nodes_(size, first.split_host), transport_(first.transport) {}
+Generation::Generation(EventLoop& loop, int size, const Weft__Agent__Join& first, Swapper::Events events)
+    : first_rank_(first.rank),
+      nodes_(size, first.split_host),
+      transport_setting_(first.transport),
+      roster_(size),
+      swapper_(loop, roster_, addresses_, transport_setting_, std::move(events)) {}
 
 void Generation::check_settings(const Weft__Agent__Join& join) const {
   const auto refuse = [&](const char* setting, const auto& own, const auto& common) {
@@ -17,19 +21,64 @@ void Generation::check_settings(const Weft__Agent__Join& join) const {
   if (own.ranks_per_node != nodes_.ranks_per_node) {
     refuse("split_host", join.split_host, nodes_.several() ? nodes_.ranks_per_node : 0);
   }
-  if (nodes_.several() && join.transport != transport_) refuse("transport", join.transport, transport_);
+  if (nodes_.several() && join.transport != transport_setting_) refuse("transport", join.transport, transport_setting_);
 }
 
-int Generation::segment_of(int rank) {
-  ipc::Descriptor& file = segments_[nodes_.node_of(rank)].file;
-  if (!file) file.reset(memfd_create("weft-node", MFD_CLOEXEC));
-  require(bool(file), "create shared memory");
-  return file.get();
+void Generation::admit(Line& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome) {
+  check_settings(join);
+  const int node = nodes_.node_of(join.rank);
+  Segment& segment = segments_[node];
+  if (!segment.file) segment.file.reset(memfd_create("weft-node", MFD_CLOEXEC));
+  require(bool(segment.file), "create shared memory");
+
+  welcome.job = id_;
+  welcome.size = nodes_.size;
+  welcome.first_local = nodes_.first_beside(join.rank);
+  welcome.local_size = nodes_.count_beside(join.rank);
+  welcome.ranks_per_node = nodes_.ranks_per_node;
+  if (nodes_.several()) welcome.secret = {secret_.size(), secret_.data()};
+  require(line.send_with_file(welcome.base, segment.file.get()), "hand over the node's shared memory");
+  if (++segment.joined == welcome.local_size) segments_.erase(node);
+  roster_[join.rank].pid = line.peer();
 }
 
-void Generation::count_in(int rank) {
-  ++joined_;
-  if (++segments_.at(nodes_.node_of(rank)).joined == nodes_.count_beside(rank)) segments_.erase(nodes_.node_of(rank));
+bool Generation::handle(int rank, Line& line, ipc::Unpacked<Weft__Agent__Request> request) {
+  if (!roster_[rank].line) {
+    if (request->kind_case != WEFT__AGENT__REQUEST__KIND_ENROL || !nodes_.several()) return false;
+    roster_.enrol(rank, line);
+    swapper_.equip(rank);
+    return true;
+  }
+  switch (request->kind_case) {
+    case WEFT__AGENT__REQUEST__KIND_ADDRESS:
+      addresses_.publish(request->address->epoch, rank, ipc::view_of(request->address->address));
+      return true;
+    case WEFT__AGENT__REQUEST__KIND_ASK_ADDRESS:
+      if (request->ask_address->rank < 0 || request->ask_address->rank >= nodes_.size) return false;
+      addresses_.ask(rank, request->ask_address->epoch, request->ask_address->rank);
+      return true;
+    case WEFT__AGENT__REQUEST__KIND_BREAKDOWN:
+      swapper_.break_down(rank, request->breakdown->epoch, request->breakdown->cause);
+      return true;
+    case WEFT__AGENT__REQUEST__KIND_OUTCOME: roster_.hear(rank, std::move(request)); return true;
+    default: return false;
+  }
+}
+
+void Generation::remove(int rank) {
+  // A rank that ends in any other phase has failed, and the job with it.
+  const bool finalized = roster_[rank].phase == Member::Phase::finalized;
+  roster_.remove(rank);
+  if (finalized) addresses_.announce_departure(rank);
+  ++ended_;
+}
+
+void Generation::swap(const std::shared_ptr<Line>& asker, const Weft__Agent__AskSwap& request) {
+  constexpr double longest_wait = 1e9;  // keeps the deadline within the clock's range
+  if (!nodes_.several()) {
+    return asker->refuse("the job has one node, and so no transport. WEFT_SPLIT_HOST=1 makes each rank a node");
+  }
+  swapper_.swap(asker, request.request, Seconds(request.seconds > 0 ? std::min(request.seconds, longest_wait) : 0));
 }
 
 }  // namespace weft::launch

@@ -8,10 +8,9 @@
 #include <map>
 #include <string>
 
-#include "ipc/descriptor.hpp"
-#include "schemas/agent.pb-c.h"
 #include "tools/mpiexec/failure.hpp"
 #include "tools/mpiexec/node_layout.hpp"
+#include "tools/mpiexec/swapper.hpp"
 
 namespace weft::launch {
 
@@ -24,35 +23,42 @@ T draw_random() {
 
 class Generation {
  public:
-  using Secret = std::array<std::uint8_t, 32>;
-
   // The first member's settings are the job's.
-  Generation(int size, const Weft__Agent__Join& first);
+  Generation(EventLoop& loop, int size, const Weft__Agent__Join& first, Swapper::Events events);
 
-  std::uint64_t id() const { return id_; }
-  Secret& secret() { return secret_; }
   const NodeLayout& nodes() const { return nodes_; }
+  Roster& roster() { return roster_; }
+  const Roster& roster() const { return roster_; }
+  const std::string& transport() const { return swapper_.transport(); }
+  // Whether every rank has come and gone.
+  bool is_over() const { return ended_ == nodes_.size; }
 
-  // Throws a Failure if they are not the job's.
-  void check_settings(const Weft__Agent__Join& join) const;
-  // The shared memory of that rank's node. It is kept until all of the node's ranks are counted in.
-  int segment_of(int rank);
-  void count_in(int rank);
-  bool complete() const { return joined_ == nodes_.size; }
+  // Completes the welcome and sends it. Throws a Failure if the rank's settings are not the job's.
+  void admit(Line& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome);
+  // Takes what a member says about its links. Tells whether that was in order.
+  bool handle(int rank, Line& line, ipc::Unpacked<Weft__Agent__Request> request);
+  void remove(int rank);
+  void swap(const std::shared_ptr<Line>& asker, const Weft__Agent__AskSwap& request);
 
  private:
+  using Secret = std::array<std::uint8_t, 32>;
   struct Segment {
     ipc::Descriptor file;
     int joined = 0;
   };
 
+  void check_settings(const Weft__Agent__Join& join) const;
+
   std::uint64_t id_ = draw_random<std::uint64_t>();
   Secret secret_ = draw_random<Secret>();
   int first_rank_;
   NodeLayout nodes_;
-  std::string transport_;
-  std::map<int, Segment> segments_;  // by node
-  int joined_ = 0;
+  std::string transport_setting_;
+  std::map<int, Segment> segments_;  // of the nodes that some rank has yet to join
+  Roster roster_;
+  AddressBook addresses_{roster_};
+  Swapper swapper_;
+  int ended_ = 0;
 };
 
 }  // namespace weft::launch

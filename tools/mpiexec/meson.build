@@ -1,11 +1,11 @@
 mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt.partial_dependency(includes: true)]
 mpiexec_library = static_library('weft-mpiexec',
   files(
-    'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp', 'failure.cpp',
-    'generation.cpp',
-    'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line_merger.cpp', 'open_files.cpp', 'options.cpp', 'output.cpp',
-    'placement.cpp', 'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'server.cpp',
-    'settings.cpp', 'spawn.cpp', 'text.cpp',
+    'address_book.cpp', 'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp',
+    'failure.cpp', 'generation.cpp', 'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line.cpp', 'line_merger.cpp',
+    'open_files.cpp', 'options.cpp', 'output.cpp', 'placement.cpp', 'placement_rule.cpp', 'plan.cpp',
+    'process_tree.cpp', 'program.cpp', 'rank.cpp', 'roster.cpp', 'server.cpp', 'settings.cpp', 'spawn.cpp',
+    'status.cpp', 'swapper.cpp', 'text.cpp',
   ),
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)

@@ -20,6 +20,8 @@ bool can_wait_for(idtype_t kind, pid_t process) {
   return waitid(kind, process, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
+}  // namespace
+
 // The file reads "PID (NAME) STATE PARENT ...", and the name may hold any character.
 pid_t parent_of(pid_t process) {
   const std::string status = read_system_file(fmt::format("/proc/{}/stat", process));
@@ -27,8 +29,6 @@ pid_t parent_of(pid_t process) {
   pid_t parent = 0;
   return name_end != std::string::npos && std::sscanf(&status[name_end], ") %*c %d", &parent) == 1 ? parent : 0;
 }
-
-}  // namespace
 
 bool has_children() { return can_wait_for(P_ALL, 0); }
 

@@ -17,10 +17,11 @@ void RankState::send_signal(int signal, bool from_terminal) const {
   if (has_member() && member != 0 && !member_reached) kill(member, signal);
 }
 
-std::string RankState::name() const {
-  const pid_t shown = in_use || process == 0 ? member : process;
-  return fmt::format("rank {} ({}{})", number, host_name(), shown == 0 ? "" : fmt::format(", pid {}", shown));
+std::string rank_name(int rank, pid_t process) {
+  return fmt::format("rank {} ({}{})", rank, host_name(), process == 0 ? "" : fmt::format(", pid {}", process));
 }
+
+std::string RankState::name() const { return rank_name(number, in_use || process == 0 ? member : process); }
 
 Failure RankState::failure_of(int wait_status) const {
   if (WIFSIGNALED(wait_status)) {

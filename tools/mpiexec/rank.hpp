@@ -10,6 +10,9 @@
 
 namespace weft::launch {
 
+// "rank 3 (node02, pid 4711)", or without the pid if that is 0.
+std::string rank_name(int rank, pid_t process);
+
 struct RankState {
   int number;
   pid_t process = 0;  // 0 before it starts and after it ends
@@ -25,7 +28,6 @@ struct RankState {
   // Reaches the rank's whole process group. A signal from the terminal has already reached mpiexec's own.
   void send_signal(int signal, bool from_terminal = false) const;
 
-  // "rank 3 (node02, pid 4711)"
   std::string name() const;
   // What it means that `process` ended with this wait status, unless that is a clean end.
   Failure failure_of(int wait_status) const;

@@ -4,28 +4,11 @@
 
 #include <algorithm>
 
-#include "ipc/message.hpp"
+#include "schemas/agent_environment.hpp"
 #include "tools/mpiexec/process_tree.hpp"
 
 namespace weft::launch {
 namespace {
-
-void send_refusal(const ipc::Connection& connection, std::string reason) {
-  Weft__Agent__Refusal refusal = WEFT__AGENT__REFUSAL__INIT;
-  refusal.reason = reason.data();
-  Weft__Agent__Reply reply = WEFT__AGENT__REPLY__INIT;
-  reply.kind_case = WEFT__AGENT__REPLY__KIND_REFUSAL;
-  reply.refusal = &refusal;
-  ipc::send_message(connection.socket.get(), reply.base);
-}
-
-void send_alone(const ipc::Connection& connection) {
-  Weft__Agent__Alone alone = WEFT__AGENT__ALONE__INIT;
-  Weft__Agent__Reply reply = WEFT__AGENT__REPLY__INIT;
-  reply.kind_case = WEFT__AGENT__REPLY__KIND_ALONE;
-  reply.alone = &alone;
-  ipc::send_message(connection.socket.get(), reply.base);
-}
 
 // A member's descendants inherit its environment. One that has outlived its parent can no longer be traced to the
 // member, but neither to the rank's process, as the next program of a script can.
@@ -41,7 +24,7 @@ Server::Server(EventLoop& loop, Plan& plan, std::span<RankState> ranks, Events e
       plan_(plan),
       ranks_(ranks),
       events_(std::move(events)),
-      address_(fmt::format("weft-agent-{}-{:016x}", getppid(), draw_random<std::uint64_t>())),
+      address_(fmt::format("{}{}-{:016x}", agent_address_prefix, getppid(), draw_random<std::uint64_t>())),
       listener_(ipc::listen_at(address_)) {
   require(bool(listener_), "open the agent's socket");
   listen();
@@ -60,8 +43,8 @@ void Server::accept() {
     ipc::Connection connection = ipc::accept_from(listener_.get());
     if (!connection.socket) break;
     const int socket = connection.socket.get();
-    clients_.emplace(socket, Client{std::move(connection)});
-    loop_.watch(socket, [this, socket] { serve(socket); });
+    clients_.emplace(socket,
+                     Client{std::make_shared<Line>(loop_, std::move(connection), [this, socket] { serve(socket); })});
     serve(socket);
   }
   // There is a descriptor for each member, but queries must take turns.
@@ -74,50 +57,82 @@ void Server::accept() {
 
 void Server::serve(int socket) {
   Client& client = clients_.at(socket);
-  for (;;) {
+  client.line->flush();
+  bool heard = false;
+  for (;; heard = true) {
     const ipc::Packet packet = ipc::receive_packet(socket, ipc::Wait::no);
-    if (packet.bytes.empty() && !packet.closed) return;
-    const auto request = ipc::unpack(packet, weft__agent__request__unpack);
-    if (!request || !handle(client, *request)) return disconnect(socket);
+    if (packet.bytes.empty() && !packet.closed) break;
+    auto request = ipc::unpack(packet, weft__agent__request__unpack);
+    const bool stays =
+        request && (client.rank ? handle_member(client, std::move(request)) : handle_stranger(client, *request));
+    if (!stays) return disconnect(socket);
   }
+  const Weft__Agent__Noted noted = WEFT__AGENT__NOTED__INIT;
+  if (heard && client.rank && client.generation->roster()[client.rank->number].line) client.line->send(noted.base);
 }
 
-bool Server::handle(Client& client, const Weft__Agent__Request& request) {
-  if (client.rank && request.kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
-    client.rank->in_use = request.use->in_use;
+bool Server::handle_member(Client& client, ipc::Unpacked<Weft__Agent__Request> request) {
+  RankState& rank = *client.rank;
+  if (request->kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
+    rank.in_use = request->use->in_use;
+    client.generation->roster()[rank.number].phase = rank.in_use ? Member::Phase::running : Member::Phase::finalized;
     return true;
   }
-  if (client.rank && request.kind_case == WEFT__AGENT__REQUEST__KIND_ABORT) {
-    const std::string_view reason(reinterpret_cast<const char*>(request.abort->reason.data), request.abort->reason.len);
-    events_.aborted({request.abort->status, fmt::format("{}: {}", client.rank->name(), reason)});
+  if (request->kind_case == WEFT__AGENT__REQUEST__KIND_ABORT) {
+    events_.failed({request->abort->status, fmt::format("{}: {}", rank.name(), ipc::view_of(request->abort->reason))});
     return true;
   }
-  try {
-    if (!client.rank && request.kind_case == WEFT__AGENT__REQUEST__KIND_JOIN) return join(client, *request.join);
-    if (request.kind_case == WEFT__AGENT__REQUEST__KIND_ASK_TOPOLOGY) share_topology(client);
-  } catch (const Failure& failure) {
-    send_refusal(client.connection, "mpiexec " + failure.message);
+  return client.generation->handle(rank.number, *client.line, std::move(request));
+}
+
+bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request) try {
+  Generation* const generation = present_generation();
+  switch (request.kind_case) {
+    case WEFT__AGENT__REQUEST__KIND_JOIN: return join(client, *request.join);
+    case WEFT__AGENT__REQUEST__KIND_ASK_TOPOLOGY: share_topology(client); return false;
+    case WEFT__AGENT__REQUEST__KIND_ASK_STATUS:
+      if (request.ask_status->ranks) {
+        send_full_status(loop_, client.line, {plan_, ranks_, start_}, generation);
+      } else {
+        send_job_status(*client.line, {plan_, ranks_, start_}, generation);
+      }
+      return true;
+    case WEFT__AGENT__REQUEST__KIND_ASK_SWAP:
+      if (generation) {
+        generation->swap(client.line, *request.ask_swap);
+      } else {
+        client.line->refuse(ranks_[0].generations == 0 ? "MPI has not been initialized yet on any rank"
+                                                       : "all ranks have finalized MPI");
+      }
+      return true;
+    default: return false;
   }
+} catch (const Failure& failure) {
+  client.line->refuse("mpiexec " + failure.message);
   return false;
 }
 
 void Server::disconnect(int socket) {
-  RankState* rank = clients_.at(socket).rank;
-  loop_.forget(socket);
-  clients_.erase(socket);
+  const Client client = std::move(clients_.extract(socket).mapped());
   listen();
-  if (!rank) return;
-  rank->connection = -1;
-  if (rank->in_use) events_.member_lost(*rank);
+  if (!client.rank) return;
+  RankState& rank = *client.rank;
+  rank.connection = -1;
+  if (rank.in_use) events_.member_lost(rank);
+  client.generation->remove(rank.number);
+  if (client.generation->is_over()) generations_.erase(rank.generations - 1);
 }
+
+Generation* Server::present_generation() { return generations_.empty() ? nullptr : &generations_.begin()->second; }
 
 bool Server::join(Client& client, const Weft__Agent__Join& request) {
   const int number = request.rank;
   if (number < 0 || number >= std::ssize(ranks_)) throw Failure{.message = fmt::format("started no rank {}", number)};
   RankState& rank = ranks_[number];
   catch_up(rank);
-  if (only_inherits_rank(client.connection.peer, rank)) {
-    send_alone(client.connection);
+  if (only_inherits_rank(client.line->peer(), rank)) {
+    const Weft__Agent__Alone alone = WEFT__AGENT__ALONE__INIT;
+    client.line->send(alone.base);
     return false;
   }
   if (rank.has_member()) {
@@ -130,33 +145,21 @@ bool Server::join(Client& client, const Weft__Agent__Join& request) {
 }
 
 void Server::welcome(Client& client, RankState& rank, const Weft__Agent__Join& request) {
-  Generation& generation = generations_.try_emplace(rank.generations, plan_.size(), request).first->second;
-  generation.check_settings(request);
-  const NodeLayout& nodes = generation.nodes();
-
+  const Swapper::Events events{events_.notice,
+                               [this](const std::string& cause) { events_.failed({exit_status::failed, cause}); }};
+  Generation& generation =
+      generations_.try_emplace(rank.generations, loop_, plan_.size(), request, events).first->second;
   Weft__Agent__Welcome welcome = WEFT__AGENT__WELCOME__INIT;
-  welcome.job = generation.id();
-  welcome.size = plan_.size();
-  welcome.first_local = nodes.first_beside(rank.number);
-  welcome.local_size = nodes.count_beside(rank.number);
-  welcome.ranks_per_node = nodes.ranks_per_node;
-  if (nodes.several()) welcome.secret = {generation.secret().size(), generation.secret().data()};
   welcome.application = plan_.application_of(rank.number);
   welcome.universe_size = plan_.universe_size();
   welcome.crowded = plan_.crowded();
-  Weft__Agent__Reply reply = WEFT__AGENT__REPLY__INIT;
-  reply.kind_case = WEFT__AGENT__REPLY__KIND_WELCOME;
-  reply.welcome = &welcome;
-  const int socket = client.connection.socket.get();
-  require(ipc::send_message(socket, reply.base, generation.segment_of(rank.number)),
-          "hand over the node's shared memory");
+  generation.admit(*client.line, request, welcome);
 
-  generation.count_in(rank.number);
-  if (generation.complete()) generations_.erase(rank.generations);
   ++rank.generations;
-  rank.member = client.connection.peer;
-  rank.connection = socket;
+  rank.member = client.line->peer();
+  rank.connection = client.line->socket();
   client.rank = &rank;
+  client.generation = &generation;
 }
 
 void Server::share_topology(const Client& client) {
@@ -164,10 +167,7 @@ void Server::share_topology(const Client& client) {
   Weft__Agent__Topology topology = WEFT__AGENT__TOPOLOGY__INIT;
   topology.address = shared.address;
   topology.length = shared.length;
-  Weft__Agent__Reply reply = WEFT__AGENT__REPLY__INIT;
-  reply.kind_case = WEFT__AGENT__REPLY__KIND_TOPOLOGY;
-  reply.topology = &topology;
-  ipc::send_message(client.connection.socket.get(), reply.base, shared.file.get());
+  client.line->send_with_file(topology.base, shared.file.get());
 }
 
 }  // namespace weft::launch

@@ -15,6 +15,17 @@ Result<> show_info(Format format);
 // Fails if a NAME=VALUE, a settings file or a variable is one that a job would refuse.
 Result<> check_settings(const std::vector<std::string>& assignments);
 
+Result<> list_jobs(Format format);
+// `process` is mpiexec or any process of its job.
+Result<> show_status(int process, Format format);
+
+struct SwapOptions {
+  std::string request;
+  double seconds = 10;  // that the ranks get to answer
+};
+
+Result<> swap_plugin(int process, const SwapOptions& options, Format format);
+
 struct BenchOptions {
   std::vector<std::string> names;  // none means all
   std::vector<std::string> sizes;  // none means a sweep

@@ -32,19 +32,29 @@ void add_bench_options(CLI::App& command, weft::tools::BenchOptions& options) {
 
 int main(int argc, char** argv) {
   using namespace weft::tools;
-  CLI::App app("Inspects and measures Weft, an implementation of MPI.", "weft");
+  CLI::App app("Inspects, steers and measures Weft, an implementation of MPI.", "weft");
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
 
   CLI::App* const info = app.add_subcommand("info", "List the plugins and the settings");
   CLI::App* const check = app.add_subcommand("check", "Check the settings files, the environment and any NAME=VALUE");
   CLI::App* const bench = app.add_subcommand("bench", "Measure latency, bandwidth, collectives and start-up");
+  CLI::App* const ps = app.add_subcommand("ps", "List your running jobs");
+  CLI::App* const status = app.add_subcommand("status", "Show a job's ranks and their links");
+  CLI::App* const swap = app.add_subcommand("swap", "Replace the transport of a running job");
+  int job = 0;
+  for (CLI::App* command : {status, swap})
+    command->add_option("job", job, "The pid of mpiexec or of any rank")->required();
+  SwapOptions swap_options;
+  swap->add_option("plugin", swap_options.request, "NAME[@VERSION][:sidecar]")->required();
+  swap->add_option("--timeout", swap_options.seconds, "Seconds to wait for the ranks. Default: 10")
+      ->check(CLI::Range(0.001, 1e6));
   std::vector<std::string> assignments;
   check->add_option("settings", assignments, "Each as NAME=VALUE, the way that mpiexec --set takes them");
   BenchOptions options;
   add_bench_options(*bench, options);
   bool json = false;
-  for (CLI::App* query : {info, bench}) query->add_flag("--json", json, "Answer in JSON");
+  for (CLI::App* query : {info, bench, ps, status, swap}) query->add_flag("--json", json, "Answer in JSON");
   CLI11_PARSE(app, argc, argv);
 
   if (app.get_subcommands().empty()) {
@@ -52,8 +62,15 @@ int main(int argc, char** argv) {
     return EXIT_FAILURE;
   }
   const Format format = json ? Format::json : Format::text;
-  if (*info ? show_info(format) : *check ? check_settings(assignments) : run_benchmarks(options, format))
-    return EXIT_SUCCESS;
+  const auto run = [&] {
+    if (*info) return show_info(format);
+    if (*check) return check_settings(assignments);
+    if (*ps) return list_jobs(format);
+    if (*status) return show_status(job, format);
+    if (*swap) return swap_plugin(job, swap_options, format);
+    return run_benchmarks(options, format);
+  };
+  if (run()) return EXIT_SUCCESS;
   std::fprintf(stderr, "weft: %s\n", weft::last_failure().c_str());
   return EXIT_FAILURE;
 }

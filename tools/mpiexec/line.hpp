@@ -1,0 +1,36 @@
+// Line is the agent's end of one connection. Sending never waits, so a stopped process holds up nobody else.
+#pragma once
+
+#include <string>
+
+#include "ipc/message.hpp"
+#include "ipc/outbox.hpp"
+#include "schemas/agent.pb-c.h"
+#include "tools/mpiexec/event_loop.hpp"
+
+namespace weft::launch {
+
+class Line {
+ public:
+  // `ready` is called when a packet may have come, or when flush() has work.
+  Line(EventLoop& loop, ipc::Connection connection, EventLoop::Handler ready);
+  Line(const Line&) = delete;
+  ~Line() { loop_.forget(socket()); }
+
+  int socket() const { return connection_.socket.get(); }
+  pid_t peer() const { return connection_.peer; }
+
+  // `reply` is one of the kinds of weft.agent.Reply.
+  void send(const ProtobufCMessage& reply);
+  void refuse(const std::string& reason);
+  // Only as the first packet, for which there is always room.
+  bool send_with_file(const ProtobufCMessage& reply, int file) const;
+  void flush();
+
+ private:
+  EventLoop& loop_;
+  ipc::Connection connection_;
+  ipc::Outbox outbox_;
+};
+
+}  // namespace weft::launch

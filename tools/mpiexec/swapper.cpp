@@ -1,0 +1,197 @@
+#include "tools/mpiexec/swapper.hpp"
+
+#include <algorithm>
+
+#include "tools/mpiexec/failure.hpp"
+
+namespace weft::launch {
+namespace {
+
+// "tcp@1.0.0" for "tcp@1.0.0:sidecar"
+std::string plugin_of(const std::string& choice) { return choice.substr(0, choice.find(':')); }
+
+std::string and_others(const std::string& first, std::size_t count) {
+  return count == 1 ? first : fmt::format("{} and {} more", first, count - 1);
+}
+
+// Names the lowest rank that has failed. Empty if none has.
+std::string first_failure(const Roster& roster, std::vector<Answer> answers) {
+  std::erase_if(answers, [](const Answer& answer) { return answer.failure.empty(); });
+  if (answers.empty()) return {};
+  const Answer& first = *std::ranges::min_element(answers, {}, &Answer::rank);
+  return fmt::format("{}: {}", and_others(roster.name(first.rank), answers.size()), first.failure);
+}
+
+void append(std::string& causes, const std::string& cause) { causes += (causes.empty() ? "" : "; ") + cause; }
+
+}  // namespace
+
+Swapper::Swapper(EventLoop& loop, Roster& roster, AddressBook& addresses, std::string setting, Events events)
+    : loop_(loop), roster_(roster), addresses_(addresses), setting_(std::move(setting)), events_(std::move(events)) {}
+
+// No rank waits for one that has not begun. If that one then cannot use what the others have, they all change.
+void Swapper::equip(int rank) {
+  if (stage_ == Stage::surveying || stage_ == Stage::preparing) return roster_.include(round_, rank);
+  if (epoch_ == 0) return enqueue({.request = setting_});
+  roster_.ask({rank}, {WEFT__AGENT__ORDER__STEP__ADOPT, epoch_, transport_},
+              [this, epoch = epoch_](const std::vector<Answer>& answers) {
+                const std::string failure = first_failure(roster_, answers);
+                if (!failure.empty()) escape(epoch, setting_, failure);
+              });
+}
+
+void Swapper::swap(const std::weak_ptr<Line>& asker, std::string request, Seconds patience) {
+  queue_.push_back(std::make_shared<Change>(Change{std::move(request), asker}));
+  // A change that still exists is still in the queue, so this object exists too.
+  loop_.after(patience, [this, patience, change = std::weak_ptr(queue_.back())] {
+    if (const auto late = change.lock()) time_out(late, patience);
+  });
+  begin_next();
+}
+
+void Swapper::break_down(int rank, Epoch epoch, const std::string& cause) {
+  escape(epoch, "", fmt::format("{}: {}", roster_.name(rank), cause));
+}
+
+void Swapper::escape(Epoch epoch, std::string request, std::string cause) {
+  if (epoch != epoch_ || std::exchange(escaping_, epoch) == epoch) return;
+  ruled_out_.insert(transport_);
+  enqueue({.request = std::move(request), .escaped = epoch, .cause = std::move(cause)});
+}
+
+void Swapper::enqueue(Change change) {
+  queue_.push_back(std::make_shared<Change>(std::move(change)));
+  begin_next();
+}
+
+void Swapper::begin_next() {
+  while (stage_ == Stage::idle && !queue_.empty()) {
+    if (!change().asker) {
+      if (change().escaped == epoch_ && !roster_.enrolled().empty()) return survey();
+    } else if (const auto asker = change().asker->lock()) {
+      const std::string reason = obstacle();
+      if (reason.empty()) return survey();
+      asker->refuse(reason);
+    }
+    queue_.pop_front();
+  }
+}
+
+std::string Swapper::obstacle() const {
+  std::vector<int> absent;
+  bool in_use = false;
+  for (int rank = 0; rank < roster_.size(); ++rank) {
+    const Member& member = roster_[rank];
+    if (member.phase == Member::Phase::starting && !member.line) absent.push_back(rank);
+    in_use |= member.phase <= Member::Phase::running;
+  }
+  if (absent.empty()) return in_use ? "" : "all ranks have finalized MPI";
+  return fmt::format("MPI has not been initialized yet on {}", and_others(roster_.name(absent[0]), absent.size()));
+}
+
+void Swapper::ask_all(Stage stage, Order order, void (Swapper::*next)(const std::vector<Answer>&)) {
+  stage_ = stage;
+  round_ = roster_.ask(roster_.enrolled(), std::move(order), [this, next](const std::vector<Answer>& answers) {
+    if (!roster_.enrolled().empty() || stage_ == Stage::committing) return (this->*next)(answers);
+    if (change().asker) return give_up("the job has ended");
+    finish();
+  });
+}
+
+void Swapper::survey() {
+  ask_all(Stage::surveying, {WEFT__AGENT__ORDER__STEP__SURVEY, 0, change().request}, &Swapper::prepare);
+}
+
+void Swapper::prepare(const std::vector<Answer>& offers) {
+  if (const std::string failure = first_failure(roster_, offers); !failure.empty()) return give_up(failure);
+  change().choice = choose(offers);
+  if (change().choice.empty()) {
+    return give_up(change().cause.empty() ? "the ranks have no such transport in common"
+                                          : "no other is usable on all ranks");
+  }
+  addresses_.open(++latest_epoch_);
+  ask_all(Stage::preparing, {WEFT__AGENT__ORDER__STEP__PREPARE, latest_epoch_, change().choice}, &Swapper::commit);
+}
+
+std::string Swapper::choose(const std::vector<Answer>& offers) {
+  std::vector<std::string> common = std::ranges::min_element(offers, {}, &Answer::rank)->choices;
+  for (const Answer& offer : offers) {
+    std::erase_if(common, [&](const std::string& choice) { return std::ranges::count(offer.choices, choice) == 0; });
+  }
+  if (!change().asker) {
+    std::erase_if(common, [&](const std::string& choice) { return ruled_out_.contains(choice); });
+    // Code that has failed in one placement is the last resort in the other.
+    std::ranges::stable_partition(common, [&](const std::string& choice) {
+      return std::ranges::count(ruled_out_, plugin_of(choice), plugin_of) == 0;
+    });
+  }
+  return common.empty() ? "" : common.front();
+}
+
+void Swapper::commit(const std::vector<Answer>& preparations) {
+  if (const std::string failure = first_failure(roster_, preparations); !failure.empty()) {
+    // A user who asks for the newest version must hear that it is broken, and not get an older one.
+    if (change().asker) return give_up(failure);
+    abandon();
+    ruled_out_.insert(change().choice);
+    append(change().cause, failure);
+    return survey();
+  }
+  addresses_.close(std::exchange(epoch_, latest_epoch_));
+  change().former = std::exchange(transport_, change().choice);
+  if (change().asker) ruled_out_.clear();
+  if (!change().cause.empty())
+    events_.notice(fmt::format("using the transport {} instead. {}", transport_, change().cause));
+  ask_all(Stage::committing, {WEFT__AGENT__ORDER__STEP__COMMIT, epoch_}, &Swapper::confirm);
+}
+
+void Swapper::confirm(const std::vector<Answer>& commitments) {
+  if (const auto asker = change().asker ? change().asker->lock() : nullptr) {
+    Weft__Agent__Swapped swapped = WEFT__AGENT__SWAPPED__INIT;
+    swapped.former = ipc::text_field(change().former);
+    swapped.present = ipc::text_field(transport_);
+    swapped.ranks = static_cast<int>(commitments.size());
+    asker->send(swapped.base);
+  }
+  finish();
+}
+
+void Swapper::abandon() {
+  addresses_.close(latest_epoch_);
+  roster_.give_up(roster_.ask(roster_.enrolled(), {WEFT__AGENT__ORDER__STEP__ABANDON, latest_epoch_}, {}));
+}
+
+void Swapper::give_up(const std::string& cause) {
+  if (stage_ == Stage::preparing) abandon();
+  append(change().cause, cause);
+  if (!change().asker) {
+    events_.stranded("the job has no transport between its nodes. " + change().cause);
+  } else if (const auto asker = change().asker->lock()) {
+    asker->refuse(cause + ". Nothing has changed");
+  }
+  finish();
+}
+
+void Swapper::time_out(const std::shared_ptr<Change>& late, Seconds patience) {
+  const auto asker = late->asker.value_or(std::weak_ptr<Line>()).lock();
+  if (late != queue_.front()) {
+    if (asker) asker->refuse(fmt::format("an earlier swap is still under way after {} s", patience.count()));
+    std::erase(queue_, late);
+    return;
+  }
+  const std::set<int> silent = roster_.give_up(round_);
+  const std::string cause = fmt::format("no answer within {} s from {}, which may be stopped", patience.count(),
+                                        and_others(roster_.name(*silent.begin()), silent.size()));
+  if (stage_ != Stage::committing) return give_up(cause);
+  if (asker)
+    asker->refuse(fmt::format("{}. The others have switched to {}, and it will when it runs again", cause, transport_));
+  finish();
+}
+
+void Swapper::finish() {
+  queue_.pop_front();
+  stage_ = Stage::idle;
+  begin_next();
+}
+
+}  // namespace weft::launch

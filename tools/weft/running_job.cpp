@@ -1,0 +1,99 @@
+#include "tools/weft/running_job.hpp"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "schemas/agent_environment.hpp"
+#include "tools/mpiexec/process_tree.hpp"
+
+namespace weft::tools {
+namespace {
+
+using Addresses = std::set<std::string>;
+
+double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+// By the pid that they claim.
+std::map<pid_t, Addresses> agent_addresses() {
+  const std::string mark = std::string(" @") + agent_address_prefix;
+  std::map<pid_t, Addresses> addresses;
+  std::ifstream sockets("/proc/net/unix");
+  for (std::string line; std::getline(sockets, line);) {
+    const std::size_t at = line.find(mark);
+    if (at != std::string::npos) addresses[std::atoi(&line[at + mark.size()])].insert(line.substr(at + 2));
+  }
+  return addresses;
+}
+
+std::optional<uid_t> owner_of(pid_t process) {
+  struct stat status{};
+  if (stat(fmt::format("/proc/{}", process).c_str(), &status) != 0) return std::nullopt;
+  return status.st_uid;
+}
+
+// The same pid may be claimed from another pid namespace, so the agent must be seen to be its child.
+std::optional<RunningJob> connect(pid_t mpiexec, const Addresses& addresses) {
+  if (owner_of(mpiexec) != geteuid()) return std::nullopt;
+  for (const std::string& address : addresses) {
+    ipc::Connection agent = ipc::connect_to(address, ipc::Wait::no);
+    if (agent.socket && launch::parent_of(agent.peer) == mpiexec) return RunningJob{mpiexec, std::move(agent.socket)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void RunningJob::ask(const ProtobufCMessage& question, double seconds) {
+  deadline = now() + seconds;
+  // If the agent has gone, the wait for its answer tells.
+  ipc::send_packet(socket.get(), ipc::enclose(weft__agent__request__descriptor, question));
+}
+
+Result<ipc::Unpacked<Weft__Agent__Reply>> RunningJob::next_answer() const {
+  pollfd readable{socket.get(), POLLIN, 0};
+  const double milliseconds = std::clamp<double>((deadline - now()) * 1000, 0, INT_MAX);
+  if (TEMP_FAILURE_RETRY(poll(&readable, 1, static_cast<int>(milliseconds))) <= 0) {
+    return fail(MPI_ERR_OTHER, "job {} does not answer. Is its weft-agent process stopped?", pid);
+  }
+  auto reply = ipc::unpack(ipc::receive_packet(socket.get(), ipc::Wait::no), weft__agent__reply__unpack);
+  if (!reply) return fail(MPI_ERR_OTHER, "job {} has ended, or runs under another version of Weft", pid);
+  if (reply->kind_case == WEFT__AGENT__REPLY__KIND_REFUSAL) {
+    return fail(MPI_ERR_OTHER, "job {}: {}", pid, reply->refusal->reason);
+  }
+  return reply;
+}
+
+std::vector<RunningJob> own_jobs() {
+  std::vector<RunningJob> jobs;
+  for (const auto& [mpiexec, addresses] : agent_addresses()) {
+    if (auto job = connect(mpiexec, addresses)) jobs.push_back(std::move(*job));
+  }
+  return jobs;
+}
+
+Result<RunningJob> find_job(pid_t process) {
+  const std::optional<uid_t> owner = owner_of(process);
+  if (!owner) return fail(MPI_ERR_ARG, "there is no process {}. `weft ps` lists your jobs", process);
+  std::map<pid_t, Addresses> addresses = agent_addresses();
+  for (pid_t ancestor = process; ancestor > 0; ancestor = launch::parent_of(ancestor)) {
+    if (auto job = connect(ancestor, addresses[ancestor])) return std::move(*job);
+  }
+  if (*owner != geteuid()) {
+    return fail(MPI_ERR_ACCESS, "process {} belongs to another user (uid {}). Only a job's owner may reach it", process,
+                *owner);
+  }
+  return fail(MPI_ERR_ARG,
+              "process {} is not part of a job that mpiexec runs in this network namespace. `weft ps` lists your jobs",
+              process);
+}
+
+}  // namespace weft::tools
