@@ -1,4 +1,4 @@
-// A memcpy that makes no call for the few bytes that ride in a frame.
+// A memcpy that makes no call for the few bytes that ride in a frame, and has no slow alignments.
 #pragma once
 
 #include <cstddef>
@@ -9,18 +9,22 @@ namespace weft::ipc {
 
 // Copies `length` bytes, from Width to twice Width, as two moves that may overlap.
 template <std::int64_t Width>
-inline void copy_ends(std::byte* to, const std::byte* from, std::int64_t length) {
+[[gnu::always_inline]] inline void copy_ends(std::byte* to, const std::byte* from, std::int64_t length) {
   std::memcpy(to, from, Width);
   std::memcpy(to + length - Width, from + length - Width, Width);
 }
 
-inline void copy(std::byte* to, const std::byte* from, std::int64_t length) {
-  if (length > 32) {
-    std::memcpy(to, from, length);
+void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
+
+[[gnu::always_inline]] inline void copy(std::byte* to, const std::byte* from, std::int64_t length) {
+  if (length >= 8 && length <= 16) {
+    copy_ends<8>(to, from, length);
+  } else if (length > 64) {
+    copy_long(to, from, length);
+  } else if (length > 32) {
+    copy_ends<32>(to, from, length);
   } else if (length > 16) {
     copy_ends<16>(to, from, length);
-  } else if (length >= 8) {
-    copy_ends<8>(to, from, length);
   } else if (length >= 4) {
     copy_ends<4>(to, from, length);
   } else if (length >= 2) {

@@ -13,7 +13,7 @@ Cell Inbox::claim(std::uint32_t length, std::uint32_t writer) {
     // The losers move the hint too, so a writer that stops here holds up no other.
     std::uint64_t expected = ticket;
     tail_.compare_exchange_strong(expected, ticket + 1);
-    if (won) return cell(ticket, {static_cast<std::uint32_t>(ticket + 1), static_cast<std::uint16_t>(length), 0, 0});
+    if (won) return cell(ticket, Heading(ticket + 1, length));
   }
 }
 

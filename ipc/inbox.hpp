@@ -20,7 +20,7 @@ class Inbox {
   Cell peek() {
     const std::uint64_t ticket = consumed_.load(std::memory_order_relaxed);
     const Heading heading = slots_[ticket % slot_count].heading.load(std::memory_order_acquire);
-    return heading.stamp == static_cast<std::uint32_t>(ticket + 1) ? cell(ticket, heading) : Cell{};
+    return heading.stamp() == static_cast<std::uint32_t>(ticket + 1) ? cell(ticket, heading) : Cell{};
   }
   // Of the frame that peek() shows.
   std::uint32_t writer() const {
@@ -39,7 +39,7 @@ class Inbox {
 
   Cell cell(std::uint64_t ticket, Heading heading) {
     const std::uint32_t index = ticket % slot_count;
-    return {&slots_[index], heading.payload <= short_payload ? short_payloads_[index] : payloads_[index], heading};
+    return {&slots_[index], heading.payload() <= short_payload ? short_payloads_[index] : payloads_[index], heading};
   }
 
   alignas(line_pair) std::atomic<std::uint64_t> consumed_;

@@ -1,5 +1,6 @@
 ipc_library = static_library('weft-ipc',
   files(
+    'copy.cpp',
     'descriptor.cpp',
     'doorbell.cpp',
     'inbox.cpp',

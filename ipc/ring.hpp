@@ -1,9 +1,15 @@
 // Ring carries frames from one writer to one reader. Neither reads the other's position for each frame.
+//
+// A message's time is that of the cache misses that follow one another on its way, so both ends fetch lines before
+// they need them. The distances below are the best of a search over ping-pongs, halo exchanges and streams.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
+#include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
 namespace weft::ipc {
@@ -26,6 +32,9 @@ struct Ring {
   }
   static std::uint32_t padded(std::uint32_t length) { return (length + cache_line - 1) & ~(cache_line - 1); }
 
+  Slot& slot(std::uint32_t frame) { return slots[frame % slot_count]; }
+  std::byte* payload(std::uint32_t bytes) { return payloads + bytes % capacity; }
+
   alignas(line_pair) std::atomic<RingPosition> consumed;
   alignas(line_pair) Slot slots[slot_count];
   alignas(4096) std::byte payloads[capacity];
@@ -43,6 +52,13 @@ class Relay {
   friend class RingReader;
   enum class State : std::uint8_t { absent, reading, writing };
 
+  // The heading of the frame that it holds for this side, if it does.
+  [[gnu::always_inline]] bool has_news(Heading& heading) const {
+    if (state_ != State::reading) return false;
+    heading = slot_->heading.load(std::memory_order_acquire);
+    return heading.turn() != turns_;
+  }
+
   Slot* slot_ = nullptr;
   State state_ = State::absent;
   std::uint8_t turns_ = 0;
@@ -58,25 +74,45 @@ class RingWriter {
 
   // Empty if the ring is full. A cell must be published before the next is claimed.
   [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay) {
-    const std::uint32_t start = Ring::place(next_.bytes, length);
+    const std::uint32_t frame = next_.frames;
+    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length);
     const std::uint32_t end = start + Ring::padded(length);
-    if (!fits(end)) [[unlikely]] {
+    if (!fits(frame, end)) [[unlikely]] {
       consumed_ = ring_->consumed.load(std::memory_order_acquire);
-      if (!fits(end)) return {};
+      if (!fits(frame, end)) return {};
     }
     next_.bytes = end;
-    std::byte* payload = ring_->payloads + start % Ring::capacity;
-    const Heading heading{next_.frames + 1, static_cast<std::uint16_t>(length), 0, 0};
-    if (relay.state_ != Relay::State::writing)
-      return {&ring_->slots[next_.frames++ % Ring::slot_count], payload, heading};
-    // A relayed frame bears the stamp of the slot that it goes before.
-    relay.state_ = Relay::State::reading;
-    return {relay.slot_, payload, {heading.stamp, heading.payload, 0, ++relay.turns_}};
+    prefetch_to_write(&ring_->slot(frame + 2));
+    prefetch_to_write(&ring_->slot(frame + 9));
+    if (length != 0 && length <= short_payload) {
+      prefetch_to_write(&ring_->slot(frame + 1));
+      prefetch_payload(end, length);
+      prefetch_payload(end + 2 * Ring::padded(length), length);
+    }
+    if (relay.state_ == Relay::State::writing) {
+      // A relayed frame bears the stamp of the slot that it goes before.
+      relay.state_ = Relay::State::reading;
+      return {relay.slot_, ring_->payload(start), Heading(frame + 1, length, ++relay.turns_)};
+    }
+    next_.frames = frame + 1;
+    return {&ring_->slot(frame), ring_->payload(start), Heading(frame + 1, length)};
+  }
+
+  // Fetches the lines for a reply like `question`, while that is still being read.
+  void expect_reply(const Cell& question) const {
+    prefetch_to_write(question.slot);
+    if (question.heading.payload() <= short_payload) prefetch_payload(next_.bytes, question.heading.payload());
   }
 
  private:
-  bool fits(std::uint32_t end) const {
-    return next_.frames - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= Ring::capacity;
+  // Longer ones are copied in a stream, which the processor's own prefetching serves.
+  static constexpr std::uint32_t short_payload = 512;
+
+  bool fits(std::uint32_t frame, std::uint32_t end) const {
+    return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= Ring::capacity;
+  }
+  void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
+    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_write(ring_->payload(start + at));
   }
 
   Ring* ring_ = nullptr;
@@ -87,44 +123,71 @@ class RingWriter {
 class RingReader {
  public:
   RingReader() = default;
-  explicit RingReader(Ring& ring) : ring_(&ring), next_(ring.consumed.load(std::memory_order_relaxed)) {}
+  explicit RingReader(Ring& ring) : ring_(&ring) {
+    const RingPosition start = ring.consumed.load(std::memory_order_relaxed);
+    frames_ = start.frames;
+    bytes_ = start.bytes;
+  }
 
   explicit operator bool() const { return ring_ != nullptr; }
 
   // The next frame, if it has arrived. It stays in place until it is consumed.
   [[gnu::always_inline]] Cell peek(const Relay& relay) const {
-    Slot* slot = &ring_->slots[next_.frames % Ring::slot_count];
+    Slot* slot = &ring_->slot(frames_);
     Heading heading = slot->heading.load(std::memory_order_acquire);
     // Read after the slot, so that a frame relayed before the slot was written is seen.
-    if (relay.state_ == Relay::State::reading) {
-      const Heading relayed = relay.slot_->heading.load(std::memory_order_acquire);
-      if (relayed.turn != relay.turns_ && relayed.stamp == next_.frames + 1) {
-        slot = relay.slot_;
-        heading = relayed;
-      }
+    if (Heading relayed; relay.has_news(relayed) && relayed.stamp() == frames_ + 1) {
+      slot = relay.slot_;
+      heading = relayed;
     }
-    if (heading.stamp != next_.frames + 1) return {};
-    return {slot, ring_->payloads + Ring::place(next_.bytes, heading.payload) % Ring::capacity, heading};
+    if (heading.stamp() != frames_ + 1) return {};
+    std::byte* payload = ring_->payload(Ring::place(bytes_, heading.payload()));
+    prefetch_to_read(&ring_->slot(frames_ + 1));
+    const std::uint32_t fetched = std::min(heading.payload(), fetched_payload);
+    for (std::uint32_t at = 0; at < fetched; at += cache_line) prefetch_to_read(payload + at);
+    return {slot, payload, heading};
+  }
+
+  // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
+  bool alternates(const Cell& cell, const Relay& relay) {
+    return cell.slot == relay.slot_ && std::exchange(relayed_at_, frames_) == frames_;
   }
 
   // Says whether the writer was told of new room, which happens only every so often.
   [[gnu::always_inline]] bool consume(const Cell& cell, Relay& relay) {
-    const RingPosition before = next_;
-    next_.bytes = Ring::place(next_.bytes, cell.heading.payload) + Ring::padded(cell.heading.payload);
+    bool due = false;
+    if (const std::uint32_t length = cell.heading.payload(); length != 0) {
+      const std::uint32_t before = std::exchange(bytes_, Ring::place(bytes_, length) + Ring::padded(length));
+      due = (before ^ bytes_) >= report_bytes;
+    }
     if (cell.slot == relay.slot_) {
       relay.state_ = Relay::State::writing;
       ++relay.turns_;
     } else {
-      ++next_.frames;
+      due |= ++frames_ % report_frames == 0;
     }
-    if ((before.frames ^ next_.frames) < report_frames && (before.bytes ^ next_.bytes) < report_bytes) return false;
-    report();
-    return true;
+    if (due) report(frames_);
+    return due;
+  }
+
+  // Consumes frames for as long as `take` takes them, up to a ringful. It takes none that has a payload.
+  template <class Take>
+  [[gnu::always_inline]] void read_burst(const Relay& relay, Take take) {
+    Ring& ring = *ring_;
+    std::uint32_t frame = frames_;
+    for (const std::uint32_t end = frame + Ring::slot_count; frame != end;) {
+      const Heading heading = ring.slot(frame).heading.load(std::memory_order_acquire);
+      if (Heading relayed; heading.stamp() != frame + 1 || relay.has_news(relayed)) break;
+      prefetch_to_read(&ring.slot(frame + 4));
+      if (!take(Cell{&ring.slot(frame), nullptr, heading})) break;
+      if (++frame % report_frames == 0) report(frame);
+    }
+    frames_ = frame;
   }
 
   // Leaves the ring ready for another writer.
   void close() {
-    report();
+    report(frames_);
     ring_ = nullptr;
   }
 
@@ -132,11 +195,14 @@ class RingReader {
   // Eighths and sixteenths of the ring: a writer that waits for room takes the line from the reader at each report.
   static constexpr std::uint32_t report_frames = Ring::slot_count / 8;
   static constexpr std::uint32_t report_bytes = Ring::capacity / 16;
+  static constexpr std::uint32_t fetched_payload = 4 << 10;
 
-  void report() { ring_->consumed.store(next_, std::memory_order_release); }
+  void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 
   Ring* ring_ = nullptr;
-  RingPosition next_{};
+  std::uint32_t frames_ = 0;
+  std::uint32_t relayed_at_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
+  std::uint32_t bytes_ = 0;
 };
 
 }  // namespace weft::ipc

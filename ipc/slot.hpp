@@ -11,11 +11,27 @@ constexpr std::uint32_t cache_line = 64;
 // Processors fetch lines in pairs, so words with different writers stay this far apart.
 constexpr std::uint32_t line_pair = 2 * cache_line;
 
-struct alignas(8) Heading {
-  std::uint32_t stamp;    // says which frame the slot holds; zeroed memory holds none
-  std::uint16_t payload;  // bytes that lie outside the slot
-  std::uint8_t label;     // the user's own
-  std::uint8_t turn;      // see Relay
+// One word, so that it stays in a register. Reading a word that was stored in parts waits until every earlier store
+// has left the processor, and the one to a slot takes as long as the message itself.
+class Heading {
+ public:
+  Heading() = default;
+  Heading(std::uint32_t stamp, std::uint32_t payload, std::uint8_t turn = 0)
+      : word_(stamp | std::uint64_t{payload} << 32 | std::uint64_t{turn} << 56) {}
+
+  // Says which frame the slot holds. Zeroed memory holds none.
+  std::uint32_t stamp() const { return word_; }
+  // The bytes that lie outside the slot: under 64 KiB.
+  std::uint32_t payload() const { return word_ >> 32 & 0xffff; }
+  // The user's own.
+  std::uint8_t label() const { return word_ >> 48; }
+  // See Relay.
+  std::uint8_t turn() const { return word_ >> 56; }
+
+  void set_label(std::uint8_t label) { word_ |= std::uint64_t{label} << 48; }
+
+ private:
+  std::uint64_t word_ = 0;
 };
 
 struct alignas(cache_line) Slot {
@@ -27,12 +43,12 @@ struct alignas(cache_line) Slot {
 struct Cell {
   Slot* slot = nullptr;
   std::byte* payload = nullptr;
-  Heading heading{};
+  Heading heading;
 
   explicit operator bool() const { return slot != nullptr; }
 
   void publish(std::uint8_t label) {
-    heading.label = label;
+    heading.set_label(label);
     // The heading is written last: a reader that sees it also sees the body and the payload.
     slot->heading.store(heading, std::memory_order_release);
   }

@@ -15,6 +15,8 @@ subdir('communicator')
 subdir('session')
 subdir('api/mpi')
 
+# A vector load of fields that were just stored one by one waits for every earlier store, a message's among them.
+scalar_moves = meson.get_compiler('cpp').get_supported_arguments('-fno-tree-slp-vectorize')
 kernel_symbols = configure_file(input: 'symbols.map.in', output: 'symbols.map',
   configuration: {'version': meson.project_version()})
 kernel_public = [schemas, boost, fmt, threads]
@@ -22,6 +24,7 @@ kernel_public = [schemas, boost, fmt, threads]
 kernel_library = shared_library('weft-kernel', kernel_sources,
   dependencies: kernel_public + kernel_private + [ipc],
   link_args: ['-Wl,--version-script=@0@/symbols.map'.format(meson.current_build_dir()), '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
+  cpp_args: scalar_moves,
   link_depends: kernel_symbols,
   install: true)
 kernel = declare_dependency(link_with: kernel_library, dependencies: kernel_public)

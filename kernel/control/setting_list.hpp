@@ -22,8 +22,8 @@
           "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
   SETTING(flag, cross_process_copy, true, 0, 0, \
           "Copy large messages directly between processes") \
-  SETTING(size, direct_copy_threshold, 256 * kibibyte, 0, unlimited, \
-          "The size from which a message is copied directly between processes") \
+  SETTING(size, direct_copy_threshold, 64 * kibibyte, 0, unlimited, \
+          "The size from which a message may be copied directly between processes") \
   SETTING(size, unexpected_limit, 32 * mebibyte, 0, unlimited, \
           "The payload of unmatched messages that a rank buffers before it holds senders back")
 // clang-format on

@@ -29,6 +29,14 @@ class Buffer {
     }
   }
 
+  // Member by member, as they were stored: see ipc::Heading.
+  void assign(const Buffer& other) {
+    address_ = other.address_;
+    size_ = other.size_;
+    layout_ = other.layout_;
+    kind_ = other.kind_;
+  }
+
   Bytes size() const { return size_; }
   MemoryKind kind() const { return kind_; }
   // Null if the bytes are one run, from address().
@@ -37,7 +45,7 @@ class Buffer {
   // Whether the bytes may be copied without the datatype engine, as by another process.
   bool plain() const { return layout_ == nullptr && kind_ == MemoryKind::host; }
 
-  void pack(Bytes offset, std::byte* to, Bytes length) const {
+  [[gnu::always_inline]] void pack(Bytes offset, std::byte* to, Bytes length) const {
     if (plain()) [[likely]] {
       ipc::copy(to, address_ + offset, length);
     } else {
@@ -45,7 +53,7 @@ class Buffer {
     }
   }
 
-  void unpack(Bytes offset, const std::byte* from, Bytes length) const {
+  [[gnu::always_inline]] void unpack(Bytes offset, const std::byte* from, Bytes length) const {
     if (plain()) [[likely]] {
       ipc::copy(address_ + offset, from, length);
     } else {

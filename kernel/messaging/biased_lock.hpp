@@ -31,6 +31,16 @@ class BiasedLock {
     }
   }
 
+  // Gives what `body` says under the lock, or false at once if that is not this thread's for the asking. Makes no call.
+  template <class Body>
+  [[gnu::always_inline]] bool if_favoured(Body body) {
+    Seat* seat = sit();
+    if (seat == nullptr) return false;
+    const bool result = body();
+    seat->inside.store(false, std::memory_order_release);
+    return result;
+  }
+
   // For a thread that only helps out: it never becomes the favoured one.
   void lock_as_guest();
   // Fails if that would take the lock, or the favour, from another thread.
@@ -43,17 +53,22 @@ class BiasedLock {
     std::atomic<bool> inside = false;
   };
 
-  bool enter_favoured() {
+  Seat* sit() {
     Seat* seat = favoured_.load(std::memory_order_acquire);
-    if (seat == nullptr || seat->thread != __builtin_thread_pointer()) return false;
+    if (seat == nullptr || seat->thread != __builtin_thread_pointer()) return nullptr;
     seat->inside.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (favoured_.load(std::memory_order_acquire) != seat) [[unlikely]] {
       seat->inside.store(false, std::memory_order_release);
-      return false;
+      return nullptr;
     }
-    holder_ = seat;
-    return true;
+    return seat;
+  }
+
+  bool enter_favoured() {
+    Seat* seat = sit();
+    if (seat != nullptr) holder_ = seat;
+    return seat != nullptr;
   }
 
   void lock_unfavoured();

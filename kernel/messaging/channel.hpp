@@ -21,14 +21,17 @@ class Channel {
   LocalRank peer() const { return peer_; }
   Presence& presence() const { return *presence_; }
 
+  bool congested() const { return presence_->congested.load(std::memory_order_relaxed); }
+
   // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
-    return writer_ ? writer_.claim(payload, relay_) : claim_in_inbox(payload);
+    return writer_ ? claim_in_ring(payload) : claim_in_inbox(payload);
   }
+  [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) { return writer_.claim(payload, relay_); }
   [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
-    payloads_.write(cell.payload, from, offset, cell.heading.payload);
+    payloads_.write(cell.payload, from, offset, cell.heading.payload());
   }
-  [[gnu::always_inline]] void publish(ipc::Cell& cell, std::uint8_t label) {
+  [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
     cell.publish(label);
     notify();
   }
@@ -55,6 +58,14 @@ class Channel {
     heard = true;
     if (reader_.consume(cell, relay_)) notify();
   }
+  template <class Take>
+  [[gnu::always_inline]] void read_burst(Take take) {
+    reader_.read_burst(relay_, take);
+    notify();
+  }
+  void expect_reply_to(const ipc::Cell& cell) {
+    if (reader_.alternates(cell, relay_) && writer_) writer_.expect_reply(cell);
+  }
   void open_reader(int ring);
   void close_reader();
 
@@ -72,6 +83,8 @@ class Channel {
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
   bool asked_back = false;             // the peer has been asked to close that ring
   ipc::RemoteMemory memory;
+  ChooserBySize<64 << 10, 7, 512 << 10> directness;  // between frames and direct copies, for the messages that come in
+  ipc::Nanoseconds timed_until = 0;                  // when the last of them that was timed had arrived
 
  private:
   struct Note {

@@ -1,7 +1,5 @@
 #include "kernel/messaging/chooser.hpp"
 
-#include <algorithm>
-
 namespace weft {
 namespace {
 
@@ -10,16 +8,18 @@ constexpr float margin = 0.85F;
 
 }  // namespace
 
-void Chooser::record(Choice choice, ipc::Nanoseconds time, Bytes bytes) {
-  if (untimed_ != 0 || choice.other != (samples_ >= trial_length)) return;
+void Chooser::record(Choice choice, ipc::Nanoseconds time, Bytes bytes, int settling) {
+  if (untimed_ != 0 || (choice.other != other_) != (samples_ >= trial_length)) return;
   costs_[samples_++] = static_cast<float>(time) / static_cast<float>(bytes);
+  if (samples_ == trial_length) untimed_ = settling;
   if (samples_ < costs_.size()) return;
-  const auto median = [](float* costs) {
+  const auto median = [&](bool challenger) {
+    float* costs = &costs_[challenger ? trial_length : 0];
     std::nth_element(costs, costs + trial_length / 2, costs + trial_length);
     return costs[trial_length / 2];
   };
-  const bool other = median(&costs_[trial_length]) < margin * median(costs_.data());
-  rest_ = other == other_ ? std::min<std::uint16_t>(2 * rest_, longest_rest) : shortest_rest;
+  const bool other = median(!other_) < margin * median(other_);
+  rest_ = other == other_ ? std::min<std::uint16_t>(4 * rest_, longest_rest) : shortest_rest;
   other_ = other;
   untimed_ = rest_;
   samples_ = 0;

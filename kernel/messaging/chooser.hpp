@@ -2,7 +2,9 @@
 // depends on the caches between two cores, and changes when the system or a hypervisor moves a process.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "ipc/clock.hpp"
@@ -17,25 +19,46 @@ class Chooser {
     bool timed;  // record() wants to know what it took
   };
 
+  // It keeps to the way that it starts with for a while, so that a short exchange pays for no trial.
+  void start_with(bool other) { other_ = other; }
+
   Choice next() {
-    if (untimed_ == 0) return {samples_ >= trial_length, true};
+    const bool challenger = samples_ >= trial_length;
+    if (untimed_ == 0) return {other_ != challenger, true};
     --untimed_;
-    return {other_, false};
+    return {other_ != challenger, false};
   }
 
-  void record(Choice choice, ipc::Nanoseconds time, Bytes bytes);
+  // `settling` is how many uses a way needs before the caches are as it would keep them.
+  void record(Choice choice, ipc::Nanoseconds time, Bytes bytes, int settling = 0);
 
  private:
-  // Uses of one way in a row, so that the caches settle, of which the median counts.
-  static constexpr int trial_length = 5;
-  static constexpr std::uint16_t shortest_rest = 32;
-  static constexpr std::uint16_t longest_rest = 1024;
+  static constexpr int trial_length = 5;  // of which the median counts
+  static constexpr std::uint16_t first_rest = 16;
+  static constexpr std::uint16_t shortest_rest = 128;
+  static constexpr std::uint16_t longest_rest = 2048;
 
-  std::array<float, 2 * trial_length> costs_{};
-  std::uint16_t untimed_ = 0;
+  std::array<float, 2 * trial_length> costs_{};  // of the way in use, and then of its challenger
+  std::uint16_t untimed_ = first_rest;
   std::uint16_t rest_ = shortest_rest;
   std::uint8_t samples_ = 0;
   bool other_ = false;
+};
+
+// A chooser for each doubling of size from `Smallest`. The last serves all that are larger.
+template <Bytes Smallest, std::size_t Classes, Bytes OtherFrom = Smallest << Classes>
+class ChooserBySize {
+ public:
+  ChooserBySize() {
+    for (std::size_t at = 0; at < Classes; ++at) choosers_[at].start_with(Smallest << at >= OtherFrom);
+  }
+
+  Chooser& operator[](Bytes size) {
+    return choosers_[std::min<std::size_t>(std::bit_width<std::uint64_t>(size / Smallest / 2), Classes - 1)];
+  }
+
+ private:
+  std::array<Chooser, Classes> choosers_;
 };
 
 }  // namespace weft

@@ -17,7 +17,7 @@ class Endpoint : public ErrorScope {
 
   Context context() const { return context_; }
   Rank rank() const { return rank_; }
-  const Group& peers() const { return *peers_; }
+  const Group& peers() const { return *peers_.get(); }
   Lane& lane() const { return *lane_; }
 
   // Gives another context to an endpoint that has not been used.
@@ -32,6 +32,7 @@ class Endpoint : public ErrorScope {
       kept_.reset();
     }
   }
+  bool unpin_unless_last() { return pins_ > 1 && --pins_ > 0; }
 
   AttachedBuffer attached_buffer;
 

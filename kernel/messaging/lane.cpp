@@ -14,7 +14,7 @@ Lane::Lane(const Node& node, int index)
       topic(1 << index),
       credit(node) {}
 
-Request* Lane::send(const Buffer& from, ProcessName to, const Envelope& envelope) {
+Request* Lane::send(const Buffer& from, ProcessName to, Envelope envelope) {
   Channel& peer = channel(to);
   if (send_at_once(peer, from, envelope)) return nullptr;
   Request& request = make_send(*this, peer, from, envelope, SendMode::standard);
@@ -26,11 +26,11 @@ Request* Lane::send(const Buffer& from, ProcessName to, const Envelope& envelope
   return nullptr;
 }
 
-Request& Lane::receive(const Buffer& into, const Envelope& pattern) {
-  Request& request = make_receive(*this, into, pattern);
+Request& Lane::receive(const Buffer& into, Envelope pattern) {
+  Request& request = make_receive(*this, into);
   request.parent = parent;
   if (parent != nullptr) ++parent->children;
-  start_receive(*this, request);
+  start_receive(*this, request, pattern);
   return request;
 }
 

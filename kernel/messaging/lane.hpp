@@ -24,16 +24,21 @@ class alignas(ipc::line_pair) Lane {
   void unlock() { mutex.unlock(); }
 
   // For operations. A send gives null if it finished at once. Each request is released when it is done.
-  Request* send(const Buffer& from, ProcessName to, const Envelope& envelope);
-  Request& receive(const Buffer& into, const Envelope& pattern);
+  Request* send(const Buffer& from, ProcessName to, Envelope envelope);
+  Request& receive(const Buffer& into, Envelope pattern);
   void release(Request& request) {
     request.layout.reset();
     requests.give_back(request);
   }
 
-  Channel& channel(LocalRank peer) {
+  // Null until it is used.
+  Channel* find_channel(LocalRank peer) const {
     const auto index = static_cast<std::size_t>(peer);
-    return index < channels.size() && channels[index] ? *channels[index] : open_channel(peer);
+    return index < channels.size() ? channels[index].get() : nullptr;
+  }
+  Channel& channel(LocalRank peer) {
+    Channel* found = find_channel(peer);
+    return found != nullptr ? *found : open_channel(peer);
   }
   Channel& channel(ProcessName peer) { return channel(node.local_rank(peer)); }
 

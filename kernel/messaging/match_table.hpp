@@ -18,12 +18,14 @@ constexpr Shape with_any_tag = 2;
 constexpr Shape anything = from_any_source | with_any_tag;
 constexpr int shape_count = 4;
 
-constexpr Shape shape_of(const Envelope& pattern) {
+constexpr Shape shape_of(Envelope pattern) {
   return (pattern.source == any_source ? from_any_source : 0) | (pattern.tag == any_tag ? with_any_tag : 0);
 }
 
+constexpr bool is_wild(Envelope pattern) { return (number(pattern.source) | number(pattern.tag)) < 0; }
+
 // The pattern of that shape which matches `envelope`.
-constexpr Envelope widen(const Envelope& envelope, Shape shape) {
+constexpr Envelope widen(Envelope envelope, Shape shape) {
   return {envelope.context, (shape & from_any_source) != 0 ? any_source : envelope.source,
           (shape & with_any_tag) != 0 ? any_tag : envelope.tag};
 }
@@ -32,14 +34,18 @@ constexpr Envelope widen(const Envelope& envelope, Shape shape) {
 // it passes the same shape, which is thereby a constant on the fast paths.
 template <class Node>
 class MatchTable {
+  struct Any {
+    bool operator()(const Node& /*node*/) const { return true; }
+  };
+
  public:
   std::size_t size() const { return size_; }
 
-  [[gnu::always_inline]] void insert(Node& node, Shape shape) {
+  [[gnu::always_inline]] void insert(Node& node, Envelope envelope, Shape shape) {
     if (size_ == capacity_) [[unlikely]] {
       grow(shape);
     }
-    bucket(widen(node.envelope, shape)).push(node, shape);
+    bucket(widen(envelope, shape)).push(node, shape);
     ++size_;
   }
 
@@ -48,17 +54,21 @@ class MatchTable {
     --size_;
   }
 
-  template <class Accept>
-  [[gnu::always_inline]] Node* find(const Envelope& key, Shape shape, Accept accept) {
-    if (size_ == 0) return nullptr;
-    const Queue<Node>& queue = bucket(key);
-    Node* node = queue.front();
-    while (node != nullptr && !(widen(node->envelope, shape) == key && accept(*node))) node = queue.after(*node, shape);
-    return node;
+  template <class Accept = Any>
+  [[gnu::always_inline]] Node* find(Envelope key, Shape shape, Accept accept = {}) {
+    return size_ == 0 ? nullptr : search(bucket(key), key, shape, accept);
   }
 
-  [[gnu::always_inline]] Node* find(const Envelope& key, Shape shape) {
-    return find(key, shape, [](const Node&) { return true; });
+  // Finds, and removes the node if it suits.
+  template <class Suits = Any>
+  [[gnu::always_inline]] Node* take(Envelope key, Shape shape, Suits suits = {}) {
+    if (size_ == 0) return nullptr;
+    Queue<Node>& queue = bucket(key);
+    Node* node = search(queue, key, shape, Any{});
+    if (node == nullptr || !suits(*node)) return nullptr;
+    queue.remove(*node, shape);
+    --size_;
+    return node;
   }
 
   // Nodes with the same key are visited oldest first. `visit` leaves this table alone.
@@ -74,18 +84,25 @@ class MatchTable {
   // Small tables are sparse, for speed. Past this they are dense, so that buckets add little to a flood of envelopes.
   static constexpr int sparse_bits = 16;
 
-  Queue<Node>& bucket(const Envelope& key) {
-    // Fibonacci hashing, which spreads the usual runs of tags and ranks evenly.
-    const std::uint64_t mixed = number(key.context) * 0xc2b2ae3d27d4eb4f + number(key.source) * 0x165667b19e3779f9UL +
-                                number(key.tag) * 0x9e3779b97f4a7c15;
-    return buckets_[mixed >> (64 - bits_)];
+  template <class Accept>
+  [[gnu::always_inline]] static Node* search(const Queue<Node>& queue, Envelope key, Shape shape, Accept accept) {
+    Node* node = queue.front();
+    while (node != nullptr && !(widen(node->envelope, shape) == key && accept(*node))) node = queue.after(*node, shape);
+    return node;
+  }
+
+  [[gnu::always_inline]] Queue<Node>& bucket(Envelope key) {
+    // The halves of the last factor are the golden ratio and the root of two, which spread runs of tags and of ranks.
+    const std::uint64_t tag_and_source = static_cast<std::uint32_t>(key.tag) | static_cast<std::uint64_t>(key.source)
+                                                                                   << 32;
+    return buckets_[(number(key.context) * 0x6c8e9cf5 + tag_and_source) * 0x9e3779b96a09e667 >> shift_];
   }
 
   [[gnu::noinline]] void grow(Shape shape) {
-    const int bits = bits_ == 0 ? first_bits : bits_ + 1;
+    const int bits = buckets_.empty() ? first_bits : 64 - shift_ + 1;
     std::vector<Queue<Node>> old(std::size_t{1} << bits);
     old.swap(buckets_);
-    bits_ = bits;
+    shift_ = 64 - bits;
     capacity_ = bits < sparse_bits ? buckets_.size() / 2 : buckets_.size() * 4;
     for (Queue<Node>& queue : old) {
       while (Node* node = queue.pop(shape)) bucket(widen(node->envelope, shape)).push(*node, shape);
@@ -94,7 +111,7 @@ class MatchTable {
 
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
-  int bits_ = 0;
+  int shift_ = 0;
   std::vector<Queue<Node>> buckets_;
 };
 

@@ -1,41 +1,65 @@
 #include "kernel/messaging/matcher.hpp"
 
-#include <utility>
-
 namespace weft {
+namespace {
 
-void Matcher::keep(Message& message) {
-  kept_[exact].insert(message, exact);
-  kept_[anything].insert(message, anything);
-  if (by_tag_) kept_[from_any_source].insert(message, from_any_source);
-  if (by_source_) kept_[with_any_tag].insert(message, with_any_tag);
+constexpr Shape wild_shapes[] = {from_any_source, with_any_tag, anything};
+
+constexpr unsigned bit(Shape shape) { return 1U << shape; }
+
+}  // namespace
+
+void Matcher::withdraw(Request& receive) {
+  posted_.remove(receive, exact);
+  if (!is_wild(receive.envelope)) return;
+  --wild_[shape_of(receive.envelope)];
+  --wild_total_;
 }
 
-void Matcher::remove(Message& message) {
-  kept_[exact].remove(message, exact);
-  kept_[anything].remove(message, anything);
-  if (by_tag_) kept_[from_any_source].remove(message, from_any_source);
-  if (by_source_) kept_[with_any_tag].remove(message, with_any_tag);
-}
-
-Request* Matcher::find_older_wildcard(const Envelope& envelope, Request* found) {
-  for (const Shape shape : {from_any_source, with_any_tag, anything}) {
+Request* Matcher::take_with_wildcards(Envelope envelope) {
+  Request* found = posted_.size() == wild_total_ ? nullptr : posted_.find(envelope, exact);
+  for (const Shape shape : wild_shapes) {
     if (wild_[shape] == 0) continue;
     Request* other = posted_.find(widen(envelope, shape), exact);
     if (other != nullptr && (found == nullptr || other->order < found->order)) found = other;
   }
+  if (found != nullptr) withdraw(*found);
   return found;
 }
 
-Message* Matcher::find_by_wildcard(const Envelope& pattern) {
+void Matcher::keep(Message& message) {
+  kept_[exact].insert(message, message.envelope, exact);
+  if ((wild_tables_ & bit(anything)) == 0) arrivals_.push(message, anything);
+  if (wild_tables_ == 0) return;
+  for (const Shape shape : wild_shapes) {
+    if ((wild_tables_ & bit(shape)) != 0) kept_[shape].insert(message, message.envelope, shape);
+  }
+}
+
+void Matcher::remove(Message& message) {
+  kept_[exact].remove(message, exact);
+  if ((wild_tables_ & bit(anything)) == 0) arrivals_.remove(message, anything);
+  if (wild_tables_ == 0) return;
+  for (const Shape shape : wild_shapes) {
+    if ((wild_tables_ & bit(shape)) != 0) kept_[shape].remove(message, shape);
+  }
+}
+
+Message* Matcher::find_by_wildcard(Envelope pattern) {
   const Shape shape = shape_of(pattern);
-  if (shape != anything && !std::exchange(shape == from_any_source ? by_tag_ : by_source_, true)) {
-    for_each_message([&](Message& message) { kept_[shape].insert(message, shape); });
+  if ((wild_tables_ & bit(shape)) == 0) {
+    const auto file = [&](Message& message) { kept_[shape].insert(message, message.envelope, shape); };
+    if (shape == anything) {
+      while (Message* message = arrivals_.pop(anything)) file(*message);
+    } else {
+      for_each_message(file);
+    }
+    wild_tables_ |= bit(shape);
   }
   return kept_[shape].find(pattern, shape);
 }
 
-Message* Matcher::find_sent_by(const Envelope& envelope, const Channel& channel, Handle sender) {
+Message* Matcher::find_sent_by(Envelope envelope, const Channel& channel, Handle sender) {
   return kept_[exact].find(
       envelope, exact, [&](const Message& message) { return message.channel == &channel && message.sender == sender; });
 }

@@ -14,57 +14,58 @@ namespace weft {
 // is filed under each shape of pattern that has been asked for. Contexts need not exist yet.
 class Matcher {
  public:
-  [[gnu::always_inline]] void post(Request& receive) {
-    posted_.insert(receive, exact);
+  // `pattern` is the receive's envelope.
+  [[gnu::always_inline]] void post(Request& receive, Envelope pattern) {
+    posted_.insert(receive, pattern, exact);
     receive.order = ++posts_;
-    if (const Shape shape = shape_of(receive.envelope); shape != exact) [[unlikely]] {
-      ++wild_[shape];
+    if (is_wild(pattern)) [[unlikely]] {
+      ++wild_[shape_of(pattern)];
       ++wild_total_;
     }
   }
 
-  [[gnu::always_inline]] void withdraw(Request& receive) {
-    posted_.remove(receive, exact);
-    if (const Shape shape = shape_of(receive.envelope); shape != exact) [[unlikely]] {
-      --wild_[shape];
-      --wild_total_;
-    }
+  void withdraw(Request& receive);
+
+  // Withdraws the oldest receive that matches. Null if there is none.
+  [[gnu::always_inline]] Request* take_receive(Envelope envelope) {
+    return wild_total_ == 0 ? posted_.take(envelope, exact) : take_with_wildcards(envelope);
   }
 
-  // The oldest receive that matches. It stays posted.
-  [[gnu::always_inline]] Request* find_receive(const Envelope& envelope) {
-    Request* found = posted_.find(envelope, exact);
-    return wild_total_ == 0 ? found : find_older_wildcard(envelope, found);
+  // The same, but only if no wildcard is posted and `suits` says so of that receive.
+  template <class Suits>
+  [[gnu::always_inline]] Request* take_exact(Envelope envelope, Suits suits) {
+    return wild_total_ == 0 ? posted_.take(envelope, exact, suits) : nullptr;
   }
 
   void keep(Message& message);
   void remove(Message& message);
 
   // The oldest message that matches. It stays kept.
-  [[gnu::always_inline]] Message* find_message(const Envelope& pattern) {
+  [[gnu::always_inline]] Message* find_message(Envelope pattern) {
     if (kept_[exact].size() == 0) return nullptr;
-    return shape_of(pattern) == exact ? kept_[exact].find(pattern, exact) : find_by_wildcard(pattern);
+    return is_wild(pattern) ? find_by_wildcard(pattern) : kept_[exact].find(pattern, exact);
   }
 
-  Message* find_sent_by(const Envelope& envelope, const Channel& channel, Handle sender);
+  Message* find_sent_by(Envelope envelope, const Channel& channel, Handle sender);
 
+  // Each context's are visited oldest first.
   template <class Visit>
   void for_each_message(Visit visit) {
     kept_[anything].for_each(anything, visit);
+    for (Message* next = arrivals_.front(); next != nullptr; next = arrivals_.after(*next, anything)) visit(*next);
   }
 
  private:
-  Request* find_older_wildcard(const Envelope& envelope, Request* found);
-  Message* find_by_wildcard(const Envelope& pattern);
+  Request* take_with_wildcards(Envelope envelope);
+  Message* find_by_wildcard(Envelope pattern);
 
   MatchTable<Request> posted_;
   std::uint64_t posts_ = 0;
   std::size_t wild_total_ = 0;
   std::array<std::size_t, shape_count> wild_{};
   std::array<MatchTable<Message>, shape_count> kept_;
-  // The table for `anything` holds each context's order of arrival, from which the other two are built on demand.
-  bool by_tag_ = false;
-  bool by_source_ = false;
+  unsigned wild_tables_ = 0;  // a bit for each shape with wildcards whose table is in use
+  Queue<Message> arrivals_;   // all messages, oldest first, until the table for `anything` takes over their strand
 };
 
 }  // namespace weft

@@ -11,7 +11,7 @@ kernel_sources += files(
   'messaging.cpp',
   'node.cpp',
   'payload_writer.cpp',
-  'probe.cpp',
+  'point_to_point.cpp',
   'progress.cpp',
   'receiving.cpp',
   'send_buffer.cpp',

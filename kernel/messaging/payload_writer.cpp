@@ -1,8 +1,8 @@
 #include "kernel/messaging/payload_writer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
-#include <bit>
 
 #include "ipc/uncached_copy.hpp"
 
@@ -32,8 +32,7 @@ void drain_stores() {
 }  // namespace
 
 void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
-  const auto doublings = static_cast<std::size_t>(std::bit_width<std::uint64_t>(length / shortest_uncached / 2));
-  Chooser& chooser = by_size_[std::min(doublings, by_size_.size() - 1)];
+  Chooser& chooser = choosers_[length];
   const Chooser::Choice choice = chooser.next();
   const ipc::Nanoseconds start = choice.timed ? (drain_stores(), ipc::now()) : 0;
   if (choice.other) {

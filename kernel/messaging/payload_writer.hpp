@@ -1,8 +1,6 @@
 // PayloadWriter fills the payloads of one channel's frames, through the caches or past them as proves quicker.
 #pragma once
 
-#include <array>
-
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/messaging/chooser.hpp"
 
@@ -24,7 +22,7 @@ class PayloadWriter {
 
   void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length);
 
-  std::array<Chooser, 4> by_size_;  // for one, two, four, and eight or more times the shortest
+  ChooserBySize<shortest_uncached, 4> choosers_;
 };
 
 }  // namespace weft

@@ -13,40 +13,46 @@ namespace weft {
 
 inline Envelope envelope_of(const Endpoint& endpoint, Tag tag) { return {endpoint.context(), endpoint.rank(), tag}; }
 
+// send_at_once where it is known to need no call, and so next to no stores: a processor overlaps the misses of only as
+// many messages as its store buffer holds.
+[[gnu::always_inline]] inline bool send_tiny(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (from.size() > tiny_limit || !from.plain() || to == no_process) return false;
+  const Bytes size = from.size();
+  Lane& lane = endpoint.lane();
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    Channel* channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(to)));
+    if (channel == nullptr || !channel->has_ring() || !channel->backlog.empty() || channel->congested()) return false;
+    const ipc::Cell cell = channel->claim_in_ring(0);
+    if (cell) publish_tiny(*channel, cell, Buffer(from.address(), size), envelope_of(endpoint, tag));
+    return static_cast<bool>(cell);
+  });
+}
+
+Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode);
+
 // Starts a send. Null if it has finished already, and else a request that the caller now holds.
 [[gnu::always_inline]] inline Request* post_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
                                                  SendMode mode = SendMode::standard) {
-  if (to == no_process) [[unlikely]] {
-    return nullptr;
-  }
-  Lane& lane = endpoint.lane();
-  const std::lock_guard lock(lane);
-  Channel& channel = lane.channel(endpoint.peers().member(to));
-  if (mode == SendMode::standard && send_at_once(channel, from, envelope_of(endpoint, tag))) [[likely]] {
-    return nullptr;
-  }
-  Request& send = make_send(lane, channel, from, envelope_of(endpoint, tag), mode);
-  hold(send, endpoint);
-  start_send(lane, send);
-  return &send;
+  if (mode == SendMode::standard && send_tiny(endpoint, from, to, tag)) return nullptr;
+  return post_any_send(endpoint, from, to, tag, mode);
 }
 
 // Needs the lock. As start_receive, but the source may be no_process.
-[[gnu::always_inline]] inline void start_receive_from(Lane& lane, Request& receive) {
-  if (receive.envelope.source == no_process) [[unlikely]] {
-    receive.envelope.tag = any_tag;
+[[gnu::always_inline]] inline void start_receive_from(Lane& lane, Request& receive, Envelope pattern) {
+  if (pattern.source == no_process) [[unlikely]] {
+    receive.envelope = {{}, no_process, any_tag};
     receive.set_done(true);
   } else {
-    start_receive(lane, receive);
+    start_receive(lane, receive, pattern);
   }
 }
 
 [[gnu::always_inline]] inline Request& post_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag) {
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
-  Request& receive = make_receive(lane, into, {endpoint.context(), from, tag});
+  Request& receive = make_receive(lane, into);
   hold(receive, endpoint);
-  start_receive_from(lane, receive);
+  start_receive_from(lane, receive, {endpoint.context(), from, tag});
   return receive;
 }
 

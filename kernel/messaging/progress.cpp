@@ -22,8 +22,8 @@ constexpr Bytes turn_length = 64 << 10;
 // program is likely to post its receive before the next, which saves keeping it.
 enum class Unexpected { keep, leave };
 
-void on_control(Lane& lane, Channel& channel, const ipc::Cell& cell) {
-  switch (static_cast<FrameKind>(cell.heading.label)) {
+[[gnu::noinline]] void on_control(Lane& lane, Channel& channel, ipc::Cell cell) {
+  switch (static_cast<FrameKind>(cell.heading.label())) {
     case FrameKind::data: return on_data(lane, channel, body_of<DataFrame>(cell), cell.payload);
     case FrameKind::written: {
       const auto& frame = body_of<DataFrame>(cell);
@@ -45,23 +45,19 @@ void on_control(Lane& lane, Channel& channel, const ipc::Cell& cell) {
 // Says whether the frame was taken.
 [[gnu::always_inline]] inline bool on_frame(Lane& lane, Channel& channel, const ipc::Cell& cell,
                                             Unexpected unexpected) {
-  const std::uint8_t label = cell.heading.label;
+  const std::uint8_t label = cell.heading.label();
   if (label > label_of(FrameKind::offer)) {
     on_control(lane, channel, cell);
     return true;
   }
   const auto& frame = body_of<EagerFrame>(cell);
   const Envelope envelope = frame.envelope;
-  Request* receive = lane.matcher.find_receive(envelope);
-  if (receive != nullptr) {
-    lane.matcher.withdraw(*receive);
-  } else if (unexpected == Unexpected::leave) {
-    return false;
-  }
+  Request* receive = lane.matcher.take_receive(envelope);
+  if (receive == nullptr && unexpected == Unexpected::leave) return false;
   if (label <= label_of(FrameKind::whole)) [[likely]] {
     const bool tiny = label <= tiny_limit;
     const std::byte* bytes = tiny ? frame.bytes : cell.payload;
-    const Bytes size = tiny ? label : cell.heading.payload;
+    const Bytes size = tiny ? label : cell.heading.payload();
     if (receive != nullptr) {
       deliver(lane, *receive, envelope, bytes, size);
     } else {
@@ -75,19 +71,40 @@ void on_control(Lane& lane, Channel& channel, const ipc::Cell& cell) {
   return true;
 }
 
+// The loop of drain_ring for a burst of tiny messages into plain buffers, which runs in registers.
+[[gnu::noinline]] void drain_tiny(Lane& lane, Channel& channel) {
+  channel.read_burst([&](const ipc::Cell& cell) __attribute__((always_inline)) {
+    const Bytes size = cell.heading.label();
+    if (size > tiny_limit) return false;
+    const auto& frame = body_of<EagerFrame>(cell);
+    Request* receive = lane.matcher.take_exact(frame.envelope, [&](const Request& found) {
+      return found.buffer.plain() && found.buffer.size() >= size && found.parent == nullptr && !found.flags.detached;
+    });
+    if (receive == nullptr) return false;
+    receive->size = size;
+    Buffer(receive->buffer.address(), size).unpack(0, frame.bytes, size);
+    receive->set_done(true);
+    return true;
+  });
+}
+
 // `cell` is the first frame in the channel's ring.
-void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
+[[gnu::always_inline]] inline void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
   const std::uint64_t completions = lane.completions;
   Bytes taken = 0;
+  channel.expect_reply_to(cell);
   do {
     if (!on_frame(lane, channel, cell, lane.completions == completions ? Unexpected::keep : Unexpected::leave)) return;
     channel.consume(cell);
-    if (cell.heading.label == label_of(FrameKind::ring_closed)) [[unlikely]] {
+    if (cell.heading.label() == label_of(FrameKind::ring_closed)) [[unlikely]] {
       channel.close_reader();
       std::erase(lane.hot, &channel);
       return;
     }
-    taken += ipc::cache_line + cell.heading.payload;
+    taken += ipc::cache_line + cell.heading.payload();
+    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line && lane.completions != completions) {
+      drain_tiny(lane, channel);
+    }
   } while (taken < turn_length && (cell = channel.peek()));
 }
 

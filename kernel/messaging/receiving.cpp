@@ -18,7 +18,7 @@ bool absorbable(const Message& message) {
   return message.state == State::offered && !message.synchronous && message.size <= absorbing_limit;
 }
 
-Message& keep(Lane& lane, Channel& channel, const Envelope& envelope, Bytes size, Handle sender) {
+Message& keep(Lane& lane, Channel& channel, Envelope envelope, Bytes size, Handle sender) {
   auto* message = static_cast<Message*>(lane.messages.malloc());
   if (message == nullptr) throw std::bad_alloc();
   message->envelope = envelope;
@@ -31,7 +31,7 @@ Message& keep(Lane& lane, Channel& channel, const Envelope& envelope, Bytes size
 
 // A receive of the kernel's own, which takes the message into the heap.
 Request& make_filler(Lane& lane, Message& message) {
-  Request& filler = make_receive(lane, Buffer(new std::byte[message.size], message.size), message.envelope);
+  Request& filler = make_receive(lane, Buffer(new std::byte[message.size], message.size));
   filler.message = &message;
   message.filler = &filler;
   message.state = State::arriving;
@@ -113,7 +113,7 @@ void cancel_receive(Lane& lane, Request& receive) {
   lane.complete(receive);
 }
 
-void keep_whole(Lane& lane, Channel& channel, const Envelope& envelope, const std::byte* bytes, Bytes size) {
+void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
   const bool tiny = size <= Bytes{sizeof Message::bytes};
   std::byte* heap = tiny ? nullptr : new std::byte[size];
   Message& message = keep(lane, channel, envelope, size, Handle::none);
@@ -123,7 +123,7 @@ void keep_whole(Lane& lane, Channel& channel, const Envelope& envelope, const st
   lane.credit.charge(cost_of(size));
 }
 
-void on_first(Lane& lane, Channel& channel, const ipc::Cell& cell, Request* receive) {
+void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive) {
   const auto& frame = body_of<OpeningFrame>(cell);
   if (receive != nullptr) {
     send_receipt(lane, channel, frame.sender);
@@ -135,8 +135,8 @@ void on_first(Lane& lane, Channel& channel, const ipc::Cell& cell, Request* rece
   receive->size = frame.size;
   receive->moved = 0;
   channel.arriving = receive;
-  store(*receive, 0, cell.payload, cell.heading.payload);
-  count_eager(lane, channel, cell.heading.payload);
+  store(*receive, 0, cell.payload, cell.heading.payload());
+  count_eager(lane, channel, cell.heading.payload());
 }
 
 void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive) {

@@ -8,15 +8,14 @@
 namespace weft {
 
 [[gnu::always_inline]] inline void aim(Request& receive, const Buffer& into) {
-  receive.buffer = into;
+  receive.buffer.assign(into);
   if (into.layout() != nullptr) receive.layout = into.layout();
   receive.size = 0;
   receive.message = nullptr;
 }
 
-[[gnu::always_inline]] inline Request& make_receive(Lane& lane, const Buffer& into, const Envelope& pattern) {
+[[gnu::always_inline]] inline Request& make_receive(Lane& lane, const Buffer& into) {
   Request& receive = lane.requests.take(lane, Request::Kind::receive);
-  receive.envelope = pattern;
   aim(receive, into);
   return receive;
 }
@@ -26,19 +25,20 @@ void take_message(Lane& lane, Message& message);
 // Gives a message that was taken to its receive.
 void hand_over(Lane& lane, Message& message, Request& receive);
 
-[[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive) {
-  if (Message* message = lane.matcher.find_message(receive.envelope)) {
+[[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive, Envelope pattern) {
+  receive.envelope = pattern;
+  if (Message* message = lane.matcher.find_message(pattern)) {
     take_message(lane, *message);
     hand_over(lane, *message, receive);
   } else {
     receive.stage = Request::Stage::posted;
-    lane.matcher.post(receive);
+    lane.matcher.post(receive, pattern);
   }
 }
 
 // Completes a receive with a whole message, of which it stores only what fits.
-[[gnu::always_inline]] inline void deliver(Lane& lane, Request& receive, const Envelope& envelope,
-                                           const std::byte* bytes, Bytes size) {
+[[gnu::always_inline]] inline void deliver(Lane& lane, Request& receive, Envelope envelope, const std::byte* bytes,
+                                           Bytes size) {
   receive.envelope = envelope;
   receive.size = size;
   receive.buffer.unpack(0, bytes, std::min(size, receive.buffer.size()));
@@ -50,8 +50,8 @@ void complete_receive(Lane& lane, Request& receive);
 void cancel_receive(Lane& lane, Request& receive);
 
 // The frames that open a message. `receive` has matched it and is posted no more; null if there is none.
-void keep_whole(Lane& lane, Channel& channel, const Envelope& envelope, const std::byte* bytes, Bytes size);
-void on_first(Lane& lane, Channel& channel, const ipc::Cell& cell, Request* receive);
+void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size);
+void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive);
 void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive);
 
 void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload);

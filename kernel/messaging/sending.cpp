@@ -60,7 +60,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
     }
     // A cancel that is still to be told must not meet the next start of its persistent send.
     if (channel.has_notes()) return Progress::none;
-    if (send.size > eager_limit || channel.presence().congested.load(std::memory_order_relaxed)) {
+    if (send.size > eager_limit || channel.congested()) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();
       await_answer(lane, channel, send);
@@ -81,11 +81,11 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
 
 }  // namespace
 
-Request& make_send(Lane& lane, Channel& channel, const Buffer& from, const Envelope& envelope, SendMode mode) {
+Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode) {
   Request& send = lane.requests.take(lane, Request::Kind::send);
   send.flags.mode = mode;
   send.envelope = envelope;
-  send.buffer = from;
+  send.buffer.assign(from);
   send.layout = from.layout();
   send.size = from.size();
   send.channel = &channel;

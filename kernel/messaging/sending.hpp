@@ -10,31 +10,41 @@ constexpr Bytes eager_limit = 64 << 10;
 // No longer than this goes as one frame, whatever the channel.
 constexpr Bytes single_frame_limit = ipc::Inbox::largest_payload;
 
-// Sends a message as one frame, if it is short and there is credit and room.
-[[gnu::always_inline]] inline bool send_whole(Channel& channel, const Buffer& from, const Envelope& envelope) {
-  const Bytes size = from.size();
-  if (size > single_frame_limit || channel.presence().congested.load(std::memory_order_relaxed)) return false;
-  const bool tiny = size <= tiny_limit;
-  ipc::Cell cell = channel.claim(tiny ? 0 : size);
-  if (!cell) return false;
+[[gnu::always_inline]] inline void publish_tiny(Channel& channel, ipc::Cell cell, const Buffer& from,
+                                                Envelope envelope) {
   auto& frame = body_of<EagerFrame>(cell);
-  // The slot, which the receiver is polling, is written last and all at once.
-  if (tiny) {
-    from.pack(0, frame.bytes, size);
-  } else {
-    channel.fill(cell, from, 0);
-  }
+  from.pack(0, frame.bytes, from.size());
   frame.envelope = envelope;
-  channel.publish(cell, tiny ? static_cast<std::uint8_t>(size) : label_of(FrameKind::whole));
+  channel.publish(cell, static_cast<std::uint8_t>(from.size()));
+}
+
+inline bool goes_whole(const Channel& channel, const Buffer& from) {
+  return from.size() <= single_frame_limit && !channel.congested();
+}
+
+// Sends a message as one frame, if it is short and there is credit and room.
+[[gnu::always_inline]] inline bool send_whole(Channel& channel, const Buffer& from, Envelope envelope) {
+  if (!goes_whole(channel, from)) return false;
+  const bool tiny = from.size() <= tiny_limit;
+  const ipc::Cell cell = channel.claim(tiny ? 0 : from.size());
+  if (!cell) return false;
+  if (tiny) {
+    publish_tiny(channel, cell, from, envelope);
+  } else {
+    // The slot, which the receiver is polling, is written last.
+    channel.fill(cell, from, 0);
+    body_of<EagerFrame>(cell).envelope = envelope;
+    channel.publish(cell, label_of(FrameKind::whole));
+  }
   return true;
 }
 
 // The fast path of a standard send, which needs no request. Says whether the message has left.
-[[gnu::always_inline]] inline bool send_at_once(Channel& channel, const Buffer& from, const Envelope& envelope) {
+[[gnu::always_inline]] inline bool send_at_once(Channel& channel, const Buffer& from, Envelope envelope) {
   return channel.backlog.empty() && send_whole(channel, from, envelope);
 }
 
-Request& make_send(Lane& lane, Channel& channel, const Buffer& from, const Envelope& envelope, SendMode mode);
+Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);
 void start_send(Lane& lane, Request& send);
 void cancel_send(Lane& lane, Request& send);
 

@@ -56,6 +56,27 @@ bool can_copy_directly(const Channel& channel, const Request& receive) {
   return receive.claim != no_claim && receive.buffer.plain() && !channel.memory.denied();
 }
 
+// Direct copies win on data that lies cold or clean, and frames on data fresh in the sender's cache. Only a trial
+// tells.
+bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
+  if (channel.peer() == lane.node.self()) return true;
+  if (receive.length < settings().direct_copy_threshold) return false;
+  // Timing means nothing on a shared core. There, the way that takes the fewest turns is the best.
+  if (lane.node.crowded()) return receive.length > ipc::Ring::capacity / 2 || !channel.reads_ring();
+  const Chooser::Choice choice = channel.directness[receive.length].next();
+  if (choice.timed) receive.timed_since = ipc::now();
+  return choice.other;
+}
+
+// Messages of one channel move one after the other, so each is charged only the time since the one before.
+void record_time(Channel& channel, const Request& receive) {
+  const ipc::Nanoseconds start = std::max(receive.timed_since, std::exchange(channel.timed_until, ipc::now()));
+  // A program may rotate among buffers, each of which a direct copy finds in the other core's cache at first.
+  const int settling = receive.flags.direct ? 0 : 16;
+  channel.directness[receive.length].record({receive.flags.direct, true}, channel.timed_until - start, receive.length,
+                                            settling);
+}
+
 void send_accept(Lane& lane, Channel& channel, const Request& receive) {
   const auto address = receive.flags.direct ? reinterpret_cast<std::uint64_t>(receive.buffer.address()) : 0;
   lane.tell(channel, FrameKind::accept,
@@ -69,6 +90,7 @@ void leave_queue(Queue<Request>& queue, Request& request) {
 void count(Lane& lane, Channel& channel, Request& receive, Bytes length) {
   receive.moved += length;
   if (receive.moved < receive.length) return;
+  if (receive.timed_since != 0) record_time(channel, receive);
   leave_queue(channel.pulls, receive);
   --channel.transfers;
   if (receive.claim != no_claim) lane.tell(channel, FrameKind::finished, FinishedFrame{receive.claim});
@@ -126,8 +148,8 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   receive.claim = offer.claim;
   receive.stage = Stage::waiting;
   const bool pulls = can_copy_directly(channel, receive) && settings().cross_process_copy;
-  receive.flags.direct =
-      pulls && (receive.length >= settings().direct_copy_threshold || channel.peer() == lane.node.self());
+  receive.timed_since = 0;
+  receive.flags.direct = pulls && goes_directly(lane, channel, receive);
   if (receive.claim != no_claim) {
     lane.node.claim(channel.peer(), lane.index, receive.claim)
         .unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);

@@ -25,6 +25,16 @@ inline void discard(Lane& lane, Request& request) {
   if (endpoint != nullptr) endpoint->unpin();
 }
 
+// Releases a receive that went well, if that takes no call. Says whether it did.
+[[gnu::always_inline]] inline bool release_if_plain(Lane& lane, Request& request) {
+  if (request.flags.kind != Request::Kind::receive || request.flags.persistent || !request.done()) return false;
+  if (request.size > request.buffer.size() || request.layout || request.endpoint == nullptr) return false;
+  if (!request.endpoint->unpin_unless_last()) return false;
+  request.endpoint = nullptr;
+  lane.requests.give_back(request);
+  return true;
+}
+
 // Releases an operation's request if it is done. Says whether it is gone.
 inline bool reap(Lane& lane, Request*& child) {
   if (child != nullptr && child->done()) lane.release(*std::exchange(child, nullptr));

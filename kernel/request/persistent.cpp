@@ -26,9 +26,8 @@ Result<> restart(Request& request) {
   if (sends) {
     start_send(lane, request);
   } else if (request.flags.kind == Request::Kind::receive) {
-    request.envelope = {request.endpoint->context(), request.peer, request.tag};
     request.size = 0;
-    start_receive_from(lane, request);
+    start_receive_from(lane, request, {request.endpoint->context(), request.peer, request.tag});
   } else if (const Result<> started = start_operation(lane, request); !started) {
     request.make_persistent();
     return started;
@@ -49,7 +48,7 @@ Handle prepare_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, Se
 
 Handle prepare_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag) {
   const std::lock_guard lock(endpoint.lane());
-  return keep(make_receive(endpoint.lane(), into, {endpoint.context(), from, tag}), endpoint, from, tag);
+  return keep(make_receive(endpoint.lane(), into), endpoint, from, tag);
 }
 
 Result<> start(Request& request) {

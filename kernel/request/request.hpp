@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "ipc/clock.hpp"
 #include "ipc/slot.hpp"
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/messaging/frame.hpp"
@@ -78,8 +79,11 @@ struct alignas(ipc::cache_line) Request {
   Ref<const Datatype> layout;
 
   Channel* channel;
-  Bytes moved;   // a receive's bytes that have come; a send's next offset
-  Bytes limit;   // the end of the part that a send has taken on
+  Bytes moved;  // a receive's bytes that have come; a send's next offset
+  union {
+    ipc::Nanoseconds timed_since;  // of a receive that is a trial; else 0
+    Bytes limit;                   // the end of the part that a send has taken on
+  };
   Bytes length;  // the bytes to move in all
   std::uint64_t peer_address;
   Handle peer_handle;

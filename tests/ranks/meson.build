@@ -1,6 +1,7 @@
 # One program for each entry, written against mpi.h alone, and run by mpiexec once for each number of ranks.
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
+  'messages': {'sources': files('point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'), 'ranks': [1, 2, 7]},
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.

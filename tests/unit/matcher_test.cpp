@@ -28,12 +28,11 @@ TEST_P(MatcherModel, AgreesWithTwoLists) {
     // Long runs of one side make both queues deep, and wildcards come only once messages are waiting.
     if (random() % 10 < (step / 1000 % 2 == 0 ? 9 : 1)) {
       const auto expected = std::ranges::find_if(receives, [&](Request& at) { return matches(at.envelope, envelope); });
-      ASSERT_EQ(matcher.find_receive(envelope), expected == receives.end() ? nullptr : &*expected);
+      ASSERT_EQ(matcher.take_receive(envelope), expected == receives.end() ? nullptr : &*expected);
       if (expected == receives.end()) {
         messages.emplace_back().envelope = envelope;
         matcher.keep(messages.back());
       } else {
-        matcher.withdraw(*expected);
         receives.erase(expected);
       }
       continue;
@@ -43,7 +42,7 @@ TEST_P(MatcherModel, AgreesWithTwoLists) {
     ASSERT_EQ(matcher.find_message(envelope), expected == messages.end() ? nullptr : &*expected);
     if (expected == messages.end()) {
       receives.emplace_back().envelope = envelope;
-      matcher.post(receives.back());
+      matcher.post(receives.back(), envelope);
     } else {
       matcher.remove(*expected);
       messages.erase(expected);

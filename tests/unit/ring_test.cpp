@@ -28,8 +28,8 @@ void fill(Cell& cell, Sent sent) {
 Sent read(const Cell& cell) {
   Sent sent{};
   std::memcpy(&sent, cell.slot->body, sizeof sent);
-  EXPECT_EQ(cell.heading.payload, sent.length);
-  EXPECT_EQ(cell.heading.label, sent.number % 256);
+  EXPECT_EQ(cell.heading.payload(), sent.length);
+  EXPECT_EQ(cell.heading.label(), sent.number % 256);
   const std::vector expected(sent.length, static_cast<std::byte>(sent.number % 251));
   EXPECT_TRUE(std::equal(expected.begin(), expected.end(), cell.payload));
   return sent;

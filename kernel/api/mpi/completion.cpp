@@ -136,6 +136,20 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
   return harvest.outcome();
 }
 
+// Retires the leading requests that need nothing but their release, under one hold of the lane. Gives their number.
+[[gnu::noinline]] std::size_t release_plain(Lane& lane, Requests requests) {
+  MPI_Request* next = requests.data();
+  lane.mutex.if_favoured([&] {
+    for (; next != requests.data() + requests.size(); *next++ = MPI_REQUEST_NULL) {
+      if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) continue;
+      Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(*next));
+      if (request == nullptr || request->lane != &lane || !release_if_plain(lane, *request)) break;
+    }
+    return true;
+  });
+  return next - requests.data();
+}
+
 template <class AbiHandle>
 Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
   Harvest harvest(statuses);
@@ -143,6 +157,11 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
     const Held held = WEFT_TRY(find_request(requests[at]));
     if (held.request != nullptr) wait_for(*held.request);
     harvest.add(requests[at], held, at);
+    if constexpr (!std::is_const_v<AbiHandle>) {
+      if (statuses == nullptr && held.request != nullptr && at + 1 < requests.size()) {
+        at += release_plain(*held.request->lane, requests.subspan(at + 1));
+      }
+    }
   }
   return harvest.outcome();
 }

@@ -3,6 +3,9 @@
 namespace weft {
 namespace {
 
+// A few microseconds, in which a receiver that is reading makes room. Queuing would slow every send of the burst.
+constexpr int tries_for_room = 150;
+
 bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   if (from == no_process) {
     describe(status, no_process, any_tag, 0);
@@ -23,6 +26,23 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 }
 
 }  // namespace
+
+Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode) {
+  if (to == no_process) return nullptr;
+  Lane& lane = endpoint.lane();
+  const std::lock_guard lock(lane);
+  Channel& channel = lane.channel(endpoint.peers().member(to));
+  if (mode == SendMode::standard) {
+    for (int tries = 0; channel.backlog.empty(); ++tries, ipc::relax()) {
+      if (send_whole(channel, from, envelope_of(endpoint, tag))) return nullptr;
+      if (tries == tries_for_room || lane.node.crowded() || !goes_whole(channel, from)) break;
+    }
+  }
+  Request& send = make_send(lane, channel, from, envelope_of(endpoint, tag), mode);
+  hold(send, endpoint);
+  start_send(lane, send);
+  return &send;
+}
 
 void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken); });
@@ -45,8 +65,8 @@ void receive_taken(Request& taken, const Buffer& into) {
 Request& receive_nothing() {
   Lane& lane = spare_lane();
   const std::lock_guard lock(lane);
-  Request& receive = make_receive(lane, {}, {{}, no_process, any_tag});
-  start_receive_from(lane, receive);
+  Request& receive = make_receive(lane, {});
+  start_receive_from(lane, receive, {{}, no_process, any_tag});
   return receive;
 }
 
