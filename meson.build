@@ -10,9 +10,17 @@ add_project_arguments('-D_GNU_SOURCE', '-DWEFT_VERSION="@0@"'.format(meson.proje
 
 root = include_directories('.')
 boost = dependency('boost')
-fmt = dependency('fmt')
 hwloc = dependency('hwloc')
 threads = dependency('threads')
+
+# The shared library is needed only by programs that use more than fmt/core.h.
+shared_fmt = dependency('fmt')
+fmt = declare_dependency(link_with: static_library('weft-fmt', 'ipc/fmt.cpp', dependencies: shared_fmt, pic: true),
+  dependencies: shared_fmt)
+# A private copy of the few parts of the C++ runtime that are used. The shared one takes each process 0.4 ms to load,
+# and a program may bring an older one. The unwinder stays shared, so the exceptions of its callbacks still pass.
+private_runtime = declare_dependency(
+  link_args: get_option('b_sanitize') == 'none' ? ['-static-libstdc++', '-Wl,--gc-sections'] : [])
 
 subdir('schemas')
 subdir('ipc')

@@ -22,7 +22,7 @@ kernel_symbols = configure_file(input: 'symbols.map.in', output: 'symbols.map',
 kernel_public = [schemas, boost, fmt, threads]
 # Never unloaded: its state outlives a session, and threads hold exit handlers in it.
 kernel_library = shared_library('weft-kernel', kernel_sources,
-  dependencies: kernel_public + kernel_private + [ipc],
+  dependencies: kernel_public + kernel_private + [ipc, private_runtime],
   link_args: ['-Wl,--version-script=@0@/symbols.map'.format(meson.current_build_dir()), '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
   cpp_args: scalar_moves,
   link_depends: kernel_symbols,

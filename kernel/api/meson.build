@@ -7,7 +7,7 @@ wrappers = custom_target('wrappers', output: wrapper_names,
 
 mpi_symbols = meson.current_source_dir() / 'c' / 'symbols.map'
 mpi_library = shared_library('mpi_abi', wrappers, 'c/wrapper.cpp',
-  dependencies: kernel,
+  dependencies: [kernel, private_runtime],
   link_args: '-Wl,--version-script=' + mpi_symbols,
   link_depends: mpi_symbols,
   soversion: '1',

@@ -1,6 +1,7 @@
 // toml++ is compiled in, so that a job with no settings file neither loads a library for it nor touches its pages.
 #undef TOML_HEADER_ONLY
 #undef TOML_SHARED_LIB
+#define TOML_FLOAT_CHARCONV 1  // streams would bring in the locales, which are set up at load
 #define TOML_EXCEPTIONS 0
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>

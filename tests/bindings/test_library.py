@@ -29,6 +29,13 @@ def test_the_library_exports_the_implemented_calls_and_nothing_else(prefix):
     assert exported == {("T", f"PMPI_{name}") for name in names} | {("W", f"MPI_{name}") for name in names}
 
 
+def test_a_job_of_a_c_program_loads_no_cxx_library(prefix):
+    files = [prefix / "lib/libmpi.so", prefix / "bin/mpiexec", *prefix.glob("lib/weft/plugins/collective-*.so")]
+    loaded = run("ldd", *files).stdout
+    assert "libweft-kernel" in loaded
+    assert "libstdc++" not in loaded and "libfmt" not in loaded
+
+
 def test_a_profiler_sees_the_programs_calls_and_none_of_the_librarys_own(mpiexec, build_program):
     job = run(mpiexec, "-n", "2", build_program(HERE / "profiled.c"))
     assert (job.returncode, job.stderr) == (0, "")

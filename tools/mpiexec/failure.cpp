@@ -1,13 +1,7 @@
 #include "tools/mpiexec/failure.hpp"
 
-// fmt is compiled in here: its shared library would bring the shared C++ runtime, which takes 0.6 ms to load.
-#include <fmt/format-inl.h>
-
 #include <cerrno>
 #include <cstring>
-
-template auto fmt::detail::thousands_sep_impl<char>(locale_ref) -> thousands_sep_result<char>;
-template auto fmt::detail::decimal_point_impl<char>(locale_ref) -> char;
 
 namespace weft::launch {
 

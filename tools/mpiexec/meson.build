@@ -1,4 +1,4 @@
-mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt.partial_dependency(includes: true)]
+mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt]
 mpiexec_library = static_library('weft-mpiexec',
   files(
     'address_book.cpp', 'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp',
@@ -10,7 +10,6 @@ mpiexec_library = static_library('weft-mpiexec',
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)
 
-# Loading the shared C++ runtime would add 0.6 ms to every job.
-mpiexec = executable('mpiexec', 'main.cpp', dependencies: mpiexec_parts,
+mpiexec = executable('mpiexec', 'main.cpp', dependencies: [mpiexec_parts, private_runtime],
   link_args: ['-static-libstdc++', '-static-libgcc'], install: true)
 install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: get_option('bindir'))

@@ -4,4 +4,4 @@ classic_planner = declare_dependency(link_with: static_library('classic-planner'
   dependencies: schemas, pic: true, gnu_symbol_visibility: 'inlineshidden'))
 
 plugin_sources = files('plugin.cpp')
-plugin_dependencies = [classic_planner]
+plugin_dependencies = [classic_planner, private_runtime]
