@@ -3,7 +3,8 @@
 
 namespace weft::ipc {
 
-inline void prefetch_to_read(const void* address) { __builtin_prefetch(address); }
+// Always inlined, because a compiler that sees no effect in a function drops the call.
+[[gnu::always_inline]] inline void prefetch_to_read(const void* address) { __builtin_prefetch(address); }
 
 // Also takes the line from every other core.
 inline void prefetch_to_write(const void* address) {

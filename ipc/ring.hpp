@@ -82,6 +82,12 @@ class RingWriter {
       if (!fits(frame, end)) return {};
     }
     next_.bytes = end;
+    if (relay.state_ == Relay::State::writing) {
+      // A relayed frame bears the stamp of the slot that it goes before.
+      relay.state_ = Relay::State::reading;
+      return {relay.slot_, ring_->payload(start), Heading(frame + 1, length, ++relay.turns_)};
+    }
+    next_.frames = frame + 1;
     prefetch_to_write(&ring_->slot(frame + 2));
     prefetch_to_write(&ring_->slot(frame + 9));
     if (length != 0 && length <= short_payload) {
@@ -89,12 +95,6 @@ class RingWriter {
       prefetch_payload(end, length);
       prefetch_payload(end + 2 * Ring::padded(length), length);
     }
-    if (relay.state_ == Relay::State::writing) {
-      // A relayed frame bears the stamp of the slot that it goes before.
-      relay.state_ = Relay::State::reading;
-      return {relay.slot_, ring_->payload(start), Heading(frame + 1, length, ++relay.turns_)};
-    }
-    next_.frames = frame + 1;
     return {&ring_->slot(frame), ring_->payload(start), Heading(frame + 1, length)};
   }
 
