@@ -100,8 +100,10 @@ class RingWriter {
 
   // Fetches the lines for a reply like `question`, while that is still being read.
   void expect_reply(const Cell& question) const {
-    prefetch_to_write(question.slot);
-    if (question.heading.payload() <= short_payload) prefetch_payload(next_.bytes, question.heading.payload());
+    const std::uint32_t length = question.heading.payload();
+    // The other side polls the slot, and would have it back before a payload has been read.
+    if (length == 0) prefetch_to_write(question.slot);
+    if (length <= short_payload) prefetch_payload(next_.bytes, length);
   }
 
  private:
@@ -140,17 +142,21 @@ class RingReader {
       slot = relay.slot_;
       heading = relayed;
     }
-    if (heading.stamp() != frames_ + 1) return {};
-    std::byte* payload = ring_->payload(Ring::place(bytes_, heading.payload()));
+    if (heading.stamp() != frames_ + 1) {
+      prefetch_payload(bytes_, expected_);
+      return {};
+    }
+    const std::uint32_t start = Ring::place(bytes_, heading.payload());
     prefetch_to_read(&ring_->slot(frames_ + 1));
-    const std::uint32_t fetched = std::min(heading.payload(), fetched_payload);
-    for (std::uint32_t at = 0; at < fetched; at += cache_line) prefetch_to_read(payload + at);
-    return {slot, payload, heading};
+    prefetch_payload(start, std::min(heading.payload(), fetched_payload));
+    return {slot, ring_->payload(start), heading};
   }
 
   // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
   bool alternates(const Cell& cell, const Relay& relay) {
-    return cell.slot == relay.slot_ && std::exchange(relayed_at_, frames_) == frames_;
+    const bool turns = cell.slot == relay.slot_ && std::exchange(relayed_at_, frames_) == frames_;
+    expected_ = turns && cell.heading.payload() <= polled_payload ? cell.heading.payload() : 0;
+    return turns;
   }
 
   // Says whether the writer was told of new room, which happens only every so often.
@@ -195,14 +201,19 @@ class RingReader {
   // Eighths and sixteenths of the ring: a writer that waits for room takes the line from the reader at each report.
   static constexpr std::uint32_t report_frames = Ring::slot_count / 8;
   static constexpr std::uint32_t report_bytes = Ring::capacity / 16;
-  static constexpr std::uint32_t fetched_payload = 4 << 10;
+  static constexpr std::uint32_t fetched_payload = 1 << 10;
+  static constexpr std::uint32_t polled_payload = 256;
 
+  [[gnu::always_inline]] void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
+    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_read(ring_->payload(start + at));
+  }
   void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 
   Ring* ring_ = nullptr;
   std::uint32_t frames_ = 0;
   std::uint32_t relayed_at_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;
+  std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
 };
 
 }  // namespace weft::ipc
