@@ -1,15 +1,17 @@
 // The links to the ranks of other nodes, as the control code steers them. Starting is a swap from no transport:
 // frames wait until one is committed and the peer's address is known.
 //
-// Call these from the service thread, or before it has started. None of them waits for another process.
+// Call these from the service thread, with no lane held. None of them waits for another rank.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 
+#include "ipc/clock.hpp"
 #include "kernel/error/result.hpp"
 #include "kernel/object/units.hpp"
 
@@ -34,8 +36,9 @@ class Directory {
   ~Directory() = default;
 };
 
-// Once, after start_messaging has made the lanes and before anything below. A one-node job calls none of this.
-void open_links(Directory& directory, std::string_view job_secret);
+// From any thread: once, after start_messaging has made the lanes and before anything below. A one-node job calls none
+// of this.
+void open_links(Directory& directory);
 
 // Opens the transport that `request` names as NAME[@VERSION][:sidecar] while the present one serves, and gives this
 // rank's address on it. Replaces one that was prepared before. A failure changes nothing.
@@ -44,18 +47,14 @@ Result<std::string> prepare_transport(Epoch epoch, std::string_view request);
 void commit_transport();
 void abandon_transport();
 
-// An answer for another epoch than the committed or the prepared one is ignored. `host` is for messages. An address
+// An answer for an epoch before the committed one is ignored. `host` is for messages. An address
 // may be given before it is asked for, which shortens the pause of a swap.
 void learn_address(Epoch epoch, Rank peer, std::string_view address, std::string_view host);
 // The peer's process has ended, having finalized. What is still unsent to it is dropped.
 void learn_of_end(Rank peer);
 
-struct LinkStatus {
-  Epoch epoch = Epoch::none;  // before the first commit, when the rest of the transport's fields are empty
-  std::string name;
-  std::string version;
-  pid_t sidecar_pid = 0;  // 0 in process
-  // Since the process began, over all transports.
+// Since the process began, over all transports.
+struct LinkFigures {
   std::int64_t bytes_sent = 0;
   std::int64_t bytes_received = 0;
   std::int64_t frames_replayed = 0;
@@ -63,6 +62,22 @@ struct LinkStatus {
   std::int64_t links = 0;
 };
 
+struct LinkStatus : LinkFigures {
+  Epoch epoch = Epoch::none;  // before the first commit, when the rest of the transport's fields are empty
+  std::string name;
+  std::string version;
+  pid_t sidecar_pid = 0;  // 0 in process
+};
+
 LinkStatus link_status();
+
+// When to supervise again: once the descriptor is readable, after the wait, and after a commit.
+struct Supervision {
+  int descriptor = -1;
+  ipc::Nanoseconds wait = std::numeric_limits<ipc::Nanoseconds>::max();
+};
+
+// Restarts a sidecar that has failed.
+Supervision supervise_transport();
 
 }  // namespace weft

@@ -1,0 +1,124 @@
+#include "kernel/link/link.hpp"
+
+#include <cstring>
+
+#include "kernel/link/switchboard.hpp"
+
+namespace weft::link {
+
+Link::Link(Switchboard& board, ProcessName peer) : board_(board), peer_(peer), outbound_(board.blocks_) {}
+
+std::byte* Link::claim(Bytes payload_size, bool bulk) {
+  std::byte* room = outbound_.claim(payload_size, bulk);
+  if (room == nullptr) outbound_.urge();
+  if (outbound_.has_unposted() && !outbound_.has_open_frame()) board_.send(*this);
+  return room;
+}
+
+void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more) {
+  outbound_.add(label, body, payload_size);
+  if (!more) board_.send_or_hold(*this);
+}
+
+void Link::publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size) {
+  outbound_.add_copied(label, body, payload_size);
+  board_.send(*this);
+}
+
+bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token) {
+  // Queueing a whole message would hold up every other behind it.
+  if (outbound_.has_unposted() || claim_bulk(0) == nullptr) return false;
+  outbound_.add_lent(label, body, payload, token);
+  board_.send(*this);
+  return true;
+}
+
+bool Link::settle() {
+  if (outbound_.empty()) return true;
+  outbound_.urge();
+  board_.send(*this);
+  return false;
+}
+
+bool Link::flush() {
+  if (route_ != Route::open) return true;
+  if (owed_flags_ != 0 && !post(owed_flags_, nullptr)) return false;
+  owed_flags_ = 0;
+  while (!resuming_) {
+    // The open frame goes on gathering for as long as the transport is behind.
+    if (!outbound_.has_unposted() && outbound_.has_open_frame()) outbound_.seal();
+    if (!outbound_.has_unposted()) break;
+    Outbound::Frame& frame = outbound_.next();
+    if (!post(Header::numbered | (frame.urgent ? Header::urgent : 0), &frame)) return false;
+  }
+  return !inbound_.acknowledgement_due() || post(0, nullptr);
+}
+
+bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
+  const Grant grant = board_.surroundings_.grant();
+  const Header header{board_.epoch_, static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
+                      static_cast<std::uint16_t>(grant.window / Header::window_unit),
+                      frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
+  weft_frame posted{&header, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
+  if (frame != nullptr) {
+    posted.head = std::memcpy(frame->storage.get(), &header, sizeof header);
+    posted.head_size = frame->head_size;
+    posted.payload = frame->payload;
+    posted.payload_size = frame->payload_size;
+  }
+  const weft_outcome outcome = board_.port_->post(peer_, posted);
+  if (outcome == WEFT_RETRY) return false;
+  used_ = true;
+  inbound_.note_acknowledged();
+  board_.figures_.bytes_sent += posted.head_size + posted.payload_size;
+  if (frame != nullptr && outbound_.note_posted(outcome == WEFT_POSTED)) ++board_.figures_.frames_replayed;
+  return true;
+}
+
+bool Link::arrive(const Header& header, ByteSpan records, Bytes payload_size, std::byte*& place) {
+  const std::uint64_t acknowledged = outbound_.acknowledged();
+  if (!outbound_.acknowledge(header.expected)) return false;
+  used_ = true;
+  if (route_ == Route::doubted) route_ = Route::open;
+  if (header.expected >= acknowledged) {
+    outbound_.set_window(header.window * Header::window_unit);
+    const bool congested = header.has(Header::congested);
+    if (std::exchange(peer_congested_, congested) != congested) receiver_->set_peer_congested(congested);
+  }
+  // The peer's question serves as an answer too, since the real one may be lost in a break that only the peer sees.
+  if (header.has(Header::asks) || (resuming_ && header.has(Header::answers))) {
+    outbound_.rewind();
+    resuming_ = false;
+  }
+  if (header.has(Header::asks)) owed_flags_ |= Header::answers;
+  outbound_.release(*receiver_);
+
+  const std::uint64_t expected = inbound_.expected();
+  if (header.has(Header::numbered) && !inbound_.arrive(*receiver_, header, records, payload_size, place)) return false;
+  // A link that breaks whenever it carries data has not recovered by exchanging greetings.
+  const bool nothing_to_carry = outbound_.empty() && header.has(Header::answers) && header.number == expected;
+  if (header.expected > acknowledged || inbound_.expected() > expected || nothing_to_carry) failures_ = 0;
+  return true;
+}
+
+void Link::interrupt() {
+  inbound_.forget_waiting();
+  outbound_.take_back();
+  outbound_.release(*receiver_);
+  if (!used_) return;
+  // An acknowledgement is what shows that the link works again.
+  outbound_.urge();
+  owed_flags_ |= Header::asks;
+  resuming_ = true;
+}
+
+void Link::end() {
+  ended_ = true;
+  route_ = Route::unknown;
+  inbound_.forget_waiting();
+  outbound_.take_back();
+  outbound_.abandon();
+  outbound_.release(*receiver_);
+}
+
+}  // namespace weft::link

@@ -1,0 +1,125 @@
+#include "kernel/link/outbound.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "ipc/copy.hpp"
+
+namespace weft::link {
+namespace {
+
+// The most that a record adds to a frame, beyond its payload.
+constexpr Bytes record_overhead = sizeof(RecordHeader) + longest_body;
+// A frame of small records ends here, so that the peer works on it while the next is filled.
+constexpr Bytes longest_gathering = 32 << 10;
+// A shorter frame moves to memory of its own size, since it may be kept for long.
+constexpr Bytes shortest_pooled = 8 << 10;
+// Acknowledgements that come this often keep a window open.
+constexpr Bytes acknowledgements_per_window = 4;
+
+}  // namespace
+
+std::byte* Outbound::claim(Bytes payload_size, bool bulk) {
+  const Bytes limit = bulk ? BlockPool::block_size : longest_gathering;
+  if (open_size_ + record_overhead + payload_size > limit) seal();
+  if (!open_) {
+    // One number stays free for urge().
+    if (stored_ >= window_ || frames_.size() + 1 >= frames_in_flight) return nullptr;
+    open_ = blocks_.take();
+  }
+  return open_.get() + open_size_ + (bulk ? record_overhead : Bytes{sizeof(RecordHeader)});
+}
+
+void Outbound::add(std::uint8_t label, ByteSpan body, Bytes payload_size) {
+  const RecordHeader header{label, static_cast<std::uint8_t>(body.size()), static_cast<std::uint16_t>(payload_size)};
+  std::memcpy(open_.get() + open_size_, &header, sizeof header);
+  open_size_ += Bytes{sizeof header} + payload_size;
+  ipc::copy(open_.get() + open_size_, body.data(), std::ssize(body));
+  open_size_ += std::ssize(body);
+}
+
+void Outbound::add_copied(std::uint8_t label, ByteSpan body, Bytes payload_size) {
+  const Bytes start = open_size_ + record_overhead;
+  add(label, body, 0);
+  seal(ByteSpan(open_.get() + start, payload_size), start + payload_size, nullptr, false);
+}
+
+void Outbound::add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token) {
+  add(label, body, 0);
+  seal(payload, 0, token, token != nullptr);
+}
+
+// `copied` is where in the block the payload ends, if it is there.
+void Outbound::seal(ByteSpan payload, Bytes copied, void* token, bool urgent) {
+  const Bytes head_size = std::exchange(open_size_, sizeof(Header));
+  const Bytes stored = std::max(head_size, copied);
+  const bool pooled = stored >= shortest_pooled;
+  const std::byte* address = payload.data();
+  Storage storage = std::move(open_);
+  if (!pooled) {
+    Storage block = std::exchange(storage, std::make_unique_for_overwrite<std::byte[]>(stored));
+    if (copied != 0) address = storage.get() + (address - block.get());
+    if (block) {
+      std::memcpy(storage.get(), block.get(), stored);
+      blocks_.give_back(std::move(block));
+    }
+  }
+  stored_ += stored;
+  stored_since_urged_ += stored;
+  urgent = urgent || stored_since_urged_ >= window_ / acknowledgements_per_window ||
+           end() - std::max(urged_end_, acknowledged_) >= frames_in_flight / acknowledgements_per_window;
+  frames_.push_back({std::move(storage), address, token, static_cast<std::uint32_t>(head_size),
+                     static_cast<std::uint32_t>(payload.size()), static_cast<std::uint32_t>(stored), 0, urgent,
+                     pooled});
+  if (!urgent) return;
+  urged_end_ = end();
+  stored_since_urged_ = 0;
+}
+
+void Outbound::urge() {
+  if (has_open_frame() || std::max(urged_end_, acknowledged_) < end()) seal({}, 0, nullptr, true);
+}
+
+bool Outbound::note_posted(bool in_use) {
+  next().posts_in_use += in_use ? 1 : 0;
+  const bool replayed = next_++ < fresh_;
+  fresh_ = std::max(fresh_, next_);
+  return replayed;
+}
+
+void Outbound::note_sent(std::uint64_t number) {
+  if (number < first_ || number >= end()) return;
+  if (std::uint32_t& posts = frames_[number - first_].posts_in_use; posts > 0) --posts;
+}
+
+bool Outbound::acknowledge(std::uint64_t expected) {
+  if (expected > fresh_) return false;
+  acknowledged_ = std::max(acknowledged_, expected);
+  next_ = std::max(next_, acknowledged_);
+  return true;
+}
+
+void Outbound::take_back() {
+  for (Frame& frame : frames_) frame.posts_in_use = 0;
+}
+
+void Outbound::abandon() {
+  if (has_open_frame()) seal();
+  acknowledged_ = next_ = fresh_ = end();
+}
+
+void Outbound::release(Receiver& receiver) {
+  while (first_ < acknowledged_ && frames_.front().posts_in_use == 0) {
+    Frame frame = std::move(frames_.front());
+    frames_.pop_front();
+    ++first_;
+    stored_ -= frame.stored;
+    // Where traffic goes both ways, acknowledgements come unasked.
+    stored_since_urged_ = std::min(stored_since_urged_, stored_);
+    if (frame.pooled) blocks_.give_back(std::move(frame.storage));
+    if (frame.token != nullptr) receiver.returned(frame.token);
+  }
+}
+
+}  // namespace weft::link

@@ -1,0 +1,80 @@
+// Outbound is the sending half of a link: it gathers records into numbered frames, and keeps each frame until the
+// peer's kernel has acknowledged it.
+#pragma once
+
+#include <deque>
+
+#include "kernel/link/block_pool.hpp"
+#include "kernel/link/receiver.hpp"
+
+namespace weft::link {
+
+class Outbound {
+ public:
+  struct Frame {
+    Storage storage;  // room for the header, the records, and the payload unless it is lent
+    const std::byte* payload;
+    void* token;
+    std::uint32_t head_size;
+    std::uint32_t payload_size;
+    std::uint32_t stored;
+    std::uint32_t posts_in_use;  // by the transport
+    bool urgent;
+    bool pooled;
+  };
+
+  explicit Outbound(BlockPool& blocks) : blocks_(blocks) {}
+
+  // Room in the open frame for a record and its payload. Null if the window is full.
+  std::byte* claim(Bytes payload_size, bool bulk);
+  // Each completes the claimed record. A bulk payload ends its frame.
+  void add(std::uint8_t label, ByteSpan body, Bytes payload_size);
+  void add_copied(std::uint8_t label, ByteSpan body, Bytes payload_size);
+  void add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token);
+
+  bool has_open_frame() const { return open_size_ > Bytes{sizeof(Header)}; }
+  void seal() { seal({}, 0, nullptr, false); }
+  // Makes sure that all that has been added will be acknowledged.
+  void urge();
+
+  bool empty() const { return frames_.empty() && !has_open_frame(); }
+  bool has_unposted() const { return next_ < end(); }
+  std::uint64_t next_number() const { return next_; }
+  std::uint64_t ever_posted() const { return fresh_; }
+  Frame& next() { return frames_[next_ - first_]; }
+  // Says whether that was a replay.
+  bool note_posted(bool in_use);
+  void note_sent(std::uint64_t number);
+
+  std::uint64_t acknowledged() const { return acknowledged_; }
+  // False if that frame has never been posted.
+  bool acknowledge(std::uint64_t expected);
+  void set_window(Bytes window) { window_ = window; }
+  void rewind() { next_ = acknowledged_; }
+  // The transport has given up every payload.
+  void take_back();
+  // Counts everything as acknowledged.
+  void abandon();
+  // Lets go of the frames that are acknowledged and not in use.
+  void release(Receiver& receiver);
+
+ private:
+  std::uint64_t end() const { return first_ + frames_.size(); }
+  void seal(ByteSpan payload, Bytes copied, void* token, bool urgent);
+
+  BlockPool& blocks_;
+  Storage open_;
+  Bytes open_size_ = sizeof(Header);
+  std::deque<Frame> frames_;
+  // first_ <= acknowledged_ <= next_ <= fresh_ <= end()
+  std::uint64_t first_ = 0;
+  std::uint64_t acknowledged_ = 0;
+  std::uint64_t next_ = 0;
+  std::uint64_t fresh_ = 0;      // the first frame that has never been posted
+  std::uint64_t urged_end_ = 0;  // one past the latest urgent frame
+  Bytes stored_ = 0;
+  Bytes stored_since_urged_ = 0;
+  Bytes window_ = Grant::least_window;
+};
+
+}  // namespace weft::link

@@ -1,0 +1,213 @@
+#include "kernel/link/switchboard.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::link {
+namespace {
+
+using ipc::microsecond;
+using ipc::Nanoseconds;
+
+// Sends that are further apart than a few system calls are not a burst.
+constexpr Nanoseconds burst_gap = 10 * microsecond;
+// With the time to wake the service thread, a held frame leaves within 100 µs.
+constexpr Nanoseconds longest_hold = 70 * microsecond;
+// An alarm is put off before it is this near, so that it never goes off while the program flushes for itself.
+constexpr Nanoseconds shortest_hold = 25 * microsecond;
+// The first retry is at once. The pause then doubles.
+constexpr Nanoseconds shortest_pause = 250 * microsecond;
+constexpr std::uint32_t most_doublings = 9;
+// How often a port that cannot wake anybody is polled.
+constexpr Nanoseconds blind_wait = ipc::millisecond;
+
+}  // namespace
+
+Link& Switchboard::link(Rank peer) {
+  if (latest_ != nullptr && latest_->peer() == peer) return *latest_;
+  const auto [at, made] = links_.try_emplace(peer, *this, ProcessName{job_, peer});
+  Link& link = at->second;
+  if (made) {
+    ++figures_.links;
+    link.receiver_ = &surroundings_.receiver_for(link);
+    locate(link, false);
+  }
+  latest_ = &link;
+  return link;
+}
+
+// Null for a process that cannot be a peer.
+Link* Switchboard::find(ProcessName peer) {
+  if (peer.job != job_ || number(peer.rank) < 0 || number(peer.rank) >= job_size_) return nullptr;
+  Link& found = link(peer.rank);
+  return found.ended_ ? nullptr : &found;
+}
+
+void Switchboard::attach(Port* port, Epoch epoch) {
+  const bool swapped = std::exchange(epoch_, epoch) != epoch;
+  Port* former = std::exchange(port_, port);
+  retries_.clear();
+  for (auto& [peer, link] : links_) {
+    if (former != nullptr) former->disconnect(link.peer_);
+    if (swapped) link.failures_ = 0;
+    link.route_ = Link::Route::unknown;
+    link.interrupt();
+    locate(link, false);
+  }
+  rouse();
+}
+
+void Switchboard::locate(Link& link, bool afresh) {
+  if (port_ == nullptr || link.ended_) return;
+  if (const auto address = surroundings_.locate(epoch_, link.peer(), afresh)) introduce(link.peer(), *address);
+}
+
+void Switchboard::introduce(Rank peer, std::string_view address) {
+  const auto at = links_.find(peer);
+  if (port_ == nullptr || at == links_.end() || at->second.ended_) return;
+  Link& link = at->second;
+  port_->introduce(link.peer_, address);
+  link.route_ = Link::Route::open;
+  send(link);
+}
+
+void Switchboard::end(Rank peer) {
+  const auto at = links_.find(peer);
+  if (at == links_.end()) return;
+  if (port_ != nullptr) port_->disconnect(at->second.peer_);
+  at->second.end();
+}
+
+bool Switchboard::poll() {
+  ++polls_;
+  rouse();
+  flush();
+  gathering_ = true;
+  if (!retries_.empty()) retry_due();
+  return port_ != nullptr && port_->poll(*this);
+}
+
+Nanoseconds Switchboard::arm() {
+  flush();
+  armed_.store(true, std::memory_order_release);
+  if (port_ == nullptr) return WEFT_NO_DEADLINE;
+  const Nanoseconds wait = std::min(port_->arm(), port_->descriptor() < 0 ? blind_wait : WEFT_NO_DEADLINE);
+  if (retries_.empty()) return wait;
+  return std::clamp<Nanoseconds>(retries_.begin()->first - surroundings_.now(), 0, wait);
+}
+
+void Switchboard::rouse() {
+  if (armed_.load(std::memory_order_relaxed)) [[unlikely]] {
+    disarm();
+    surroundings_.rouse();
+  }
+}
+
+void Switchboard::send(Link& link) {
+  // What is sent to a peer that has ended is dropped by the next flush, where completing it surprises no caller.
+  if (!link.ended_ && link.flush()) return;
+  enlist(link);
+  rouse();
+}
+
+void Switchboard::send_or_hold(Link& link) {
+  if (std::exchange(link.burst_poll_, polls_) != polls_) link.former_burst_ = std::exchange(link.burst_, 0);
+  ++link.burst_;
+  if (link.pending_) return;
+  if (gathering_ || hold(link)) return enlist(link);
+  send(link);
+  link.posted_at_ = surroundings_.now();
+}
+
+bool Switchboard::hold(Link& link) {
+  // Holding the last record of a burst saves nothing, and the burst before is the best guess at its length.
+  if (link.burst_ == 1 || (link.burst_ == 2 && link.former_burst_ <= 2)) return false;
+  const Nanoseconds now = surroundings_.now();
+  if (now - link.posted_at_ > burst_gap) return false;
+  if (!holding() && alarm_at_ - now < shortest_hold) {
+    if (!surroundings_.set_alarm(now + longest_hold)) return false;
+    alarm_at_ = now + longest_hold;
+  }
+  holding_.store(true, std::memory_order_relaxed);
+  return true;
+}
+
+void Switchboard::enlist(Link& link) {
+  if (!std::exchange(link.pending_, true)) pending_.push_back(&link);
+}
+
+void Switchboard::flush_pending() {
+  holding_.store(false, std::memory_order_relaxed);
+  std::swap(pending_, flushing_);
+  for (Link* link : flushing_) {
+    link->pending_ = false;
+    if (link->ended_) {
+      link->end();
+    } else if (!link->flush()) {
+      enlist(*link);
+    }
+  }
+  flushing_.clear();
+}
+
+weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {
+  Link* link = find(peer);
+  if (link == nullptr) return {};
+  const std::optional<Header> header = check_frame(head, payload_size);
+  if (header && header->epoch < epoch_) return {};
+  std::byte* place = nullptr;
+  if (!header || header->epoch != epoch_ || !link->arrive(*header, head.subspan(sizeof(Header)), payload_size, place)) {
+    reject(*link);
+    return {};
+  }
+  figures_.bytes_received += std::ssize(head) + payload_size;
+  enlist(*link);
+  return {place, header->number, WEFT_HOST_MEMORY};
+}
+
+void Switchboard::landed(ProcessName peer, std::uint64_t token) {
+  Link* link = find(peer);
+  if (link == nullptr) return;
+  if (!link->inbound_.land(*link->receiver_, token)) return reject(*link);
+  link->failures_ = 0;
+  enlist(*link);
+}
+
+void Switchboard::sent(ProcessName peer, std::uint64_t token) {
+  Link* link = find(peer);
+  if (link == nullptr) return;
+  link->outbound_.note_sent(token);
+  link->outbound_.release(*link->receiver_);
+}
+
+// The sender still has the frame as it should be, so this is one more way for a connection to break.
+void Switchboard::reject(Link& link) {
+  port_->disconnect(link.peer_);
+  broken(link.peer_, "the frames that arrive are corrupt");
+}
+
+void Switchboard::broken(ProcessName peer, std::string_view cause) {
+  Link* link = find(peer);
+  if (link == nullptr) return;
+  ++figures_.breaks;
+  // Even a link that has heard nothing may have missed something.
+  link->used_ = true;
+  link->interrupt();
+  const Nanoseconds now = surroundings_.now();
+  const std::uint32_t failures = link->failures_++;
+  if (failures == 0) link->failing_since_ = now;
+  if (now - link->failing_since_ > patience_) surroundings_.give_up(epoch_, peer.rank, cause);
+  if (link->route_ != Link::Route::open) return;
+  link->route_ = Link::Route::doubted;
+  retries_.emplace(now + (failures == 0 ? 0 : shortest_pause << std::min(failures - 1, most_doublings)), link);
+}
+
+void Switchboard::retry_due() {
+  const Nanoseconds now = surroundings_.now();
+  while (!retries_.empty() && retries_.begin()->first <= now) {
+    Link& link = *retries_.extract(retries_.begin()).mapped();
+    if (link.route_ == Link::Route::doubted) locate(link, true);
+  }
+}
+
+}  // namespace weft::link

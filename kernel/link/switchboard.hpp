@@ -1,0 +1,111 @@
+// Switchboard holds the links of one lane and connects them to that lane's port of whichever transport is attached.
+// It decides when frames leave and when a broken link tries again.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "kernel/host/transport.hpp"
+#include "kernel/link/link.hpp"
+
+namespace weft::link {
+
+// All that a switchboard knows of its process.
+class Surroundings {
+ public:
+  // Called once for each link, which may already be written to.
+  virtual Receiver& receiver_for(Link& link) = 0;
+  virtual Grant grant() = 0;
+  // Gives the peer's address if it is known, and otherwise has introduce() or end() called later.
+  virtual std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) = 0;
+  virtual void give_up(Epoch epoch, Rank peer, std::string_view cause) = 0;
+
+  virtual ipc::Nanoseconds now() = 0;
+  // Has the switchboard polled at that time, if it is holding() then. False if that cannot be promised.
+  virtual bool set_alarm(ipc::Nanoseconds at) = 0;
+  // The switchboard is no longer armed().
+  virtual void rouse() = 0;
+
+ protected:
+  ~Surroundings() = default;
+};
+
+// Used under its lane's lock, but for armed() and holding().
+class Switchboard : PortEvents {
+ public:
+  // A link gives up after failing for `patience`.
+  Switchboard(Surroundings& surroundings, JobId job, int job_size, ipc::Nanoseconds patience)
+      : surroundings_(surroundings), job_(job), job_size_(job_size), patience_(patience) {}
+  virtual ~Switchboard() = default;
+
+  // Made on first use.
+  Link& link(Rank peer);
+
+  // Afterwards the former port touches no payload, and is not used. Links wait while the port is null.
+  void attach(Port* port, Epoch epoch);
+  void introduce(Rank peer, std::string_view address);
+  // Drops what is sent to the peer, from now on too.
+  void end(Rank peer);
+
+  // Says whether anything moved. Records that are published from here until flush() leave together.
+  bool poll();
+  void flush() {
+    gathering_ = false;
+    if (!pending_.empty()) flush_pending();
+  }
+  bool has_pending() const { return !pending_.empty(); }
+  bool holding() const { return holding_.load(std::memory_order_relaxed); }
+
+  // Gives how long one may wait on the descriptor instead of polling, for as long as the switchboard stays armed.
+  ipc::Nanoseconds arm();
+  bool armed() const { return armed_.load(std::memory_order_acquire); }
+  // For whoever armed it.
+  void disarm() { armed_.store(false, std::memory_order_relaxed); }
+  int descriptor() const { return port_ != nullptr ? port_->descriptor() : -1; }
+
+  const LinkFigures& figures() const { return figures_; }
+
+ private:
+  friend class Link;
+
+  weft_landing arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) override;
+  void landed(ProcessName peer, std::uint64_t token) override;
+  void sent(ProcessName peer, std::uint64_t token) override;
+  void broken(ProcessName peer, std::string_view cause) override;
+
+  Link* find(ProcessName peer);
+  void send(Link& link);
+  void send_or_hold(Link& link);
+  bool hold(Link& link);
+  void enlist(Link& link);
+  void flush_pending();
+  void locate(Link& link, bool afresh);
+  void reject(Link& link);
+  void retry_due();
+  void rouse();
+
+  Surroundings& surroundings_;
+  JobId job_;
+  int job_size_;
+  ipc::Nanoseconds patience_;
+  Port* port_ = nullptr;
+  Epoch epoch_ = Epoch::none;
+  BlockPool blocks_;
+  std::unordered_map<Rank, Link> links_;
+  Link* latest_ = nullptr;
+  std::vector<Link*> pending_;  // those that may have something to post
+  std::vector<Link*> flushing_;
+  std::multimap<ipc::Nanoseconds, Link*> retries_;
+  std::uint64_t polls_ = 1;
+  bool gathering_ = false;
+  ipc::Nanoseconds alarm_at_ = 0;
+  std::atomic<bool> holding_ = false;
+  std::atomic<bool> armed_ = false;
+  LinkFigures figures_;
+};
+
+}  // namespace weft::link

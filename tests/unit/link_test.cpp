@@ -1,0 +1,308 @@
+// Two links face each other over a fake transport. Whatever it does, each takes the other's records once and in order.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstring>
+#include <list>
+
+#include "kernel/link/switchboard.hpp"
+#include "tests/unit/fake_transport.hpp"
+
+namespace weft::testing {
+namespace {
+
+using Faults = FakeNetwork::Faults;
+using Data = std::vector<std::byte>;
+using ipc::microsecond;
+using ipc::Nanoseconds;
+
+constexpr Nanoseconds patience = 10 * ipc::second;
+constexpr Faults every_fault{.refuse = 20, .reorder = 30, .duplicate = 10, .cut = 3};
+
+struct Written {
+  std::uint8_t label;
+  Data body;
+  Data payload;
+
+  bool operator==(const Written&) const = default;
+};
+
+// One rank: it writes records that a seed decides, and lists those that it takes.
+struct Side final : link::Surroundings, link::Receiver {
+  enum Way { inlined, copied, lent };
+
+  Side(int rank, std::uint64_t seed, const Nanoseconds& clock) : peer{1 - rank}, random(seed), clock(clock) {}
+
+  link::Receiver& receiver_for(link::Link& /*link*/) override { return *this; }
+  link::Grant grant() override { return granted; }
+  std::optional<std::string> locate(Epoch /*epoch*/, Rank /*peer*/, bool /*afresh*/) override { return "there"; }
+  void give_up(Epoch /*epoch*/, Rank /*peer*/, std::string_view cause) override { failure = cause; }
+  Nanoseconds now() override { return clock; }
+  bool set_alarm(Nanoseconds at) override { return alarm = at, true; }
+  void rouse() override {}
+
+  bool take(const link::Record& record) override {
+    const std::byte* payload = record.payload != nullptr ? record.payload : landing.data();
+    taken.push_back({record.label, {record.body.begin(), record.body.end()}, {payload, payload + record.payload_size}});
+    return true;
+  }
+  std::byte* place(const link::Record& record) override {
+    landing = Data(record.payload_size);
+    return record.label % 2 == 0 ? landing.data() : nullptr;
+  }
+  void returned(void* token) override {
+    EXPECT_EQ(token, &loans.front());
+    std::ranges::fill(loans.front(), std::byte{0xdd});
+    loans.pop_front();
+  }
+  void set_peer_congested(bool congested) override { peer_congested = congested; }
+
+  Data some_bytes(std::size_t size) {
+    Data bytes(size, static_cast<std::byte>(random()));
+    for (std::size_t at = 0; at < size; at += 1 + at / 8) bytes[at] = static_cast<std::byte>(random());
+    return bytes;
+  }
+
+  // Says whether there was room.
+  bool write(Way way, Bytes size) {
+    Written record{static_cast<std::uint8_t>(random()), some_bytes(random() % (link::longest_body + 1)),
+                   some_bytes(size)};
+    link::Link& link = board.link(peer);
+    if (way == lent) {
+      Data& loan = loans.emplace_back(record.payload);
+      if (!link.lend(record.label, record.body, loan, &loan)) return loans.pop_back(), false;
+    } else {
+      std::byte* room = way == copied ? link.claim_bulk(size) : link.claim(size);
+      if (room == nullptr) return false;
+      std::ranges::copy(record.payload, room);
+      way == copied ? link.publish_bulk(record.label, record.body, size)
+                    : link.publish(record.label, record.body, size);
+    }
+    written.push_back(std::move(record));
+    return true;
+  }
+
+  bool write_any() {
+    const auto up_to = [&](Bytes most) { return 1 + static_cast<Bytes>(random() % most >> random() % 8); };
+    switch (random() % 10) {
+      case 0: return write(lent, up_to(link::longest_payload / 4));
+      case 1: return write(copied, up_to(link::longest_copied_payload));
+      case 2: return write(inlined, up_to(link::longest_inline_payload));
+      default: return write(inlined, 0);
+    }
+  }
+
+  void poll() {
+    board.poll();
+    board.flush();
+  }
+
+  Rank peer;
+  std::mt19937_64 random;
+  const Nanoseconds& clock;
+  link::Switchboard board{*this, fake_job, 2, patience};
+  link::Grant granted;
+  std::vector<Written> written;
+  std::vector<Written> taken;
+  std::list<Data> loans;
+  Data landing;
+  std::string failure;
+  Nanoseconds alarm = 0;
+  bool peer_congested = false;
+};
+
+struct Pair {
+  Pair(std::uint64_t seed, Faults faults) : random(seed), sides{Side(0, random(), clock), Side(1, random(), clock)} {
+    networks.emplace_back(random(), faults);
+    commit(0);
+    commit(1);
+  }
+
+  FakeNetwork& network() { return networks.back(); }
+  void commit(int rank) {
+    if (std::exchange(epochs[rank], networks.size()) == networks.size()) return;
+    sides[rank].board.attach(&network().port(rank), static_cast<Epoch>(networks.size()));
+  }
+
+  // Both sides write and poll in a random order, and change transports at different moments.
+  void run(std::size_t records, int steps_per_swap = 0) {
+    while (sides[0].written.size() + sides[1].written.size() < records) {
+      const int rank = static_cast<int>(random() % 2);
+      clock += static_cast<Nanoseconds>(random() % 8) * microsecond;
+      if (random() % 3 != 0 || !sides[rank].write_any()) sides[rank].poll();
+      if (steps_per_swap == 0) continue;
+      if (random() % 8 == 0) commit(rank);
+      if (random() % steps_per_swap == 0) networks.emplace_back(random(), network().faults);
+    }
+  }
+
+  void poll_both(Nanoseconds pause = 100 * microsecond) {
+    clock += pause;
+    for (Side& side : sides) side.poll();
+  }
+
+  ::testing::AssertionResult settle() {
+    commit(0);
+    commit(1);
+    const auto settled = [](Side& side) { return side.board.link(side.peer).settle(); };
+    for (int step = 0; !settled(sides[0]) || !settled(sides[1]); ++step) {
+      if (step == 1'000'000) return ::testing::AssertionFailure() << "the links are stuck";
+      poll_both();
+    }
+    for (const int rank : {0, 1}) {
+      if (sides[rank].taken != sides[1 - rank].written) return ::testing::AssertionFailure() << "the records differ";
+      if (!sides[rank].loans.empty()) return ::testing::AssertionFailure() << "a payload was not returned";
+      if (!sides[rank].failure.empty()) return ::testing::AssertionFailure() << "a link gave up";
+    }
+    return ::testing::AssertionSuccess();
+  }
+
+  Nanoseconds clock = ipc::second;
+  std::mt19937_64 random;
+  std::list<FakeNetwork> networks;
+  std::array<Side, 2> sides;
+  std::array<std::size_t, 2> epochs{};
+};
+
+TEST(Link, SurvivesACutAtEveryFrameBoundary) {
+  for (const Faults faults : {Faults{}, Faults{.refuse = 10, .reorder = 50, .duplicate = 20}}) {
+    for (int boundary = 0, boundaries = 1; boundary < boundaries; ++boundary) {
+      Pair pair(1, faults);
+      pair.network().faults.cut_at = boundary;
+      pair.run(100);
+      ASSERT_TRUE(pair.settle()) << "cut at " << boundary;
+      boundaries = pair.network().boundaries();
+      ASSERT_GT(boundaries, 30);
+    }
+  }
+}
+
+TEST(Link, DeliversOnceAndInOrderThroughEveryFault) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    Pair pair(seed, every_fault);
+    pair.run(300);
+    ASSERT_TRUE(pair.settle()) << "seed " << seed;
+  }
+}
+
+TEST(Link, GoesOnAcrossSwapsThatTheSidesMakeAtDifferentTimes) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Pair pair(seed, seed % 2 == 0 ? every_fault : Faults{});
+    pair.run(300, 60);
+    ASSERT_TRUE(pair.settle()) << "seed " << seed;
+  }
+}
+
+TEST(Link, ALoneRecordLeavesAtOnceAndABurstInFewFrames) {
+  Pair pair(1, {});
+  Side& sender = pair.sides[0];
+  ASSERT_TRUE(sender.write(Side::inlined, 8));
+  EXPECT_EQ(pair.network().frames_taken(), 1);
+  for (int count = 0; count < 100; ++count) ASSERT_TRUE(sender.write(Side::inlined, 8));
+  EXPECT_EQ(pair.network().frames_taken(), 2);
+  EXPECT_TRUE(sender.board.holding());
+  EXPECT_GT(sender.alarm, pair.clock);
+  EXPECT_LT(sender.alarm, pair.clock + 100 * microsecond);
+  sender.poll();
+  EXPECT_EQ(pair.network().frames_taken(), 3);
+  ASSERT_TRUE(sender.write(Side::inlined, 8));
+  EXPECT_EQ(pair.network().frames_taken(), 4);
+  pair.clock += 50 * microsecond;
+  ASSERT_TRUE(sender.write(Side::inlined, 8));
+  EXPECT_EQ(pair.network().frames_taken(), 5);
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, AcknowledgementsRideOnReplies) {
+  Pair pair(1, {});
+  for (int turn = 0; turn < 5000; ++turn) {
+    ASSERT_TRUE(pair.sides[turn % 2].write(Side::inlined, 1000));
+    pair.poll_both();
+  }
+  EXPECT_EQ(pair.network().frames_taken(), 5000);
+}
+
+TEST(Link, ASenderStopsAtItsWindowAndHearsOfCongestion) {
+  Pair pair(1, {});
+  pair.sides[1].granted.congested = true;
+  Bytes written = 0;
+  while (pair.sides[0].write(Side::inlined, 1000)) written += 1000;
+  EXPECT_GT(written, link::Grant::least_window / 2);
+  EXPECT_LT(written, link::Grant::least_window + link::BlockPool::block_size);
+  EXPECT_TRUE(pair.settle());
+  EXPECT_TRUE(pair.sides[0].peer_congested);
+}
+
+TEST(Link, MoreFramesThanFitInFlightGetThroughOneWay) {
+  Pair pair(1, {.reorder = 90});
+  while (pair.sides[0].written.size() < 5 * link::frames_in_flight) {
+    pair.clock += 50 * microsecond;
+    if (!pair.sides[0].write(Side::inlined, 0)) pair.poll_both();
+  }
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, GivesUpOnlyAfterItsPatienceAndSaysWhy) {
+  Pair pair(1, {.cut = 100});
+  const Nanoseconds start = pair.clock;
+  ASSERT_TRUE(pair.sides[0].write(Side::lent, 100));
+  while (pair.sides[0].failure.empty() && pair.clock < start + 2 * patience) pair.poll_both(ipc::millisecond);
+  EXPECT_EQ(pair.sides[0].failure, "the wire was cut");
+  EXPECT_GT(pair.clock, start + patience);
+}
+
+TEST(Link, BreaksThatAreHoursApartAreNotOneFailure) {
+  Pair pair(1, {});
+  for (int hour = 0; hour < 20; ++hour) {
+    pair.network().faults.cut_at = pair.network().boundaries();
+    ASSERT_TRUE(pair.sides[0].write(Side::inlined, 8));
+    for (int step = 0; step < 50; ++step) pair.poll_both();
+    pair.clock += 3600 * ipc::second;
+  }
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, WhatIsSentToAPeerThatHasEndedIsDropped) {
+  Pair pair(1, {.refuse = 100});
+  Side& sender = pair.sides[0];
+  ASSERT_TRUE(sender.write(Side::lent, 100));
+  sender.board.end(sender.peer);
+  EXPECT_TRUE(sender.loans.empty());
+  ASSERT_TRUE(sender.write(Side::lent, 100));
+  sender.poll();
+  EXPECT_TRUE(sender.loans.empty());
+  EXPECT_TRUE(sender.board.link(sender.peer).settle());
+}
+
+TEST(Link, AFrameThatIsCutShortIsSentAgain) {
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    Pair pair(seed, {});
+    pair.network().tamper = [&](Data& head) {
+      if (pair.random() % 30 == 0) head.pop_back();
+    };
+    pair.run(200);
+    ASSERT_TRUE(pair.settle()) << "seed " << seed;
+  }
+}
+
+// A change that breaks no rule passes, so only the bounds are checked: by the receiver reading all that it is given.
+TEST(Link, DamagedFramesStayWithinTheirBounds) {
+  std::int64_t rejected = 0;
+  for (std::uint64_t seed = 0; seed < 400; ++seed) {
+    Pair pair(seed, {.reorder = 20, .duplicate = 5});
+    pair.network().tamper = [&](Data& head) {
+      if (pair.random() % 10 == 0) head[pair.random() % head.size() % 64] ^= std::byte(1 << pair.random() % 8);
+      if (pair.random() % 40 == 0) head.resize(1 + pair.random() % (2 * head.size()));
+    };
+    for (int step = 0; step < 300; ++step) {
+      pair.sides[step % 2].write(step % 7 == 0 ? Side::copied : Side::inlined, 1 + step);
+      pair.poll_both();
+    }
+    for (const Written& record : pair.sides[0].taken) ASSERT_LE(std::ssize(record.body), link::longest_body);
+    rejected += pair.sides[0].board.figures().breaks;
+  }
+  EXPECT_GT(rejected, 400);
+}
+
+}  // namespace
+}  // namespace weft::testing
