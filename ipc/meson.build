@@ -11,6 +11,7 @@ ipc_library = static_library('weft-ipc',
     'segment.cpp',
     'uncached_copy.cpp',
     'socket.cpp',
+    'timer.cpp',
   ),
   dependencies: [boost], include_directories: root, pic: true)
 ipc = declare_dependency(link_with: ipc_library, dependencies: [boost], include_directories: root)

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <mutex>
 
@@ -118,11 +117,6 @@ void report_in_use(bool in_use) {
   Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
   use.in_use = in_use;
   tell_agent(use.base);
-}
-
-void serve_agent() {
-  // An agent outlives its ranks unless it is killed, and then nobody else is left to end them.
-  if (job.agent_socket >= 0 && ipc::receive_packet(job.agent_socket, ipc::Wait::no).closed) kill(getpid(), SIGKILL);
 }
 
 void abort_job(int status, std::string_view reason) {

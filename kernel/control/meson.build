@@ -2,6 +2,6 @@ kernel_sources += files('installation.cpp', 'setting.cpp', 'setting_registry.cpp
   'settings_file.cpp', 'warning.cpp', 'words.cpp')
 kernel_private += dependency('tomlplusplus').partial_dependency(compile_args: true)
 
-kernel_sources += files('job.cpp', 'launcher.cpp', 'program_output.cpp', 'topology.cpp')
+kernel_sources += files('job.cpp', 'lane_watch.cpp', 'launcher.cpp', 'program_output.cpp', 'steering.cpp', 'topology.cpp')
 kernel_private += [protocols['agent'], hwloc.partial_dependency(compile_args: true), dependency('dl')]
 kernel_sources += files('service.cpp')

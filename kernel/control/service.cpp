@@ -7,10 +7,12 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <mutex>
+#include <vector>
 
+#include "ipc/timer.hpp"
+#include "kernel/control/lane_watch.hpp"
+#include "kernel/link/links.hpp"
 #include "kernel/messaging/messaging.hpp"
-#include "kernel/messaging/progress.hpp"
 
 namespace weft {
 namespace {
@@ -20,72 +22,88 @@ using ipc::Nanoseconds;
 // Each look takes the core for some 10 µs, so they grow rare while the program does the work itself.
 constexpr Nanoseconds shortest_tick = 250 * ipc::microsecond;
 constexpr Nanoseconds longest_tick = 8 * ipc::millisecond;
-// Stay with a lane for as long as a peer takes to answer.
-constexpr Nanoseconds lingering = 20 * ipc::microsecond;
+// Peers on other nodes cannot knock, so this is about how long they wait for a rank that has just left MPI.
+constexpr Nanoseconds longest_tick_with_links = 4 * ipc::millisecond;
 
 constinit pthread_t thread{};
+constinit bool running = false;
 constinit std::atomic<bool> stopping = false;
 
-class Watch {
+class Service {
  public:
-  // Says whether this thread moved anything.
-  bool look(Lane& lane, bool knocked) {
-    const std::uint32_t polls = lane.polls.load(std::memory_order_relaxed);
-    const bool attended = std::exchange(polls_, polls) != polls;
-    if ((lane.own.lanes & lane.topic) == 0) return false;
-    return (knocked || (lane.watched && !attended)) && drive(lane);
+  explicit Service(const Job& job) : job_(job) {
+    for (int index = 0; index < lane_count; ++index) watches_.emplace_back(lane_at(index), stopping);
+  }
+
+  void run() {
+    while (!stopping) {
+      wait();
+      if (sources_[agent].revents != 0) serve_agent();
+      if (job_.spans_nodes()) supervise();
+      look();
+    }
   }
 
  private:
-  // Advances the lane until it has nothing to do, or until the program is back.
-  bool drive(Lane& lane) {
-    bool moved = false;
-    for (Nanoseconds moved_at = 0; !stopping; ipc::relax()) {
-      lane.mutex.lock_as_guest();
-      const std::lock_guard lock(lane, std::adopt_lock);
-      if (moved_at != 0 && lane.polls != polls_) break;
-      const bool moving = progress(lane, Driver::service);
-      polls_ = lane.polls;
-      moved |= moving;
-      if (moving || moved_at == 0) moved_at = ipc::now();
-      if (moved && ipc::now() - moved_at < lingering) continue;
-      lane.watched = lane.has_work();
-      break;
-    }
-    return moved;
+  enum Source : std::uint8_t { knocker, agent, transport, first_of_lanes };
+
+  std::span<pollfd> sources_of(std::size_t lane) {
+    return std::span(sources_).subspan(first_of_lanes + lane * LaneWatch::source_count, LaneWatch::source_count);
   }
 
-  std::uint32_t polls_ = 0;
+  void wait() {
+    sources_[knocker] = {this_node().knocker().descriptor(), POLLIN, 0};
+    sources_[agent] = {job_.agent_socket, POLLIN, 0};
+    sources_[transport] = {transport_alarm_, POLLIN, 0};
+    Nanoseconds deadline = supervise_at_;
+    const bool was_ticking = std::exchange(ticking_, false);
+    for (std::size_t lane = 0; lane < watches_.size(); ++lane) {
+      deadline = std::min(deadline, watches_[lane].prepare(sources_of(lane)));
+      ticking_ |= watches_[lane].needs_ticks();
+    }
+    const Nanoseconds longest = job_.spans_nodes() ? longest_tick_with_links : longest_tick;
+    tick_ = moved_ || !was_ticking ? shortest_tick : std::min(2 * tick_, longest);
+    const Nanoseconds now = ipc::now();
+    if (ticking_) deadline = std::min(deadline, now + tick_);
+    const timespec timeout = ipc::to_timespec(std::max<Nanoseconds>(deadline - now, 0));
+    ppoll(sources_.data(), sources_.size(), deadline != ipc::never ? &timeout : nullptr, nullptr);
+  }
+
+  void supervise() {
+    // The agent may have had another transport committed.
+    if (sources_[agent].revents == 0 && sources_[transport].revents == 0 && ipc::now() < supervise_at_) return;
+    const Supervision supervision = supervise_transport();
+    transport_alarm_ = supervision.descriptor;
+    supervise_at_ = ipc::after(supervision.wait);
+  }
+
+  void look() {
+    const bool knocked = sources_[knocker].revents != 0;
+    if (knocked) this_node().knocker().clear();
+    const bool asked = knocked && this_node().own().asked.exchange(false);
+    moved_ = false;
+    for (std::size_t lane = 0; lane < watches_.size(); ++lane) moved_ |= watches_[lane].look(asked, sources_of(lane));
+  }
+
+  const Job& job_;
+  std::vector<LaneWatch> watches_;
+  std::array<pollfd, first_of_lanes + lane_count * LaneWatch::source_count> sources_{};
+  Nanoseconds tick_ = shortest_tick;
+  bool ticking_ = false;
+  bool moved_ = false;
+  int transport_alarm_ = -1;
+  Nanoseconds supervise_at_ = ipc::never;
 };
 
-void* serve(void* argument) {
-  const auto& job = *static_cast<const Job*>(argument);
-  const ipc::Knocker& knocker = this_node().knocker();
-  std::array<Watch, lane_count> watches{};
-  std::array<pollfd, 2> sources{{{knocker.descriptor(), POLLIN, 0}, {job.agent_socket, POLLIN, 0}}};
-  Nanoseconds tick = shortest_tick;
-  bool watching = false;
-  while (!stopping) {
-    const timespec timeout = ipc::to_timespec(tick);
-    ppoll(sources.data(), sources.size(), watching ? &timeout : nullptr, nullptr);
-    if (sources[1].revents != 0) serve_agent();
-    const bool knocked = sources[0].revents != 0;
-    if (knocked) knocker.clear();
-    const bool asked = knocked && this_node().own().asked.exchange(false);
-    bool moved = false;
-    const bool was_watching = std::exchange(watching, false);
-    for (int index = 0; index < lane_count; ++index) {
-      moved |= watches[index].look(lane_at(index), asked);
-      watching |= lane_at(index).watched;
-    }
-    tick = moved || !was_watching ? shortest_tick : std::min(2 * tick, longest_tick);
-  }
+void* serve(void* job) {
+  Service(*static_cast<const Job*>(job)).run();
   return nullptr;
 }
 
 }  // namespace
 
 Result<> start_service(const Job& job) {
+  if (running) return {};
   stopping = false;
   sigset_t all;
   sigset_t before;
@@ -95,6 +113,7 @@ Result<> start_service(const Job& job) {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0)
     return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));
+  running = true;
   return {};
 }
 
@@ -102,6 +121,7 @@ void stop_service() {
   stopping = true;
   this_node().knock(this_node().self());
   pthread_join(thread, nullptr);
+  running = false;
 }
 
 }  // namespace weft

@@ -24,6 +24,8 @@
           "Copy large messages directly between processes") \
   SETTING(size, direct_copy_threshold, 64 * kibibyte, 0, unlimited, \
           "The size from which a message may be copied directly between processes") \
+  SETTING(integer, link_timeout, 10000, 1, 1'000'000'000, \
+          "The milliseconds for which a broken link tries again before its transport is given up") \
   SETTING(size, unexpected_limit, 32 * mebibyte, 0, unlimited, \
           "The payload of unmatched messages that a rank buffers before it holds senders back")
 // clang-format on

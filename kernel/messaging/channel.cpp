@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "kernel/messaging/remote_channel.hpp"
+
 namespace weft {
 namespace {
 
@@ -26,7 +28,21 @@ Channel::Channel(const Node& node, LocalRank peer, int lane)
   node.own().use(topic_);
 }
 
-ipc::Cell Channel::claim_in_inbox(Bytes payload) {
+Channel::Channel(const Node& node, LocalRank peer, int lane, RemoteChannel& remote, Presence& mirror)
+    : memory(mirror.passport),
+      presence_(&mirror),
+      topic_(1 << lane),
+      lane_(lane),
+      peer_(peer),
+      node_(&node),
+      remote_(&remote) {
+  node.own().use(topic_);
+}
+
+void Channel::publish_remotely(ipc::Cell cell, std::uint8_t label) { remote_->publish(cell, label); }
+
+ipc::Cell Channel::claim_without_ring(Bytes payload) {
+  if (remote_ != nullptr) return remote_->claim(payload);
   if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return writer_.claim(payload, relay_);
   return node_->inbox(peer_, lane_).claim(payload, static_cast<std::uint32_t>(node_->self()));
 }
@@ -52,6 +68,7 @@ bool Channel::open_writer() {
 }
 
 Bytes Channel::fragment_size(Bytes message_size) {
+  if (remote_ != nullptr) return RemoteChannel::first_part(message_size);
   if (!writer_ && (message_size <= ipc::Inbox::largest_payload || !open_writer())) return ipc::Inbox::largest_payload;
   return std::clamp(message_size / 4 / shortest_fragment * shortest_fragment, shortest_fragment, longest_fragment);
 }

@@ -13,25 +13,34 @@
 
 namespace weft {
 
-// Frames go to the peer's inbox until there have been enough to earn one of its rings.
+class RemoteChannel;
+
+// Frames go to the peer's inbox until there have been enough to earn one of its rings. A channel to another node has
+// neither, and hands them to its RemoteChannel.
 class Channel {
  public:
   Channel(const Node& node, LocalRank peer, int lane);
+  Channel(const Node& node, LocalRank peer, int lane, RemoteChannel& remote, Presence& mirror);
 
   LocalRank peer() const { return peer_; }
+  // Null if the peer is on this node.
+  RemoteChannel* remote() const { return remote_; }
   Presence& presence() const { return *presence_; }
 
   bool congested() const { return presence_->congested.load(std::memory_order_relaxed); }
 
   // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
-    return writer_ ? claim_in_ring(payload) : claim_in_inbox(payload);
+    return writer_ ? claim_in_ring(payload) : claim_without_ring(payload);
   }
   [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) { return writer_.claim(payload, relay_); }
   [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
+    // A link's frame is read next by this very processor.
+    if (!writer_ && remote_ != nullptr) return from.pack(offset, cell.payload, cell.heading.payload());
     payloads_.write(cell.payload, from, offset, cell.heading.payload());
   }
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
+    if (!writer_ && remote_ != nullptr) return publish_remotely(cell, label);
     cell.publish(label);
     notify();
   }
@@ -92,7 +101,8 @@ class Channel {
     FrameKind kind;
   };
 
-  ipc::Cell claim_in_inbox(Bytes payload);
+  ipc::Cell claim_without_ring(Bytes payload);
+  void publish_remotely(ipc::Cell cell, std::uint8_t label);
   bool open_writer();
   bool tell(const Note& note);
   bool try_tell(const Note& note);
@@ -107,6 +117,7 @@ class Channel {
   int read_ring_ = 0;
   std::uint32_t inbox_frames_ = 0;
   const Node* node_;
+  RemoteChannel* remote_ = nullptr;
   std::vector<Note> notes_;
   std::size_t notes_sent_ = 0;
   PayloadWriter payloads_;

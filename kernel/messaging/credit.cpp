@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "kernel/control/settings.hpp"
+#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/remote_lane.hpp"
 
 namespace weft {
 namespace {
@@ -21,10 +24,34 @@ void show(const Node& node) {
   if (node.own().congested.load(std::memory_order_relaxed) != congested) node.own().congested = congested;
 }
 
-bool asleep(const Presence& rank) { return rank.sleepers > 0 && rank.doorbell.armed() != 0; }
+// Nothing if a rank on another node has yet to answer.
+std::optional<Standing> ask(Lane& lane, LocalRank rank) {
+  if (lane.node.holds(rank)) return standing_of(lane.node.presence(rank));
+  return lane.remote->channel(rank).standing(lane.remote->survey());
+}
 
-bool idle(const Presence& rank) {
-  return asleep(rank) || rank.phase == Presence::Phase::stopped || ipc::now() - rank.polled_at < polling_pulse;
+std::optional<bool> all_idle(Lane& lane) {
+  const Node& node = lane.node;
+  bool answered = true;
+  // From this rank on, so that a busy neighbour mostly spares the questions.
+  for (int step = 1; step < node.job().size; ++step) {
+    const auto standing = ask(lane, node.local_rank(Rank{(number(node.job().self.rank) + step) % node.job().size}));
+    if (standing && !standing->idle) return false;
+    answered &= standing.has_value();
+  }
+  return answered ? std::optional(true) : std::nullopt;
+}
+
+std::optional<bool> follow_waits(Lane& lane, LocalRank awaited) {
+  // As many steps as there are ranks have gone round a cycle.
+  for (int steps = 0; awaited != LocalRank::any; ++steps) {
+    if (awaited == lane.node.self() || steps == lane.node.job().size) return true;
+    const std::optional<Standing> standing = ask(lane, awaited);
+    if (!standing) return {};
+    if (!standing->idle) return false;
+    awaited = standing->awaited;
+  }
+  return all_idle(lane);
 }
 
 }  // namespace
@@ -42,18 +69,15 @@ void Credit::extend() {
   show(*node_);
 }
 
-bool stalemate(const Node& node, LocalRank awaited) {
-  // Follow who waits for whom. As many steps as there are ranks have gone round a cycle.
-  for (int steps = 0; awaited != LocalRank::any; ++steps) {
-    if (awaited == node.self() || steps == node.size()) return true;
-    const Presence& rank = node.presence(awaited);
-    if (!idle(rank)) return false;
-    awaited = asleep(rank) ? rank.awaited.load() : LocalRank::any;
-  }
-  for (int rank = 0; rank < node.size(); ++rank) {
-    if (LocalRank{rank} != node.self() && !idle(node.presence(LocalRank{rank}))) return false;
-  }
-  return true;
+Standing standing_of(const Presence& rank) {
+  if (rank.sleepers > 0 && rank.doorbell.armed() != 0) return {true, rank.awaited};
+  return {rank.phase == Presence::Phase::stopped || ipc::now() - rank.polled_at < polling_pulse, LocalRank::any};
+}
+
+bool stalemate(Lane& lane, LocalRank awaited) {
+  const std::optional<bool> verdict = follow_waits(lane, awaited);
+  if (verdict && lane.remote) lane.remote->conclude_survey();
+  return verdict.value_or(false);
 }
 
 }  // namespace weft

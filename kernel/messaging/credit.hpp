@@ -1,5 +1,6 @@
 // Credit bounds the payload that this process buffers for messages that have no receive yet. Past the limit it shows
-// itself congested, and its peers send envelopes alone. What is on its way by then fits in its own rings.
+// itself congested, and its peers send envelopes alone. What is on its way by then fits in its own rings and in the
+// windows of its links.
 #pragma once
 
 #include <cstdlib>
@@ -7,6 +8,8 @@
 #include "kernel/messaging/node.hpp"
 
 namespace weft {
+
+class Lane;
 
 // One lane's account, which it settles with the process's total only now and then.
 class Credit {
@@ -33,7 +36,16 @@ class Credit {
   Bytes unsettled_ = 0;
 };
 
+// Whether a rank can only be woken by another, and by which.
+struct Standing {
+  bool idle;
+  LocalRank awaited;
+};
+
+Standing standing_of(const Presence& rank);
+
 // Whether every rank that this one's wait depends on is itself asleep in a wait, so that only credit can end it.
-bool stalemate(const Node& node, LocalRank awaited);
+// Ranks on other nodes are asked, so the answer is false until a later call has their replies. Needs the lane's lock.
+bool stalemate(Lane& lane, LocalRank awaited);
 
 }  // namespace weft

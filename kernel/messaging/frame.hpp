@@ -27,6 +27,10 @@ enum class FrameKind : std::uint8_t {
   ring_opened,  // RingFrame, in the inbox: the sender's next frames come through that ring
   ring_wanted,  // nothing: the receiver asks for its ring back
   ring_closed,  // nothing, last in a ring: the sender's next frames come through the inbox
+  // Between nodes these stand in for reading the peer's Presence.
+  phase,     // PhaseFrame
+  question,  // StandingFrame, of which only the survey is set: is the peer waiting too?
+  standing,  // StandingFrame: the answer
 };
 
 // Names one of the sender's claim words. An offer that has none can only be moved by its sender.
@@ -71,6 +75,16 @@ struct FinishedFrame {
 
 struct RingFrame {
   int index;
+};
+
+struct PhaseFrame {
+  std::uint8_t phase;
+};
+
+struct StandingFrame {
+  std::uint32_t survey;
+  std::uint32_t idle;
+  Rank awaited;
 };
 
 template <class Frame>

@@ -1,6 +1,7 @@
 #include "kernel/messaging/lane.hpp"
 
 #include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/request/life_cycle.hpp"
 
@@ -12,7 +13,11 @@ Lane::Lane(const Node& node, int index)
       inbox(node.inbox(node.self(), index)),
       index(index),
       topic(1 << index),
-      credit(node) {}
+      credit(node) {
+  if (node.job().spans_nodes()) remote = std::make_unique<RemoteLane>(*this);
+}
+
+Lane::~Lane() = default;
 
 Request* Lane::send(const Buffer& from, ProcessName to, Envelope envelope) {
   Channel& peer = channel(to);
@@ -35,6 +40,7 @@ Request& Lane::receive(const Buffer& into, Envelope pattern) {
 }
 
 Channel& Lane::open_channel(LocalRank peer) {
+  if (!node.holds(peer)) return remote->channel(peer).channel();
   channels.resize(node.size());
   auto& channel = channels[static_cast<std::size_t>(peer)];
   channel = std::make_unique<Channel>(node, peer, index);

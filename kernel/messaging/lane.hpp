@@ -14,11 +14,14 @@
 
 namespace weft {
 
+class RemoteLane;
+
 // Everything but the lock itself and the atomics is used under the lock. The protocols are in sending, receiving and
 // transfer; progress drives them.
 class alignas(ipc::line_pair) Lane {
  public:
   Lane(const Node& node, int index);
+  ~Lane();
 
   void lock() { mutex.lock(); }
   void unlock() { mutex.unlock(); }
@@ -31,7 +34,7 @@ class alignas(ipc::line_pair) Lane {
     requests.give_back(request);
   }
 
-  // Null until it is used.
+  // Null until it is used, and for a peer on another node.
   Channel* find_channel(LocalRank peer) const {
     const auto index = static_cast<std::size_t>(peer);
     return index < channels.size() ? channels[index].get() : nullptr;
@@ -86,6 +89,7 @@ class alignas(ipc::line_pair) Lane {
   std::vector<std::unique_ptr<Channel>> channels;  // by local rank, once used
   std::vector<Channel*> hot;                       // those that write to a ring of this process
   std::vector<Channel*> busy;
+  std::unique_ptr<RemoteLane> remote;  // null in a job of one node
   Queue<Request> runnable;
   std::int64_t operations = 0;
   Matcher matcher;

@@ -14,6 +14,8 @@ kernel_sources += files(
   'point_to_point.cpp',
   'progress.cpp',
   'receiving.cpp',
+  'remote_channel.cpp',
+  'remote_lane.cpp',
   'send_buffer.cpp',
   'sending.cpp',
   'transfer.cpp',

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "kernel/control/service.hpp"
+#include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/waiting.hpp"
 
 namespace weft {
@@ -24,7 +25,9 @@ bool owes(const Channel& channel) {
   const Phase phase = peer.phase;
   if (phase <= Phase::active && channel.unanswered > 0) return true;
   if (phase <= Phase::stopping && channel.transfers > 0) return true;
-  if (!channel.has_notes() && channel.backlog.empty()) return false;
+  const bool unsent = channel.has_notes() || !channel.backlog.empty();
+  if (RemoteChannel* remote = channel.remote()) return unsent || !remote->link().settle();
+  if (!unsent) return false;
   // A peer that has stopped may start again, unless it has ended.
   return phase != Phase::stopped || kill(peer.passport.pid, 0) == 0 || errno != ESRCH;
 }
@@ -32,8 +35,20 @@ bool owes(const Channel& channel) {
 bool settled() {
   return std::ranges::none_of(lanes, [](Lane* lane) {
     const std::lock_guard lock(*lane);
+    const auto owes_remote = [](auto& entry) { return owes(entry.second.channel()); };
+    if (lane->remote && std::ranges::any_of(lane->remote->channels(), owes_remote)) return true;
     return std::ranges::any_of(lane->channels, [](const auto& channel) { return channel && owes(*channel); });
   });
+}
+
+void enter(Phase phase) {
+  node->own().phase = phase;
+  if (!node->job().spans_nodes()) return;
+  for (Lane* lane : lanes) {
+    lane->mutex.lock_as_guest();
+    const std::lock_guard lock(*lane, std::adopt_lock);
+    lane->remote->tell_phase();
+  }
 }
 
 }  // namespace
@@ -47,15 +62,16 @@ Result<> start_messaging(const Job& job) {
     for (int index = 0; index < lane_count; ++index) lanes[index] = new Lane(*node, index);
   }
   WEFT_TRY(start_service(job));
-  node->own().phase = Phase::active;
+  enter(Phase::active);
   return {};
 }
 
 void stop_messaging() {
-  node->own().phase = Phase::stopping;
+  enter(Phase::stopping);
   wait_until(every_lane, settled);
-  stop_service();
-  node->own().phase = Phase::stopped;
+  // Peers on other nodes need their frames acknowledged for as long as this process lives.
+  if (!node->job().spans_nodes()) stop_service();
+  enter(Phase::stopped);
 }
 
 const Node& this_node() { return *node; }

@@ -67,8 +67,7 @@ ipc::Relay Node::relay(LocalRank peer, int lane) const {
 }
 
 std::string Node::knocker_name(LocalRank rank) const {
-  return fmt::format("weft/{:016x}/{}", static_cast<std::uint64_t>(job_->self.job),
-                     number(job_->first_local) + index(rank));
+  return fmt::format("weft/{:016x}/{}", static_cast<std::uint64_t>(job_->self.job), number(rank_of(rank)));
 }
 
 }  // namespace weft

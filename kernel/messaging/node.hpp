@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include "ipc/doorbell.hpp"
@@ -20,8 +21,8 @@ namespace weft {
 using LaneSet = ipc::Doorbell::Topics;
 static_assert(lane_count <= 8 * sizeof(LaneSet));
 
-// A rank's index among those of its node.
-enum class LocalRank : std::int32_t { any = -1 };
+// A rank's index among those of its node. The ranks of other nodes lie before 0 and from the node's size on.
+enum class LocalRank : std::int32_t { any = std::numeric_limits<std::int32_t>::min() };
 
 // What a rank shows of itself to the others.
 struct Presence {
@@ -70,9 +71,11 @@ class Node {
   int size() const { return job_->local_size; }
   bool crowded() const { return job_->crowded; }
   LocalRank self() const { return self_; }
-  LocalRank local_rank(ProcessName process) const {
-    return LocalRank{number(process.rank) - number(job_->first_local)};
-  }
+  const Job& job() const { return *job_; }
+  LocalRank local_rank(Rank rank) const { return LocalRank{number(rank) - number(job_->first_local)}; }
+  LocalRank local_rank(ProcessName process) const { return local_rank(process.rank); }
+  Rank rank_of(LocalRank rank) const { return Rank{number(job_->first_local) + static_cast<int>(rank)}; }
+  bool holds(LocalRank rank) const { return index(rank) >= 0 && index(rank) < size(); }
   int ring_count() const { return ring_count_; }
 
   Presence& presence(LocalRank rank) const { return presences_[index(rank)]; }

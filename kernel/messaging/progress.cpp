@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/messaging/transfer.hpp"
 #include "kernel/request/life_cycle.hpp"
@@ -143,7 +144,20 @@ bool advance(Lane& lane, Channel& channel) {
   return moved;
 }
 
+bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.runnable.empty(); }
+
+[[gnu::noinline]] bool advance_with_links(Lane& lane, Driver driver) {
+  bool moved = lane.remote->poll(driver);
+  if (has_runnable_work(lane)) moved |= advance_work(lane, driver);
+  lane.remote->board().flush();
+  return moved;
+}
+
 }  // namespace
+
+void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell) {
+  on_frame(lane, channel, cell, Unexpected::keep);
+}
 
 bool progress(Lane& lane, Driver driver) {
   const std::uint32_t polls = lane.polls.load(std::memory_order_relaxed) + 1;
@@ -161,7 +175,11 @@ bool progress(Lane& lane, Driver driver) {
       moved = true;
     }
   }
-  if (!lane.busy.empty() || !lane.runnable.empty()) moved |= advance_work(lane, driver);
+  if (lane.remote) [[unlikely]] {
+    moved |= advance_with_links(lane, driver);
+  } else if (has_runnable_work(lane)) {
+    moved |= advance_work(lane, driver);
+  }
   if (moved) lane.announce();
   if (polls % polls_per_sweep == 0) [[unlikely]] {
     sweep_rings(lane, ipc::now());

@@ -8,6 +8,9 @@ namespace weft {
 // Needs the lane's lock, and never blocks. Says whether anything moved.
 bool progress(Lane& lane, Driver driver);
 
+// Takes in a frame that has come over a link.
+void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell);
+
 // Asks for the rings back that have carried nothing since the last sweep, if there are enough to slow polling.
 void sweep_rings(Lane& lane, ipc::Nanoseconds now);
 

@@ -152,7 +152,7 @@ void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* 
 void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload) {
   const bool eager = frame.receiver == Handle::none;
   Request& receive = eager ? *channel.arriving : RequestPool::at(frame.receiver);
-  store(receive, frame.offset, payload, frame.length);
+  if (payload != nullptr) store(receive, frame.offset, payload, frame.length);
   if (eager) {
     count_eager(lane, channel, frame.length);
   } else {
@@ -169,15 +169,15 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
   lane.tell(channel, FrameKind::cancelled, ReplyFrame{frame.sender});
 }
 
-void absorb_offers(Lane& lane) {
+void absorb_offers(Lane& lane, Absorb how_many) {
   lane.matcher.for_each_message([&](Message& message) {
-    if (!absorbable(message)) return;
+    if (!absorbable(message) || (how_many == Absorb::within_credit && lane.own.congested)) return;
+    --lane.offers;
     const OpeningFrame offer = offer_of(message);
     message.sender = Handle::none;
     accept_offer(lane, *message.channel, offer, make_filler(lane, message));
   });
-  lane.offers = 0;
-  lane.credit.extend();
+  if (how_many == Absorb::all) lane.credit.extend();
 }
 
 }  // namespace weft

@@ -54,10 +54,12 @@ void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte
 void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive);
 void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive);
 
+// The payload is null if a link has landed it in place.
 void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload);
 void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame);
 
 // Receives into the heap the offers that other MPIs would have buffered, so that their senders can go on.
-void absorb_offers(Lane& lane);
+enum class Absorb { within_credit, all };
+void absorb_offers(Lane& lane, Absorb how_many);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/transfer.hpp"
 
 namespace weft {
@@ -28,7 +29,7 @@ void await_answer(Lane& lane, Channel& channel, Request& send) {
 bool send_offer(Lane& lane, Channel& channel, Request& send) {
   ipc::Cell cell = channel.claim(0);
   if (!cell) return false;
-  if (send.size > eager_limit) take_claim(lane, send);
+  if (send.size > eager_limit && channel.remote() == nullptr) take_claim(lane, send);
   body_of<OpeningFrame>(cell) = opening_of(send, true);
   channel.publish(cell, label_of(FrameKind::offer));
   return true;
@@ -112,6 +113,7 @@ bool flush_backlog(Lane& lane, Channel& channel) {
 }
 
 bool send_fragments(Channel& channel, Request& send) {
+  if (RemoteChannel* remote = channel.remote()) return remote->send_fragments(send);
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
     const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));

@@ -4,6 +4,7 @@
 
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/sending.hpp"
 
 namespace weft {
@@ -97,14 +98,6 @@ void count(Lane& lane, Channel& channel, Request& receive, Bytes length) {
   complete_receive(lane, receive);
 }
 
-void complete_send(Lane& lane, Channel& channel, Request& send) {
-  leave_queue(channel.pushes, send);
-  --channel.transfers;
-  // The word stays taken until the receiver has finished with it.
-  if (send.claim != no_claim) lane.claim_holders[send.claim] = nullptr;
-  lane.complete(send);
-}
-
 // Takes on the next part of a send, and writes it directly if the receiver asked for that.
 bool take_on(Lane& lane, Channel& channel, Request& send) {
   if (send.claim == no_claim) return false;
@@ -156,6 +149,7 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   }
   send_accept(lane, channel, receive);
   ++channel.transfers;
+  if (channel.remote() != nullptr && receive.length > 0) channel.remote()->expect(receive);
   if (pulls) {
     if (channel.pulls.empty()) channel.starved_since = 0;
     receive.stage = Stage::moving;
@@ -212,6 +206,14 @@ void on_accept(Lane& lane, Channel& channel, const AcceptFrame& frame) {
   lane.schedule(channel);
 }
 
+void complete_send(Lane& lane, Channel& channel, Request& send) {
+  leave_queue(channel.pushes, send);
+  --channel.transfers;
+  // The word stays taken until the receiver has finished with it.
+  if (send.claim != no_claim) lane.claim_holders[send.claim] = nullptr;
+  lane.complete(send);
+}
+
 void on_finished(Lane& lane, Channel& channel, ClaimIndex claim) {
   if (Request* send = lane.claim_holders[claim]) complete_send(lane, channel, *send);
   free_claim(lane, claim);
@@ -225,7 +227,12 @@ bool push(Lane& lane, Channel& channel) {
     return true;
   }
   if (send.moved < send.limit && !send_fragments(channel, send)) return false;
-  if (send.moved == send.length) complete_send(lane, channel, send);
+  if (send.moved < send.length) return true;
+  if (channel.remote() != nullptr && RemoteChannel::lends(send)) {
+    leave_queue(channel.pushes, send);
+  } else {
+    complete_send(lane, channel, send);
+  }
   return true;
 }
 

@@ -17,6 +17,7 @@ void count_pushed(Lane& lane, Channel& channel, Request& receive, Bytes length);
 bool pull(Lane& lane, Channel& channel);
 
 void on_accept(Lane& lane, Channel& channel, const AcceptFrame& frame);
+void complete_send(Lane& lane, Channel& channel, Request& send);
 void on_finished(Lane& lane, Channel& channel, ClaimIndex claim);
 // Says whether anything moved.
 bool push(Lane& lane, Channel& channel);

@@ -7,6 +7,7 @@
 
 #include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/remote_lane.hpp"
 
 namespace weft {
 namespace {
@@ -86,14 +87,29 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
     const std::lock_guard lock(lane, std::adopt_lock);
     if (progress(lane, Driver::program)) {
       moved = true;
-    } else if (blocked && lane.offers > 0 && stalemate(lane.node, awaited)) {
-      absorb_offers(lane);
+    } else if (blocked && lane.offers > 0 && lane.remote && !lane.own.congested) {
+      // This is quicker than asking other nodes whether it is needed.
+      absorb_offers(lane, Absorb::within_credit);
+      moved = true;
+    } else if (blocked && lane.offers > 0 && stalemate(lane, awaited)) {
+      absorb_offers(lane, Absorb::all);
       moved = true;
     } else {
       knock_at_peers(lane);
     }
   });
   return moved;
+}
+
+// Transports ring no doorbell, so the service thread watches them for a thread that sleeps.
+void leave_links_to_service(LaneSet lanes) {
+  if (!this_node().job().spans_nodes()) return;
+  bool unwatched = false;
+  for_each_lane(lanes, [&](Lane& lane) {
+    lane.remote->left_at = lane.polls.load(std::memory_order_relaxed);
+    unwatched |= !lane.remote->board().armed();
+  });
+  if (unwatched) this_node().knock(this_node().self());
 }
 
 // With one thread, a call waits on behalf of all lanes. With more, those of other threads are left to them.
@@ -174,6 +190,7 @@ void Waiter::yield() {
 void Waiter::sleep() {
   Presence& own = this_node().own();
   const LaneSet interests = interests_of(lanes_);
+  leave_links_to_service(interests);
   own.doorbell.sleep(ticket_, interests, nap_);
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;

@@ -21,6 +21,12 @@ class RequestPool {
     Request* request = &page[handle % page_size];
     return static_cast<std::uintptr_t>(request->handle) == handle ? request : nullptr;
   }
+  // The same for a handle that may name any lane's request, of which only `lane` can be read without that lane's lock.
+  static Request* find_in(const Lane& lane, Handle handle) {
+    const auto index = static_cast<std::uint32_t>(handle);
+    Request* page = pages_[index / page_size % page_count].load(std::memory_order_acquire);
+    return page != nullptr && page->lane == &lane ? find(index) : nullptr;
+  }
   static Request& at(Handle handle) {
     const auto index = static_cast<std::uint32_t>(handle);
     return pages_[index / page_size % page_count].load(std::memory_order_relaxed)[index % page_size];

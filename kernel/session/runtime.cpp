@@ -5,6 +5,7 @@
 
 #include "kernel/control/job.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/control/steering.hpp"
 #include "kernel/datatype/datatype.hpp"
 #include "kernel/group/group.hpp"
 #include "kernel/messaging/messaging.hpp"
@@ -18,11 +19,13 @@ constinit std::atomic<int> holders = 0;
 
 Result<> start() {
   WEFT_TRY(load_settings());
+  WEFT_TRY(check_transport_setting());
   const Job* job = WEFT_TRY(join_job());
   predefine_datatypes();
   predefine_reductions();
   empty_group();
   WEFT_TRY(start_messaging(*job));
+  obtain_transport(*job);
   report_in_use(true);
   return {};
 }

@@ -1,0 +1,9 @@
+kernel_sources += files(
+  'address_book.cpp',
+  'inbound.cpp',
+  'link.cpp',
+  'links.cpp',
+  'outbound.cpp',
+  'switchboard.cpp',
+  'wire.cpp',
+)

@@ -1,0 +1,206 @@
+#include "kernel/messaging/remote_channel.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/messaging/progress.hpp"
+#include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/sending.hpp"
+#include "kernel/messaging/transfer.hpp"
+
+namespace weft {
+namespace {
+
+using Stage = Request::Stage;
+
+static_assert(single_frame_limit <= link::longest_inline_payload);
+
+// 0 for a frame that never goes between nodes.
+std::size_t body_size(std::uint8_t label) {
+  if (label <= tiny_limit) return sizeof(Envelope) + label;
+  switch (static_cast<FrameKind>(label)) {
+    case FrameKind::whole: return sizeof(Envelope);
+    case FrameKind::first:
+    case FrameKind::offer:
+    case FrameKind::cancel: return sizeof(OpeningFrame);
+    case FrameKind::data: return sizeof(DataFrame);
+    case FrameKind::accept: return sizeof(AcceptFrame);
+    case FrameKind::receipt:
+    case FrameKind::cancelled: return sizeof(ReplyFrame);
+    case FrameKind::phase: return sizeof(PhaseFrame);
+    case FrameKind::question:
+    case FrameKind::standing: return sizeof(StandingFrame);
+    default: return 0;
+  }
+}
+
+bool is_exact(const Envelope& envelope) { return number(envelope.source) >= 0 && envelope.tag != any_tag; }
+
+bool is_well_formed(const ipc::Cell& cell) {
+  const auto& frame = body_of<OpeningFrame>(cell);
+  const auto synchronous = static_cast<std::uint8_t>(cell.slot->body[offsetof(OpeningFrame, synchronous)]);
+  return is_exact(frame.envelope) && frame.size >= 0 && frame.claim == no_claim && synchronous <= 1;
+}
+
+}  // namespace
+
+RemoteChannel::RemoteChannel(Lane& lane, link::Link& link)
+    : lane_(lane), link_(link), channel_(lane.node, lane.node.local_rank(link.peer()), lane.index, *this, mirror_) {}
+
+ipc::Cell RemoteChannel::claim(Bytes payload) {
+  std::byte* room = link_.claim(payload);
+  return room != nullptr ? ipc::Cell{&outgoing_, room, ipc::Heading(0, payload)} : ipc::Cell{};
+}
+
+void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
+  const Bytes payload = cell.heading.payload();
+  const bool more = label == label_of(FrameKind::first) && body_of<OpeningFrame>(cell).size > payload;
+  link_.publish(label, {outgoing_.body, body_size(label)}, payload, more);
+}
+
+bool RemoteChannel::lends(const Request& send) { return send.limit > eager_limit && send.buffer.plain(); }
+
+bool RemoteChannel::send_fragments(Request& send) {
+  const Bytes start = send.moved;
+  const Bytes longest = lends(send) ? link::longest_payload : link::longest_copied_payload;
+  while (send.moved < send.limit) {
+    const Bytes length = std::min(send.limit - send.moved, longest);
+    if (!send_fragment(send, length)) break;
+    send.moved += length;
+  }
+  return send.moved != start;
+}
+
+bool RemoteChannel::send_fragment(Request& send, Bytes length) {
+  constexpr std::uint8_t label = label_of(FrameKind::data);
+  const DataFrame frame{send.moved, length, send.peer_handle};
+  const auto body = std::as_bytes(std::span(&frame, 1));
+  if (lends(send)) {
+    const link::ByteSpan bytes(send.buffer.address() + send.moved, length);
+    return link_.lend(label, body, bytes, send.moved + length == send.limit ? &send : nullptr);
+  }
+  const bool bulk = length > link::longest_inline_payload;
+  std::byte* room = bulk ? link_.claim_bulk(length) : link_.claim(length);
+  if (room == nullptr) return false;
+  send.buffer.pack(send.moved, room, length);
+  bulk ? link_.publish_bulk(label, body, length) : link_.publish(label, body, length);
+  return true;
+}
+
+void RemoteChannel::returned(void* token) {
+  lane_.remote->note_news();
+  complete_send(lane_, channel_, *static_cast<Request*>(token));
+}
+
+std::optional<Standing> RemoteChannel::standing(std::uint32_t survey) {
+  if (link_.ended()) return Standing{true, LocalRank::any};
+  if (std::exchange(survey_, survey) != survey) {
+    standing_.reset();
+    lane_.tell(channel_, FrameKind::question, StandingFrame{survey});
+  }
+  return standing_;
+}
+
+bool RemoteChannel::take(const link::Record& record) {
+  const auto kind = static_cast<FrameKind>(record.label);
+  if (kind == FrameKind::data) return take_data(record);
+  if (record.bulk || record.body.empty() || record.body.size() != body_size(record.label)) return false;
+  ipc::Slot slot;
+  ipc::copy(slot.body, record.body.data(), std::ssize(record.body));
+  ipc::Cell cell{&slot, const_cast<std::byte*>(record.payload), ipc::Heading(0, record.payload_size)};
+  cell.heading.set_label(record.label);
+  if (kind >= FrameKind::phase) return take_own(kind, cell);
+  if (!makes_sense(cell)) return false;
+  lane_.remote->note_news();
+  take_frame(lane_, channel_, cell);
+  return true;
+}
+
+bool RemoteChannel::take_own(FrameKind kind, const ipc::Cell& cell) {
+  if (kind == FrameKind::phase) {
+    const auto phase = static_cast<Presence::Phase>(body_of<PhaseFrame>(cell).phase);
+    if (phase > Presence::Phase::stopped) return false;
+    mirror_.phase = phase;
+    lane_.remote->note_news();
+    return true;
+  }
+  const Node& node = lane_.node;
+  const auto& frame = body_of<StandingFrame>(cell);
+  if (kind == FrameKind::question) {
+    const Standing own = standing_of(node.own());
+    const Rank awaited = own.awaited == LocalRank::any ? any_source : node.rank_of(own.awaited);
+    lane_.tell(channel_, FrameKind::standing, StandingFrame{frame.survey, own.idle, awaited});
+  } else if (frame.survey == survey_) {
+    const bool named = number(frame.awaited) >= 0 && number(frame.awaited) < node.job().size;
+    standing_ = {frame.idle != 0, named ? node.local_rank(frame.awaited) : LocalRank::any};
+  }
+  lane_.remote->note_survey();
+  return true;
+}
+
+// Whether the protocols could have sent this frame now. They trust every length and handle in one that has passed.
+bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
+  const std::uint8_t label = cell.heading.label();
+  if (label <= label_of(FrameKind::whole)) return is_exact(body_of<EagerFrame>(cell).envelope);
+  const auto& opening = body_of<OpeningFrame>(cell);
+  switch (static_cast<FrameKind>(label)) {
+    case FrameKind::first:
+      return is_well_formed(cell) && opening.size <= eager_limit &&
+             cell.heading.payload() == first_part(opening.size) && channel_.arriving == nullptr;
+    case FrameKind::offer: return is_well_formed(cell) && opening.sender != Handle::none;
+    case FrameKind::cancel: {
+      if (!is_well_formed(cell) || opening.sender == Handle::none) return false;
+      const Message* message = lane_.matcher.find_sent_by(opening.envelope, channel_, opening.sender);
+      return message == nullptr || message->state != Message::State::arriving;
+    }
+    case FrameKind::accept: {
+      const auto& frame = body_of<AcceptFrame>(cell);
+      const Request* send = send_named(frame.sender);
+      return send != nullptr && send->stage == Stage::offered && frame.length >= 0 && frame.length <= send->size &&
+             frame.address == 0 && frame.claim == no_claim;
+    }
+    default: {
+      const Request* send = send_named(body_of<ReplyFrame>(cell).sender);
+      if (send == nullptr) return false;
+      return send->stage == Stage::offered || (send->stage == Stage::leaving && label == label_of(FrameKind::receipt));
+    }
+  }
+}
+
+const Request* RemoteChannel::send_named(Handle handle) const {
+  const Request* send = RequestPool::find_in(lane_, handle);
+  if (send == nullptr || send->flags.kind != Request::Kind::send) return nullptr;
+  return send->channel == &channel_ && !send->done() ? send : nullptr;
+}
+
+// The receive whose next bytes the record has, if it is a `data` frame that makes sense.
+Request* RemoteChannel::receive_of(const link::Record& record, DataFrame& frame) const {
+  if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return nullptr;
+  std::memcpy(&frame, record.body.data(), sizeof frame);
+  const bool eager = frame.receiver == Handle::none;
+  Request* receive = eager ? channel_.arriving : accepted_.front();
+  if (receive == nullptr || (!eager && receive->handle != frame.receiver)) return nullptr;
+  const Bytes left = (eager ? receive->size : receive->length) - receive->moved;
+  return frame.offset == receive->moved && frame.length == record.payload_size && frame.length <= left ? receive
+                                                                                                       : nullptr;
+}
+
+std::byte* RemoteChannel::place(const link::Record& record) {
+  DataFrame frame{};
+  const Request* receive = receive_of(record, frame);
+  if (receive == nullptr || !receive->buffer.plain()) return nullptr;
+  return frame.offset + frame.length <= receive->buffer.size() ? receive->buffer.address() + frame.offset : nullptr;
+}
+
+bool RemoteChannel::take_data(const link::Record& record) {
+  DataFrame frame{};
+  Request* receive = receive_of(record, frame);
+  if (receive == nullptr) return false;
+  if (frame.receiver != Handle::none && frame.offset + frame.length == receive->length) accepted_.pop();
+  lane_.remote->note_news();
+  on_data(lane_, channel_, frame, record.payload);
+  return true;
+}
+
+}  // namespace weft

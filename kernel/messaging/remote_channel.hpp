@@ -1,0 +1,59 @@
+// RemoteChannel carries a channel's frames over a link. The protocols are those of shared memory; what they would read
+// in the peer's Presence is mirrored here, and what arrives is checked before they see it.
+#pragma once
+
+#include <optional>
+
+#include "kernel/link/link.hpp"
+#include "kernel/messaging/channel.hpp"
+#include "kernel/messaging/credit.hpp"
+
+namespace weft {
+
+class RemoteChannel final : public link::Receiver {
+ public:
+  RemoteChannel(Lane& lane, link::Link& link);
+
+  Channel& channel() { return channel_; }
+  link::Link& link() { return link_; }
+
+  // As in Channel.
+  ipc::Cell claim(Bytes payload);
+  void publish(const ipc::Cell& cell, std::uint8_t label);
+
+  // A message that fits one record goes whole in its `first`. A longer one follows it, so that it can land in place.
+  static Bytes first_part(Bytes size) { return size <= link::longest_inline_payload ? size : 0; }
+  // Sends the bytes from send.moved up to send.limit, as far as there is room. Says whether any left.
+  bool send_fragments(Request& send);
+  // Whether the bytes leave from the program's buffer, so that the send is done only when the peer has them.
+  static bool lends(const Request& send);
+  // The peer sends the bytes of accepted offers in that order.
+  void expect(Request& receive) { accepted_.push(receive); }
+
+  // What the peer has answered in this survey. The first call asks it.
+  std::optional<Standing> standing(std::uint32_t survey);
+
+ private:
+  bool take(const link::Record& record) override;
+  std::byte* place(const link::Record& record) override;
+  void returned(void* token) override;
+  void set_peer_congested(bool congested) override { mirror_.congested = congested; }
+
+  bool send_fragment(Request& send, Bytes length);
+  bool take_data(const link::Record& record);
+  bool take_own(FrameKind kind, const ipc::Cell& cell);
+  bool makes_sense(const ipc::Cell& cell);
+  Request* receive_of(const link::Record& record, DataFrame& frame) const;
+  const Request* send_named(Handle handle) const;
+
+  Presence mirror_{};
+  ipc::Slot outgoing_{};
+  Lane& lane_;
+  link::Link& link_;
+  Channel channel_;
+  Queue<Request> accepted_;
+  std::uint32_t survey_ = 0;
+  std::optional<Standing> standing_;
+};
+
+}  // namespace weft

@@ -1,0 +1,110 @@
+#include "kernel/messaging/remote_lane.hpp"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+#include "kernel/control/settings.hpp"
+#include "kernel/link/address_book.hpp"
+#include "kernel/messaging/lane.hpp"
+
+namespace weft {
+namespace {
+
+// The windows of all links together, while there are few enough. It bounds what can arrive after credit has run out.
+constexpr Bytes windows_in_all = 8 << 20;
+// Polling a port is a system call, as slow as several hops through shared memory. Where those are what a lane carries,
+// a port that has been idle for this many polls is left alone for this long.
+constexpr std::uint32_t polls_until_quiet = 256;
+constexpr ipc::Nanoseconds quiet_period = 5 * ipc::microsecond;
+// Longer than a waiting rank's naps. A survey that has rested for longer belongs to a wait that is over.
+constexpr ipc::Nanoseconds survey_lapse = 200 * ipc::millisecond;
+
+constinit std::atomic<Bytes> link_count = 0;
+constinit std::atomic<Bytes> window = link::Grant::widest_window;
+
+}  // namespace
+
+RemoteLane::RemoteLane(Lane& lane)
+    : lane_(lane),
+      board_(*this, lane.node.job().self.job, lane.node.job().size, settings().link_timeout * ipc::millisecond) {}
+
+RemoteChannel& RemoteLane::channel(LocalRank peer) {
+  if (latest_ == nullptr || latest_->channel().peer() != peer) {
+    board_.link(lane_.node.rank_of(peer));
+    latest_ = &channels_.at(peer);
+  }
+  return *latest_;
+}
+
+link::Receiver& RemoteLane::receiver_for(link::Link& link) {
+  window = std::clamp(windows_in_all / ++link_count, link::Grant::least_window, link::Grant::widest_window);
+  RemoteChannel& remote = channels_.try_emplace(lane_.node.local_rank(link.peer()), lane_, link).first->second;
+  if (lane_.own.phase > Presence::Phase::active) tell_phase(remote);
+  return remote;
+}
+
+bool RemoteLane::poll(Driver driver) {
+  if (idle_polls_ > polls_until_quiet && driver == Driver::program && can_skip_poll()) return false;
+  surveyed_ = news_ = false;
+  const bool moved = board_.poll();
+  idle_polls_ = moved ? 0 : std::min(idle_polls_, polls_until_quiet) + 1;
+  return news_ || (moved && !surveyed_);
+}
+
+bool RemoteLane::can_skip_poll() {
+  if (lane_.hot.empty() || board_.has_pending() || board_.armed()) return false;
+  const ipc::Nanoseconds now = ipc::now();
+  if (now - polled_at_ < quiet_period) return true;
+  polled_at_ = now;
+  return false;
+}
+
+void RemoteLane::tell_phase() {
+  for (auto& [peer, remote] : channels_) tell_phase(remote);
+}
+
+void RemoteLane::tell_phase(RemoteChannel& remote) {
+  lane_.tell(remote.channel(), FrameKind::phase, PhaseFrame{static_cast<std::uint8_t>(lane_.own.phase.load())});
+}
+
+void RemoteLane::end(Rank peer) {
+  const auto remote = channels_.find(lane_.node.local_rank(peer));
+  if (remote == channels_.end()) return;
+  remote->second.channel().presence().phase = Presence::Phase::stopped;
+  board_.end(peer);
+}
+
+std::uint32_t RemoteLane::survey() {
+  const ipc::Nanoseconds now = ipc::now();
+  if (now - std::exchange(surveyed_at_, now) > survey_lapse) conclude_survey();
+  return survey_;
+}
+
+link::Grant RemoteLane::grant() {
+  return {window.load(std::memory_order_relaxed), lane_.own.congested.load(std::memory_order_relaxed)};
+}
+
+std::optional<std::string> RemoteLane::locate(Epoch epoch, Rank peer, bool afresh) {
+  return link::address_book().locate(epoch, peer, lane_.topic, afresh);
+}
+
+void RemoteLane::give_up(Epoch epoch, Rank peer, std::string_view cause) {
+  utsname host{};
+  uname(&host);
+  link::address_book().report_failure(
+      epoch, fmt::format("rank {} on {} cannot reach rank {} on {}: {}", number(lane_.node.job().self.rank),
+                         host.nodename, number(peer), link::address_book().host_of(peer), cause));
+}
+
+bool RemoteLane::set_alarm(ipc::Nanoseconds at) {
+  if (alarm_.descriptor() < 0) {
+    if (!alarm_.open()) return false;
+    rouse();
+  }
+  return alarm_.set(at);
+}
+
+void RemoteLane::rouse() { lane_.node.knock(lane_.node.self()); }
+
+}  // namespace weft
