@@ -20,6 +20,12 @@ Library::Library(const Plugin& plugin) : services_(plugin) {
   if (calls_ == nullptr) failure_ = "it declined to start: " + take_plugin_explanation();
 }
 
+bool Library::is_at(const std::string& path) const {
+  void* const handle = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
+  if (handle != nullptr) dlclose(handle);
+  return handle != nullptr && handle == handle_;
+}
+
 Library::~Library() {
   if (handle_ != nullptr) dlclose(handle_);
 }

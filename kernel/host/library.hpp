@@ -15,6 +15,8 @@ class Library {
   ~Library();
 
   const Plugin& plugin() const { return *services_.plugin; }
+  // Whether loading `path` would give this very code, as it would through a link.
+  bool is_at(const std::string& path) const;
   // The table that the kind's header in schemas/ defines. Null if there is a failure().
   const void* calls() const { return calls_; }
   const std::string& failure() const { return failure_; }

@@ -150,7 +150,7 @@ Result<std::unique_ptr<Transport>> open_in_process(const std::shared_ptr<const P
     return fail(MPI_ERR_OTHER, "a process can have only one open. Go by way of {}:sidecar or another transport",
                 plugin->name);
   }
-  auto code = std::ranges::find(codes, plugin->library, [](const Code& each) { return each.plugin->library; });
+  auto code = std::ranges::find_if(codes, [&](const Code& each) { return each.library.is_at(plugin->library); });
   if (code == codes.end()) {
     // If it crashes or hangs, let it do so elsewhere.
     WEFT_TRY(open_in_sidecar(*plugin, setup));

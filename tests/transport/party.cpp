@@ -2,10 +2,12 @@
 
 #include <glob.h>
 #include <sched.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <climits>
 #include <cstring>
+
+#include "kernel/control/installation.hpp"
 
 namespace weft::test {
 
@@ -28,10 +30,31 @@ std::string test_folder() {
   return program.substr(0, program.rfind('/'));
 }
 
+const std::string& scratch_folder() {
+  static std::string pattern = testing::TempDir() + "weft-plugins-XXXXXX";
+  static const std::string folder = mkdtemp(pattern.data());
+  return folder;
+}
+
 TransportChoice choose(std::string_view request) {
   auto found = find_transports(request);
   if (!found) throw std::runtime_error(last_failure());
   return found->front();
+}
+
+TransportChoice with_settings(const TransportChoice& choice, const std::map<std::string, std::string>& settings) {
+  auto plugin = std::make_shared<Plugin>(*choice.plugin);
+  for (const auto& [name, value] : settings) {
+    EXPECT_TRUE(std::ranges::find(plugin->settings, name, &Setting::name)->assign(value));
+  }
+  return {plugin, choice.placement};
+}
+
+Plugin troubled(const std::string& trouble) {
+  Plugin plugin = *choose("tcp").plugin;
+  plugin.environment = {"TROUBLE=" + trouble, "CARRIER=" + plugin.library};
+  plugin.library = test_folder() + "/troubled.so";
+  return plugin;
 }
 
 TransportSetup setup_for(int rank) {
@@ -142,15 +165,21 @@ std::size_t open_descriptors(pid_t process) {
   return count;
 }
 
+std::string contents_of(const std::string& path) { return read_small_file(path).take(); }
+
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace weft::test
 
 int main(int count, char** arguments) {
   const char* const more = std::getenv("WEFT_PLUGIN_PATH");
-  setenv("WEFT_PLUGIN_PATH", (weft::test::test_folder() + ":" + (more != nullptr ? more : "")).c_str(), 1);
+  const std::string path =
+      fmt::format("{}:{}:{}", weft::test::scratch_folder(), weft::test::test_folder(), more != nullptr ? more : "");
+  setenv("WEFT_PLUGIN_PATH", path.c_str(), 1);
   setenv("WEFT_SIDECAR_TIMEOUT", "400", 1);
   setenv("WEFT_PROBE_TIMEOUT", "1500", 1);
   testing::InitGoogleTest(&count, arguments);
-  return RUN_ALL_TESTS();
+  const int status = RUN_ALL_TESTS();
+  rmdir(weft::test::scratch_folder().c_str());
+  return status;
 }

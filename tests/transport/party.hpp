@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -31,7 +32,13 @@ Frame random_frame(std::mt19937_64& random);
 
 // The folder of the test plugins.
 std::string test_folder();
+// A folder of the plugin path that is this run's own.
+const std::string& scratch_folder();
 TransportChoice choose(std::string_view request);
+// The choice, as if its descriptor had other defaults. `settings` are by their full names.
+TransportChoice with_settings(const TransportChoice& choice, const std::map<std::string, std::string>& settings);
+// TCP behind the plugin in troubled.c.
+Plugin troubled(const std::string& trouble);
 TransportSetup setup_for(int rank);
 
 // One lane's traffic.
@@ -83,6 +90,7 @@ void run_for(const std::vector<Talker*>& talkers, ipc::Nanoseconds time);
 [[nodiscard]] bool converse(Party& first, Party& second);
 
 std::size_t open_descriptors(pid_t process);
+std::string contents_of(const std::string& path);
 bool has(std::string_view text, std::string_view part);
 
 }  // namespace weft::test

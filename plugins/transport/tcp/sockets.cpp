@@ -49,6 +49,10 @@ ipc::Descriptor new_socket(const SocketAddress& address) {
       ipc::above_standard_streams(socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!made) return made;
   set(made, IPPROTO_TCP, TCP_NODELAY, 1);
+  // Loopback has no congestion, and a system's choice such as BBR would pace it with timers.
+  constexpr std::string_view plainest = "reno";
+  if (ip_of(address.any).is_loopback())
+    setsockopt(made.get(), IPPROTO_TCP, TCP_CONGESTION, plainest.data(), plainest.size());
   set(made, SOL_SOCKET, SO_KEEPALIVE, 1);
   set(made, IPPROTO_TCP, TCP_KEEPIDLE, seconds_until_probes);
   set(made, IPPROTO_TCP, TCP_KEEPINTVL, seconds_between_probes);
