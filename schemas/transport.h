@@ -73,7 +73,9 @@ struct weft_transport_events {
   void (*landed)(struct weft_transport_events* events, struct weft_peer peer, uint64_t token);
   void (*sent)(struct weft_transport_events* events, struct weft_peer peer, uint64_t token);
   /* Frames to or from the peer may have been lost. All its payloads, leaving or landing, have been given up without an
-     event and are never touched again. The next post makes a new connection. */
+     event, and the plugin never touches them again. The next post makes a new connection.
+     A frame that was given up may yet arrive, out of pages that the system or a card still holds. So the host may unmap
+     such a payload, but does not change it while the peer could take the frame for new. */
   void (*broken)(struct weft_transport_events* events, struct weft_peer peer, const char* cause);
 };
 
@@ -105,7 +107,7 @@ struct weft_transport_calls {
   /* Null, after explain_failure, if the transport cannot work here. Several may be open at once, unless the descriptor
      says `one_endpoint`. */
   struct weft_transport* (*open)(const struct weft_transport_setup* setup);
-  /* Drops whatever has not left. Afterwards no memory of the host's is touched and no thread of the plugin's runs. */
+  /* Gives up all frames and payloads as `broken` does. Afterwards no thread of the plugin's runs. */
   void (*close)(struct weft_transport* transport);
   /* Writes what peers need to reach all lanes, up to WEFT_LARGEST_ADDRESS bytes, and returns its size. */
   uint64_t (*address)(struct weft_transport* transport, void* address);

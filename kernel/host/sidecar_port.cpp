@@ -13,8 +13,8 @@ namespace {
 
 using Kind = ipc::Note::Kind;
 
-// Enough to keep a connection busy, and few enough that several stalled peers leave slots for the rest.
-constexpr int slots_per_peer = 4;
+// Enough to keep a connection busy, and few enough that a stalled peer leaves slots for the rest.
+constexpr int slots_per_peer = 6;
 constexpr int notes_per_poll = 64;
 
 }  // namespace

@@ -94,6 +94,8 @@ Result<> SidecarTransport::make_segment(const Plugin& plugin, const weft_transpo
       fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) {
     return system_failure("map shared memory");
   }
+  // A huge page would span slots, which the sidecar must be able to replace one by one.
+  madvise(mapping_.base(), sizeof(ipc::SidecarSegment), MADV_NOHUGEPAGE);
   ipc::SidecarSegment& segment = *(tie_.segment = reinterpret_cast<ipc::SidecarSegment*>(mapping_.base()));
   segment.layout = ipc::SidecarSegment::present_layout;
   segment.rank_pid = getpid();

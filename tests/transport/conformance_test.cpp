@@ -85,10 +85,11 @@ TEST_P(Conformance, ADroppedPayloadSpoilsNothingAfterIt) {
 TEST_P(Conformance, LanesServeThreadsAtOnceAndWakeThem) {
   std::vector<Frame> frames;
   while (frames.size() < 60) frames.push_back(random_frame(random_));
+  std::atomic<int> unfinished = 2 * lanes;
   std::vector<std::jthread> threads;
   for (int lane = 0; lane < lanes; ++lane) {
     for (const auto& [self, other] : {std::pair{&a_, &b_}, {&b_, &a_}}) {
-      threads.emplace_back([=, self = self, other = other]() mutable {
+      threads.emplace_back([=, &unfinished, self = self, other = other]() mutable {
         Talker talker;
         talker.port = &self->transport->port(lane);
         talker.port->introduce(other->name, other->transport->address());
@@ -96,11 +97,10 @@ TEST_P(Conformance, LanesServeThreadsAtOnceAndWakeThem) {
           frame.head[0] = static_cast<char>(lane);
           talker.send(*other, frame);
         }
-        // A small frame may still be partly held, so the last to leave is one whose end can be seen.
-        frames.push_back({"last", std::string(100, 'x')});
-        talker.send(*other, frames.back());
         run_asleep(talker, [&] { return talker.idle() && talker.received.size() == frames.size(); });
         EXPECT_EQ(sorted(talker.received), sorted(frames));
+        // The other side may still need this one's polls.
+        for (--unfinished; unfinished > 0; usleep(1000)) talker.step();
       });
     }
   }

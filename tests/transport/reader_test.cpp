@@ -37,8 +37,9 @@ std::vector<Frame> parse(std::string_view stream) {
   std::vector<Frame> frames;
   for (tcp::Prefix prefix{}; stream.copy(reinterpret_cast<char*>(&prefix), sizeof prefix) == sizeof prefix;) {
     stream.remove_prefix(sizeof prefix);
-    if (prefix.head_size == 0 || prefix.head_size > WEFT_LARGEST_HEAD || prefix.payload_size > WEFT_LARGEST_PAYLOAD ||
-        prefix.head_size + prefix.payload_size > stream.size()) {
+    if (prefix.kind == tcp::Prefix::Kind::receipts && prefix.head_size == 0 && prefix.payload_size == 0) continue;
+    if (prefix.kind > tcp::Prefix::Kind::lent_frame || prefix.head_size == 0 || prefix.head_size > WEFT_LARGEST_HEAD ||
+        prefix.payload_size > WEFT_LARGEST_PAYLOAD || prefix.head_size + prefix.payload_size > stream.size()) {
       break;
     }
     frames.push_back({std::string(stream.substr(0, prefix.head_size)),
@@ -53,11 +54,14 @@ TEST(FrameReader, AnyStreamCutAnyhowReadsAsTheModelDoes) {
   for (int round = 0; round < 5000; ++round) {
     std::string stream;
     for (int count = 0; count < 8; ++count) {
-      const tcp::Prefix prefix{static_cast<std::uint32_t>(1 + random() % 20),
+      const tcp::Prefix prefix{static_cast<tcp::Prefix::Kind>(random() % 2), 0,
+                               static_cast<std::uint32_t>(1 + random() % 20),
                                static_cast<std::uint32_t>(random() % 2 * (random() % 40))};
       stream.append(reinterpret_cast<const char*>(&prefix), sizeof prefix) +=
           noise(prefix.head_size + prefix.payload_size, random);
     }
+    const tcp::Prefix receipts{tcp::Prefix::Kind::receipts, 1};
+    stream += std::string(reinterpret_cast<const char*>(&receipts), sizeof receipts) + stream;
     for (int changes = round % 3; changes > 0; --changes)
       stream[random() % stream.size()] = static_cast<char>(random() % 2 * random());
 

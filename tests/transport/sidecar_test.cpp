@@ -99,6 +99,22 @@ TEST_F(Sidecar, ItOutlivesTheThreadThatStartedItAndTheProgramsSignals) {
   EXPECT_TRUE(converse(*party, peer));
 }
 
+TEST_F(Sidecar, AFrameThatWasGivenUpDoesNotArriveWithAnothersPayload) {
+  Party party(choice_, 0);
+  Party slow(choose("tcp"), 1);
+  Party other(choose("tcp"), 2);
+  ASSERT_TRUE(converse(party, slow) && converse(party, other));
+  const Frame given_up{"old", std::string(40'000, 'o')};
+  party.send(slow, given_up);
+  run_for({&party}, 20 * millisecond);
+  party.port->disconnect(slow.name);
+  run_for({&party}, 20 * millisecond);
+  party.send(other, {"new", std::string(40'000, 'n')});
+  ASSERT_TRUE(run({&party, &other}, [&] { return !other.received.empty(); }));
+  ASSERT_TRUE(run({&slow}, [&] { return !slow.causes.empty(); }));
+  EXPECT_EQ(std::ranges::count(slow.received, given_up), std::ssize(slow.received));
+}
+
 volatile std::sig_atomic_t child_signals = 0;
 
 TEST_F(Sidecar, TheProgramSeesNoChildAndLendsNoDescriptor) {
@@ -181,7 +197,7 @@ TEST_F(Sidecar, WellSealedNonsenseIsHarmlessToo) {
     while (party.transport->supervise()) {
       using Kind = ipc::Note::Kind;
       const ipc::Note note{random() % 8 != 0 ? Kind::frame : static_cast<Kind>(number(8)),
-                           static_cast<std::uint32_t>(number(16)),
+                           static_cast<std::uint32_t>(number(ipc::Passage::slot_count)),
                            {random(), static_cast<std::int64_t>(random())},
                            number(5000)};
       const std::string bytes = noise(number(100) % (ipc::RecordRing::largest_record - sizeof note), random);

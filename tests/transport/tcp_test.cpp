@@ -50,10 +50,17 @@ TEST_F(Tcp, OneMachineListensOnLoopbackAndConnectsOnFirstUse) {
 }
 
 TEST_F(Tcp, DialsThatCrossInAnyOrderLeaveOneConnectionAndKeepOrder) {
-  a_.meet(b_);
-  b_.meet(a_);
-  const std::size_t before = open_descriptors(getpid());
-  for (int round = 0; round < 300; ++round) {
+  // A first large frame makes each lane's pipe.
+  ASSERT_TRUE(converse(a_, b_));
+  for (const auto& [from, to] : {std::pair{&a_, &b_}, {&b_, &a_}}) {
+    from->send(*to, {"large", noise(WEFT_LARGEST_PAYLOAD, random_)});
+    ASSERT_TRUE(run({&a_, &b_}, [&] { return a_.idle() && b_.idle(); }));
+    to->received.clear();
+  }
+  const std::size_t with_one_connection = open_descriptors(getpid());
+  for (int round = 0; round < 150; ++round) {
+    a_.port->disconnect(b_.name);
+    b_.port->disconnect(a_.name);
     std::vector<Frame> frames;
     for (int step = 0; step < 16; ++step) {
       frames.push_back({std::to_string(step), noise(round % 50 == 0 ? WEFT_LARGEST_PAYLOAD : 0, random_)});
@@ -63,13 +70,11 @@ TEST_F(Tcp, DialsThatCrossInAnyOrderLeaveOneConnectionAndKeepOrder) {
     }
     ASSERT_TRUE(run({&a_, &b_}, [&] {
       return a_.received.size() + b_.received.size() == 32 && a_.idle() && b_.idle() &&
-             open_descriptors(getpid()) == before + 2;
+             open_descriptors(getpid()) == with_one_connection;
     })) << round;
     ASSERT_EQ(std::exchange(a_.received, {}), frames);
     ASSERT_EQ(std::exchange(b_.received, {}), frames);
     ASSERT_EQ(a_.causes.size() + b_.causes.size(), 0U);
-    a_.port->disconnect(b_.name);
-    b_.port->disconnect(a_.name);
   }
 }
 
@@ -85,6 +90,27 @@ TEST_F(Tcp, NoFrameIsLostWithoutNewsWhileBothEndsHangUpAtRandom) {
     }
     ASSERT_TRUE(converse(a_, b_)) << round;
   }
+}
+
+TEST_F(Tcp, LendingToAConnectionThatHasEndedRaisesNoSignal) {
+  for (int round = 0; round < 8; ++round) {
+    ASSERT_TRUE(converse(a_, b_));
+    b_.port->disconnect(a_.name);
+    // With no poll between, the head draws a reset and the payload meets it.
+    const std::string payload(32'768 << round % 4, 'p');
+    while (a_.port->post(b_.name, {"h", payload.data(), 1, static_cast<std::uint32_t>(payload.size())}) != WEFT_RETRY)
+      continue;
+    ASSERT_TRUE(run({&a_}, [&] { return std::ssize(a_.causes) > round; }));
+  }
+}
+
+TEST_F(Tcp, PayloadsArriveWhenNoneIsLent) {
+  Party copier(with_settings(choose("tcp:sidecar"), {{"tcp_lending_threshold", "0"}}), 2);
+  const std::vector frames(20, Frame{"large", noise(WEFT_LARGEST_PAYLOAD, random_)});
+  copier.meet(b_);
+  for (const Frame& frame : frames) copier.send(b_, frame);
+  ASSERT_TRUE(run({&copier, &b_}, [&] { return b_.received.size() == frames.size(); }));
+  EXPECT_EQ(b_.received, frames);
 }
 
 TEST_F(Tcp, ABreakNamesBothEnds) {

@@ -1,5 +1,7 @@
 #include "tools/sidecar/ferry.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
@@ -152,8 +154,11 @@ void Ferry::give_up(weft_peer peer) {
     tell({.kind = Kind::relieved, .peer = peer});
   }
   std::erase_if(leaving_, [&](const auto& entry) {
-    if (entry.second.peer == peer) release(entry.second);
-    return entry.second.peer == peer;
+    if (entry.second.peer != peer) return false;
+    // The frame may yet arrive out of these pages, so the slot gets new ones.
+    if (madvise(shared_.outward.slots[entry.second.slot], WEFT_LARGEST_PAYLOAD, MADV_REMOVE) != 0) std::abort();
+    release(entry.second);
+    return true;
   });
   std::erase_if(landing_, [&](const auto& entry) {
     const Parcel& parcel = entry.second;

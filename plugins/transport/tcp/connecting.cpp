@@ -187,11 +187,11 @@ void Lane::establish(Connection& connection) {
 void Lane::take_farewell(Connection& connection) {
   Peer& peer = *connection.peer;
   const bool is_echo = connection.handshake.dialling();
-  if (&connection != peer.surplus || connection.owes_farewell || !connection.writer.idle()) {
+  if (&connection != peer.surplus || connection.owes_farewell || !connection.writer.idle() ||
+      !connection.lent.empty()) {
     return lose(peer, "the other end gave it up");
   }
-  if (!is_echo && !connection.writer.write(connection.socket.get(), {})) return lose(peer, explain(errno));
-  close(&connection);
+  if (is_echo || write(connection, Prefix::Kind::farewell)) close(&connection);
 }
 
 void Lane::close(Connection* connection) {
@@ -201,6 +201,7 @@ void Lane::close(Connection* connection) {
   connection->stage = Connection::Stage::closed;
   connection->reader.stop();
   cool(*connection);
+  lender_.forget(connection->socket.get());
   hang_up(connection->socket);
   if (Peer* const peer = connection->peer) {
     for (Connection** role : {&peer->main, &peer->surplus, &peer->dial}) {

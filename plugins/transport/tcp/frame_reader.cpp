@@ -19,10 +19,10 @@ void FrameReader::take(std::size_t in_gap, std::span<const std::byte> rest, weft
     if (rest.size() >= sizeof prefix_) std::memcpy(&prefix_, rest.data(), sizeof prefix_);
     if (rest.size() < sizeof prefix_ + prefix_.head_size) {
       begin(Part::prefix, &prefix_, sizeof prefix_);
-    } else if (check_prefix()) {
+    } else {
       const std::byte* head = rest.data() + sizeof prefix_;
       rest = rest.subspan(sizeof prefix_ + prefix_.head_size);
-      announce(head, peer, events);
+      if (check_prefix()) announce(head, peer, events);
     }
   }
 }
@@ -46,18 +46,24 @@ void FrameReader::advance(std::size_t count, weft_peer peer, weft_transport_even
   } else if (finished == Part::head) {
     announce(head_.get(), peer, events);
     head_.reset();
-  } else if (finished == Part::payload && kept) {
-    events.landed(&events, peer, token_);
+  } else if (finished == Part::payload) {
+    receipts_owed += prefix_.kind == Prefix::Kind::lent_frame;
+    if (kept) events.landed(&events, peer, token_);
   }
 }
 
+// Says whether a head follows.
 bool FrameReader::check_prefix() {
-  if (prefix_.head_size == 0) {
-    state_ = prefix_.payload_size == 0 ? State::farewell : State::malformed;
-  } else if (prefix_.head_size > WEFT_LARGEST_HEAD || prefix_.payload_size > WEFT_LARGEST_PAYLOAD) {
+  using enum Prefix::Kind;
+  const bool has_head = prefix_.kind == frame || prefix_.kind == lent_frame;
+  if (prefix_.kind > farewell || has_head != (prefix_.head_size > 0) || prefix_.head_size > WEFT_LARGEST_HEAD ||
+      prefix_.payload_size > (has_head ? WEFT_LARGEST_PAYLOAD : 0)) {
     state_ = State::malformed;
+    return false;
   }
-  return state_ == State::reading;
+  receipts_heard += prefix_.receipts;
+  if (prefix_.kind == farewell) state_ = State::farewell;
+  return has_head;
 }
 
 void FrameReader::announce(const std::byte* head, weft_peer peer, weft_transport_events& events) {

@@ -10,8 +10,16 @@
 
 namespace weft::tcp {
 
-// With both sizes 0 it is a farewell: the last word on a connection that another replaces.
 struct Prefix {
+  enum class Kind : std::uint16_t {
+    frame,
+    lent_frame,  // its sender needs a receipt once the payload has been read
+    receipts,    // the prefix alone, when there is no frame for them to ride on
+    farewell,    // likewise: the last word on a connection that another replaces
+  };
+
+  Kind kind;
+  std::uint16_t receipts;
   std::uint32_t head_size;
   std::uint32_t payload_size;
 };
@@ -29,6 +37,9 @@ class FrameReader {
   State state() const { return state_; }
   // May be called from within an event.
   void stop() { state_ = State::stopped; }
+
+  std::uint64_t receipts_owed = 0;
+  std::uint64_t receipts_heard = 0;
 
  private:
   enum class Part : std::uint8_t { none, prefix, head, payload };

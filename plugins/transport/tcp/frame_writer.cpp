@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "plugins/transport/tcp/frame_reader.hpp"
 #include "plugins/transport/tcp/system_calls.hpp"
 
 namespace weft::tcp {
@@ -38,12 +37,14 @@ ssize_t send_joined(int socket, std::span<const iovec> pieces) {
 
 }  // namespace
 
-bool FrameWriter::write(int socket, const weft_frame& frame) {
-  const Prefix prefix{frame.head_size, frame.payload_size};
+bool FrameWriter::write(int socket, const Prefix& prefix, const weft_frame& frame, Lender& lender) {
   std::array pieces{piece(&prefix, sizeof prefix), piece(frame.head, frame.head_size),
                     piece(frame.payload, frame.payload_size)};
   const std::size_t size = sizeof prefix + frame.head_size + frame.payload_size;
-  ssize_t count = size <= largest_joined ? send_joined(socket, pieces) : send_pieces(socket, pieces);
+  lending_ = prefix.kind == Prefix::Kind::lent_frame;
+  ssize_t count = lending_                 ? send_pieces(socket, std::span(pieces).first(2), MSG_MORE)
+                  : size <= largest_joined ? send_joined(socket, pieces)
+                                           : send_pieces(socket, pieces);
   if (count == static_cast<ssize_t>(size)) [[likely]] {
     return true;
   }
@@ -54,17 +55,19 @@ bool FrameWriter::write(int socket, const weft_frame& frame) {
     copied_.insert(copied_.end(), rest.begin(), rest.end());
   }
   payload_ = bytes_of(pieces[2]).subspan(count);
-  if (!payload_.empty()) token = frame.token;
-  return true;
+  bool moved = false;
+  return !lending_ || resume(socket, lender, moved);
 }
 
-bool FrameWriter::resume(int socket, bool& moved) {
-  std::array pieces{piece(copied_.data(), copied_.size()), piece(payload_.data(), payload_.size())};
-  ssize_t count = send_pieces(socket, pieces);
-  if (count < 0) return errno == EAGAIN;
-  moved = true;
-  copied_ = std::vector(copied_.begin() + spend(count, copied_.size()), copied_.end());
-  payload_ = payload_.subspan(count);
+bool FrameWriter::resume(int socket, Lender& lender, bool& moved) {
+  do {
+    std::array pieces{piece(copied_.data(), copied_.size()), piece(payload_.data(), lending_ ? 0 : payload_.size())};
+    ssize_t count = lending_ && copied_.empty() ? lender.send(socket, payload_) : send_pieces(socket, pieces);
+    if (count <= 0) return count == 0 || errno == EAGAIN;
+    moved = true;
+    copied_ = std::vector(copied_.begin() + spend(count, copied_.size()), copied_.end());
+    payload_ = payload_.subspan(count);
+  } while (lending_ && !idle());
   return true;
 }
 

@@ -1,13 +1,12 @@
-// FrameWriter sends each frame in one system call, and holds the rest of the one that the socket had no room for.
+// FrameWriter sends each frame at once, and holds the rest of the one that the socket had no room for.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "schemas/transport.h"
+#include "plugins/transport/tcp/frame_reader.hpp"
+#include "plugins/transport/tcp/lender.hpp"
 
 namespace weft::tcp {
 
@@ -15,18 +14,17 @@ namespace weft::tcp {
 class FrameWriter {
  public:
   bool idle() const { return copied_.empty() && payload_.empty(); }
+  bool holds_payload() const { return !payload_.empty(); }
 
   // Only while idle.
-  bool write(int socket, const weft_frame& frame);
+  bool write(int socket, const Prefix& prefix, const weft_frame& frame, Lender& lender);
   // Only while not idle. Sets `moved` if any byte left.
-  bool resume(int socket, bool& moved);
-
-  // Of the frame whose payload is held, until it is taken from here.
-  std::optional<std::uint64_t> token;
+  bool resume(int socket, Lender& lender, bool& moved);
 
  private:
   std::vector<std::byte> copied_;
   std::span<const std::byte> payload_;
+  bool lending_ = false;
 };
 
 }  // namespace weft::tcp

@@ -24,6 +24,10 @@ constexpr Nanoseconds silence_until_cold = 2 * ipc::millisecond;
 constexpr Nanoseconds cold_period = 10 * microsecond;
 constexpr Nanoseconds cold_period_when_busy = 100 * microsecond;
 
+// Receipts ride on the frames that go back, since a send of their own costs as much as copying 32 KiB.
+constexpr std::uint64_t most_receipts_owed = 4;
+constexpr Nanoseconds receipt_delay = 20 * microsecond;
+
 // What is read ahead may turn out to be payload, which is then copied twice. After a payload, that is likely.
 constexpr std::size_t read_ahead = 16 << 10;
 constexpr std::size_t read_ahead_of_gap = 1 << 10;
@@ -37,6 +41,7 @@ Lane::Lane(const weft_host& host, const Identity& identity, const Address& own, 
       listener_(std::move(listener)),
       epoll_(ipc::above_standard_streams(epoll_create1(EPOLL_CLOEXEC))),
       alarm_(ipc::above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
+      lender_(host.setting_number(&host, "lending_threshold")),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(read_ahead)) {
   epoll_event callers{EPOLLIN | EPOLLET, {.ptr = &listener_}};
   epoll_event alarm{EPOLLIN, {.ptr = &alarm_}};
@@ -68,14 +73,29 @@ weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
   }
   Connection& connection = *peer.main;
   if (!connection.writer.idle() || (peer.surplus != nullptr && peer.surplus->handshake.dialling())) return WEFT_RETRY;
-  if (!connection.writer.write(connection.socket.get(), frame)) [[unlikely]] {
-    lose(peer, strerrordesc_np(errno));
-    return WEFT_RETRY;
+  const bool lends = lender_.would_lend(frame.payload_size);
+  if (!write(connection, lends ? Prefix::Kind::lent_frame : Prefix::Kind::frame, frame)) return WEFT_RETRY;
+  if (lends) {
+    connection.lent.push_back(frame.token);
+  } else if (connection.writer.holds_payload()) {
+    connection.held = frame.token;
+  } else {
+    return WEFT_DONE;
   }
-  if (connection.writer.idle()) return WEFT_DONE;
-  const weft_outcome outcome = connection.writer.token ? WEFT_POSTED : WEFT_DONE;
-  watch(connection);
-  return outcome;
+  return WEFT_POSTED;
+}
+
+// Says whether the connection is still there.
+bool Lane::write(Connection& connection, Prefix::Kind kind, const weft_frame& frame) {
+  const std::uint16_t receipts = std::min<std::uint64_t>(connection.reader.receipts_owed, UINT16_MAX);
+  connection.receipts_due = (connection.reader.receipts_owed -= receipts) > 0;
+  if (connection.writer.write(connection.socket.get(), {kind, receipts, frame.head_size, frame.payload_size}, frame,
+                              lender_)) {
+    watch(connection);
+  } else {
+    lose(*connection.peer, strerrordesc_np(errno));
+  }
+  return connection.stage == Connection::Stage::open;
 }
 
 bool Lane::poll(weft_transport_events& events) {
@@ -117,8 +137,15 @@ bool Lane::poll_cold(weft_transport_events& events) {
 bool Lane::serve(Connection& connection, weft_transport_events& events) {
   // Nothing from a new connection may come before the news that the old one broke.
   if (connection.stage != Connection::Stage::open || !connection.peer->failure.empty()) return false;
-  const bool wrote = (!connection.writer.idle() || connection.owes_farewell) && flush(connection, events);
-  return (connection.stage == Connection::Stage::open && read(connection, events)) || wrote;
+  const bool wrote = connection.has_output() && flush(connection, events);
+  if (connection.stage != Connection::Stage::open) return wrote;
+  const bool heard = read(connection, events);
+  const std::uint64_t owed = connection.reader.receipts_owed;
+  if (owed > 0 && (!connection.hot || owed >= most_receipts_owed || now_ - connection.heard_at > receipt_delay)) {
+    connection.receipts_due = true;
+    watch(connection);
+  }
+  return heard || wrote;
 }
 
 bool Lane::read(Connection& connection, weft_transport_events& events) {
@@ -135,26 +162,38 @@ bool Lane::read(Connection& connection, weft_transport_events& events) {
   connection.heard_at = now_;
   const std::size_t in_gap = std::min<std::size_t>(count, gap.size());
   connection.reader.take(in_gap, {buffer_.get(), count - in_gap}, peer.name, events);
+  if (connection.reader.receipts_heard > 0) take_receipts(connection, events);
   if (connection.reader.state() == FrameReader::State::farewell) take_farewell(connection);
   if (connection.reader.state() == FrameReader::State::malformed) lose(peer, "a malformed frame came through it");
   return true;
 }
 
+void Lane::take_receipts(Connection& connection, weft_transport_events& events) {
+  for (std::uint64_t& heard = connection.reader.receipts_heard;
+       heard > 0 && connection.stage == Connection::Stage::open; --heard) {
+    // The last one lent cannot have been read if it has not all left.
+    if (connection.lent.size() <= (connection.writer.holds_payload() && !connection.held ? 1 : 0)) {
+      return lose(*connection.peer, "a receipt came for nothing");
+    }
+    const std::uint64_t token = connection.lent.front();
+    connection.lent.erase(connection.lent.begin());
+    events.sent(&events, connection.peer->name, token);
+  }
+}
+
 bool Lane::flush(Connection& connection, weft_transport_events& events) {
-  FrameWriter& writer = connection.writer;
-  const int socket = connection.socket.get();
-  bool moved = false;
-  if (!writer.idle() ? !writer.resume(socket, moved)
-                     : std::exchange(connection.owes_farewell, false) && !writer.write(socket, {})) {
-    lose(*connection.peer, strerrordesc_np(errno));
+  if (connection.writer.idle()) {
+    write(connection, std::exchange(connection.owes_farewell, false) ? Prefix::Kind::farewell : Prefix::Kind::receipts);
     return true;
   }
-  if (!writer.idle()) return moved;
+  bool moved = false;
+  if (!connection.writer.resume(connection.socket.get(), lender_, moved))
+    lose(*connection.peer, strerrordesc_np(errno));
   watch(connection);
-  if (writer.token && connection.stage == Connection::Stage::open) {
-    events.sent(&events, connection.peer->name, *std::exchange(writer.token, {}));
+  if (connection.held && connection.writer.idle() && connection.stage == Connection::Stage::open) {
+    events.sent(&events, connection.peer->name, *std::exchange(connection.held, {}));
   }
-  return true;
+  return moved;
 }
 
 void Lane::warm(Connection& connection) {
@@ -175,13 +214,13 @@ void Lane::cool(Connection& connection) {
   std::erase(hot_, &connection);
   connection.hot = false;
   connection.cold_reads = 0;
+  connection.receipts_due = connection.reader.receipts_owed > 0;
   watch(connection);
 }
 
 // Brings the epoll set up to date. A socket that is in it makes every packet dearer, which is why hot ones leave.
 void Lane::watch(Connection& connection) {
-  const bool writing =
-      connection.handshake.outgoing() != nullptr || !connection.writer.idle() || connection.owes_farewell;
+  const bool writing = connection.handshake.outgoing() != nullptr || connection.has_output();
   const bool absent = connection.hot || connection.stage == Connection::Stage::closed;
   epoll_event event{absent ? 0U : writing ? EPOLLIN | EPOLLOUT : EPOLLIN, {.ptr = &connection}};
   if (event.events == connection.watched) return;

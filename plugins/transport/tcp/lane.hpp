@@ -21,6 +21,8 @@ namespace weft::tcp {
 struct Peer;
 
 struct Connection {
+  bool has_output() const { return !writer.idle() || owes_farewell || receipts_due; }
+
   enum class Stage : std::uint8_t { greeting, open, closed };
 
   ipc::Descriptor socket;
@@ -29,12 +31,15 @@ struct Connection {
   Stage stage = Stage::greeting;
   bool hot = false;              // polled directly, and so out of the epoll set
   bool owes_farewell = false;    // once its writer is idle
+  bool receipts_due = false;     // they have waited long enough for a frame to ride on
   std::uint32_t watched = 0;     // what the epoll set waits for
   std::uint32_t cold_reads = 0;  // since it was last hot
   ipc::Nanoseconds heard_at = 0;
   ipc::Nanoseconds deadline = 0;  // of the handshake
   FrameReader reader;
   FrameWriter writer;
+  std::optional<std::uint64_t> held;  // the token of a payload that the writer is copying
+  std::vector<std::uint64_t> lent;    // the tokens of those that wait for a receipt
   std::list<Connection>::iterator position;
 };
 
@@ -69,6 +74,8 @@ class Lane {
   bool poll_cold(weft_transport_events& events);
   bool serve(Connection& connection, weft_transport_events& events);
   bool read(Connection& connection, weft_transport_events& events);
+  bool write(Connection& connection, Prefix::Kind kind, const weft_frame& frame = {});
+  void take_receipts(Connection& connection, weft_transport_events& events);
   bool flush(Connection& connection, weft_transport_events& events);
   void warm(Connection& connection);
   void cool(Connection& connection);
@@ -111,6 +118,7 @@ class Lane {
   ipc::Nanoseconds cold_polled_at_ = 0;
   ipc::Nanoseconds cold_busy_at_ = 0;
   ipc::Nanoseconds accept_at_ = WEFT_NO_DEADLINE;
+  Lender lender_;
   bool warned_ = false;
   std::unique_ptr<std::byte[]> buffer_;
 };
