@@ -3,10 +3,12 @@
 import functools
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
+
+from tests.launch.jobs import Jobs
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +21,16 @@ def prefix() -> Path:
 @pytest.fixture(scope="session")
 def mpiexec(prefix: Path) -> Path:
     return prefix / "bin" / "mpiexec"
+
+
+@pytest.fixture
+def jobs(mpiexec: Path) -> Iterator[Jobs]:
+    """Also holds every test to leaving no process behind."""
+    started = Jobs(mpiexec)
+    yield started
+    left = started.processes()
+    started.kill_all()
+    assert left == {}
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,14 @@ def test_each_generation_shares_a_new_job_id_and_an_empty_segment(jobs):
     assert all(first != second for first, second in zip(*shared, strict=True))
 
 
+def test_only_a_job_of_several_nodes_has_a_secret_and_each_has_its_own(jobs):
+    split = shlex.join([*MEMBER, "join { rank: RANK split_host: 1 }"])
+    lines = sorted_lines(jobs.run("-n", 2, "sh", "-c", f"{split}; {split}; {shlex.join(JOIN)}"))
+    secrets = Counter(found[1] for line in lines if (found := re.search(r'secret: "(.{20,})" }', line)))
+    assert list(secrets.values()) == [2, 2]
+    assert len({re.search(r"file: (\d+)", line)[1] for line in lines}) == 2 + 2 + 1
+
+
 @two_cpus
 @pytest.mark.parametrize(
     ("flags", "expected"),

@@ -20,14 +20,27 @@ bool can_wait_for(idtype_t kind, pid_t process) {
   return waitid(kind, process, &ignored, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-}  // namespace
+struct Standing {
+  char state = 0;
+  pid_t parent = 0;
+};
 
 // The file reads "PID (NAME) STATE PARENT ...", and the name may hold any character.
-pid_t parent_of(pid_t process) {
+Standing standing_of(pid_t process) {
   const std::string status = read_system_file(fmt::format("/proc/{}/stat", process));
   const std::size_t name_end = status.rfind(')');
-  pid_t parent = 0;
-  return name_end != std::string::npos && std::sscanf(&status[name_end], ") %*c %d", &parent) == 1 ? parent : 0;
+  Standing standing;
+  if (name_end != std::string::npos) std::sscanf(&status[name_end], ") %c %d", &standing.state, &standing.parent);
+  return standing;
+}
+
+}  // namespace
+
+pid_t parent_of(pid_t process) { return standing_of(process).parent; }
+
+bool is_stopped(pid_t process) {
+  const char state = standing_of(process).state;
+  return state == 'T' || state == 't';
 }
 
 bool has_children() { return can_wait_for(P_ALL, 0); }

@@ -9,6 +9,8 @@ namespace weft::launch {
 
 // 0 if there is no such process.
 pid_t parent_of(pid_t process);
+// By a signal or by a debugger.
+bool is_stopped(pid_t process);
 bool has_children();
 std::vector<pid_t> children();
 // Kills and reaps every descendant, but for the children in `spared` and their own descendants.

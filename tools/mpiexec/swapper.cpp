@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/process_tree.hpp"
 
 namespace weft::launch {
 namespace {
@@ -36,7 +37,7 @@ void Swapper::equip(int rank) {
   roster_.ask({rank}, {WEFT__AGENT__ORDER__STEP__ADOPT, epoch_, transport_},
               [this, epoch = epoch_](const std::vector<Answer>& answers) {
                 const std::string failure = first_failure(roster_, answers);
-                if (!failure.empty()) escape(epoch, setting_, failure);
+                if (!failure.empty() && begin_escape(epoch)) escape(setting_, failure);
               });
 }
 
@@ -50,13 +51,19 @@ void Swapper::swap(const std::weak_ptr<Line>& asker, std::string request, Second
 }
 
 void Swapper::break_down(int rank, Epoch epoch, const std::string& cause) {
-  escape(epoch, "", fmt::format("{}: {}", roster_.name(rank), cause));
+  if (!begin_escape(epoch)) return;
+  // A stopped rank cannot be dialled, which is no fault of the transport. The job gets it anew once that rank runs.
+  if (std::ranges::any_of(roster_.enrolled(), [&](int member) { return is_stopped(roster_[member].pid); })) {
+    return enqueue({.request = transport_, .escaped = epoch});
+  }
+  escape("", fmt::format("{}: {}", roster_.name(rank), cause));
 }
 
-void Swapper::escape(Epoch epoch, std::string request, std::string cause) {
-  if (epoch != epoch_ || std::exchange(escaping_, epoch) == epoch) return;
+bool Swapper::begin_escape(Epoch epoch) { return epoch == epoch_ && std::exchange(escaping_, epoch) != epoch; }
+
+void Swapper::escape(std::string request, std::string cause) {
   ruled_out_.insert(transport_);
-  enqueue({.request = std::move(request), .escaped = epoch, .cause = std::move(cause)});
+  enqueue({.request = std::move(request), .escaped = epoch_, .cause = std::move(cause)});
 }
 
 void Swapper::enqueue(Change change) {

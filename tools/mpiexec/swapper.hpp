@@ -43,7 +43,9 @@ class Swapper {
 
   Change& change() { return *queue_.front(); }
   void enqueue(Change change);
-  void escape(Epoch epoch, std::string request, std::string cause);
+  // True for the first complaint about the epoch in use.
+  bool begin_escape(Epoch epoch);
+  void escape(std::string request, std::string cause);
   void begin_next();
   std::string obstacle() const;
   void ask_all(Stage stage, Order order, void (Swapper::*next)(const std::vector<Answer>&));

@@ -1,0 +1,91 @@
+"""Checked traffic under random swaps, sidecar kills and connection resets.
+
+WEFT_TEST_EVENTS sets how many there are, and WEFT_TEST_SEED which.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.launch.jobs import status_field, wait_until
+from tests.swap.steered import reset_connections
+
+EVENTS = int(os.environ.get("WEFT_TEST_EVENTS", "60"))
+SEED = int(os.environ.get("WEFT_TEST_SEED", "1"))
+
+
+class Chaos:
+    def __init__(self, site, job):
+        self.site, self.job = site, job
+        self.random = random.Random(SEED)
+        self.ranks = [rank["pid"] for rank in job.ranks()]
+        self.done = Counter()
+
+    def request(self):
+        return (
+            f"tcp@{self.random.choice([self.site.version, '99.0'])}{self.random.choice(['', ':sidecar', ':sidecar'])}"
+        )
+
+    def swap(self):
+        self.job.swap(self.request())
+        return True
+
+    def kill(self):
+        sidecars = self.site.jobs.named("weft-sidecar")
+        if sidecars:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.random.choice(sidecars), signal.SIGKILL)
+        return bool(sidecars)
+
+    def kill_during_swap(self):
+        before = set(self.site.jobs.named("weft-sidecar"))
+        swap = self.site.start_weft("swap", self.job.pid, self.request())
+        while swap.poll() is None and set(self.site.jobs.named("weft-sidecar")) <= before:
+            pass
+        killed = self.kill()
+        result = self.site.jobs.finish(swap)
+        assert result.returncode == 0 or "Nothing has changed" in result.stderr, result.stderr
+        return killed
+
+    def reset(self):
+        holders = self.site.jobs.named("weft-sidecar") or self.ranks
+        return reset_connections(self.random.choice(holders), abruptly=self.random.random() < 0.5) > 0
+
+    def run(self, events):
+        goal = self.done.total() + events
+        while self.done.total() < goal:
+            event = self.random.choice([self.swap, self.kill, self.kill_during_swap, self.reset])
+            self.done[event.__name__] += event()
+            time.sleep(self.random.choice([0, 0.002, 0.02]))
+            if self.random.random() < 0.2:
+                self.job.wait_for_traffic()
+
+    def footprint(self):
+        """Descriptors and KiB of the agent and of each rank, in a state that is always the same."""
+        self.job.swap("tcp@99.0")
+        self.job.wait_for_traffic()
+        wait_until(lambda: not self.site.jobs.named("weft-sidecar"))
+        processes = [*self.site.jobs.named("weft-agent"), *self.ranks]
+        descriptors = [len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in processes]
+        memory = [int(status_field(pid, "RssAnon")) + int(status_field(pid, "RssShmem")) for pid in processes]
+        return descriptors, memory
+
+
+def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
+    site.install_tcp("99.0")
+    job = site.start(3, "mixed", 2)
+    chaos = Chaos(site, job)
+    chaos.run(EVENTS // 3)
+    descriptors, memory = chaos.footprint()
+    chaos.run(EVENTS - EVENTS // 3)
+    later_descriptors, later_memory = chaos.footprint()
+    print(dict(chaos.done), descriptors, later_descriptors, memory, later_memory)
+
+    # A pair of ranks has one connection on a lane, or two if both dialled at once.
+    assert all(later <= earlier + 6 for earlier, later in zip(descriptors, later_descriptors, strict=True))
+    assert all(later <= earlier + 4096 for earlier, later in zip(memory, later_memory, strict=True))
+    assert job.finish(notices=r"(mpiexec: using the transport .*\n)*").startswith("rounds ")
