@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.launch.jobs import wait_until
+from tests.swap.steered import reset_connections
 
 
 def test_a_job_that_is_swapped_crashed_and_upgraded_gives_the_same_bits(site):
@@ -113,6 +114,18 @@ def test_a_stopped_rank_makes_swaps_time_out_and_change_nothing(site):
     job.wait_for_traffic()
     assert job.transports() == {(site.version, "in_process")}
     job.swap("tcp:sidecar")
+    job.finish()
+
+
+def test_a_transport_is_not_blamed_for_a_stopped_rank(site):
+    job = site.start(2, "mixed", 1, flags=("--set", "link_timeout=100"))
+    dialler = job.ranks()[0]["pid"]
+    with job.stopped(1):
+        if reset_connections(dialler, abruptly=True) == 0:
+            pytest.skip("needs pidfd_getfd")
+        wait_until(lambda: "an earlier swap" in site.complaint("swap", job.pid, "tcp", "--timeout", 0.01))
+    job.wait_for_traffic()
+    assert job.transports() == {(site.version, "in_process")}
     job.finish()
 
 
