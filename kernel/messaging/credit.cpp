@@ -70,7 +70,9 @@ void Credit::extend() {
 }
 
 Standing standing_of(const Presence& rank) {
-  if (rank.sleepers > 0 && rank.doorbell.armed() != 0) return {true, rank.awaited};
+  // Asleep, and nothing has come since it last looked: a ring disarms only its own lane.
+  const LaneSet attended = rank.attended;
+  if (rank.sleepers > 0 && (rank.doorbell.armed() & attended) == attended) return {true, rank.awaited};
   return {rank.phase == Presence::Phase::stopped || ipc::now() - rank.polled_at < polling_pulse, LocalRank::any};
 }
 

@@ -118,6 +118,7 @@ enum class Unexpected { keep, leave };
     while (channel.reads_ring()) drain_ring(lane, channel, channel.peek());
     on_frame(lane, channel, cell, Unexpected::keep);
     lane.inbox.consume();
+    if (taken == 0) channel.notify();  // it may be waiting for room
   }
 }
 

@@ -182,7 +182,6 @@ void Waiter::yield() {
   stage_ = Stage::sleeping;
   nap_ = shortest_nap;
   own.awaited = awaited_ != nullptr ? peer_of(*awaited_) : LocalRank::any;
-  ++own.sleepers;
   ticket_ = own.doorbell.arm(interests_of(lanes_));
 }
 
@@ -191,7 +190,9 @@ void Waiter::sleep() {
   Presence& own = this_node().own();
   const LaneSet interests = interests_of(lanes_);
   leave_links_to_service(interests);
+  ++own.sleepers;
   own.doorbell.sleep(ticket_, interests, nap_);
+  --own.sleepers;
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;
   ticket_ = own.doorbell.arm(interests);
@@ -199,9 +200,8 @@ void Waiter::sleep() {
 }
 
 void Waiter::get_up() {
-  Presence& own = this_node().own();
-  own.attended.store(0, std::memory_order_relaxed);
-  if (std::exchange(stage_, Stage::spinning) == Stage::sleeping) --own.sleepers;
+  this_node().own().attended.store(0, std::memory_order_relaxed);
+  stage_ = Stage::spinning;
 }
 
 void after_test(LaneSet lanes, bool moved, bool found) {

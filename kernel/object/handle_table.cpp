@@ -14,8 +14,8 @@ constexpr std::uint32_t handle_mask = 0x7fffffff;  // Fortran holds handles in s
 HandleSlots::Slot& HandleSlots::slot(std::uint32_t index) {
   std::atomic<Slot*>& page = pages_[index / page_slots];
   if (page.load(std::memory_order_relaxed) == nullptr) {
-    // calloc leaves the part of a page that is never used untouched.
-    auto* slots = static_cast<Slot*>(std::calloc(page_slots, sizeof(Slot)));
+    // calloc leaves a block of twice this size untouched, and the rest of it takes no memory.
+    auto* slots = static_cast<Slot*>(std::calloc(2 * page_slots, sizeof(Slot)));
     if (slots == nullptr) throw std::bad_alloc();
     page.store(slots, std::memory_order_release);
   }

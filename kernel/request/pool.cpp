@@ -1,5 +1,7 @@
 #include "kernel/request/pool.hpp"
 
+#include <cstdlib>
+#include <memory>
 #include <new>
 
 namespace weft {
@@ -12,16 +14,20 @@ constinit std::atomic<std::uint32_t> pages_made = 0;
 constinit std::array<std::atomic<Request*>, RequestPool::page_count> RequestPool::pages_{};
 
 void RequestPool::grow(Lane& lane) {
-  constexpr std::uint32_t first_page = static_cast<std::uint32_t>(finished_send) / page_size + 1;
-  const std::uint32_t page = first_page + pages_made++;
-  if (page >= page_count) throw std::bad_alloc();
-  auto* requests = new Request[page_size]();
-  for (std::uint32_t index = page_size; index-- > 0;) {
-    requests[index].handle = Handle{page * page_size + index};
-    requests[index].lane = &lane;
-    requests[index].links[0].next = std::exchange(free_, &requests[index]);
+  if (unused_ % page_size == 0) {
+    constexpr std::uint32_t first_page = static_cast<std::uint32_t>(finished_send) / page_size + 1;
+    const std::uint32_t page = first_page + pages_made++;
+    // Zeroed, so that no handle finds a request that was never used, and large enough for calloc to touch none of it.
+    std::size_t space = (page_size + 1) * sizeof(Request);
+    void* block = page < page_count ? blocks_.emplace_back(std::calloc(space, 1)) : nullptr;
+    if (block == nullptr) throw std::bad_alloc();
+    pages_[page] = static_cast<Request*>(std::align(alignof(Request), page_size * sizeof(Request), block, space));
+    unused_ = page * page_size;
   }
-  pages_[page].store(requests, std::memory_order_release);
+  const Handle handle{unused_++};
+  free_ = new (&at(handle)) Request();
+  free_->handle = handle;
+  free_->lane = &lane;
 }
 
 }  // namespace weft

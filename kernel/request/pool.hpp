@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "kernel/request/request.hpp"
 
@@ -52,7 +53,7 @@ class RequestPool {
 
  private:
   // Like every handle: 24 bits of index and 7 of generation.
-  static constexpr std::uint32_t page_size = 128;
+  static constexpr std::uint32_t page_size = 4096;
   static constexpr std::uint32_t page_count = (1 << 24) / page_size;
   static constexpr std::uint32_t handle_mask = 0x7fffffff;
 
@@ -60,6 +61,8 @@ class RequestPool {
 
   static std::array<std::atomic<Request*>, page_count> pages_;
   Request* free_ = nullptr;
+  std::uint32_t unused_ = 0;  // the index of the next request that has never been used, unless that begins a page
+  std::vector<void*> blocks_;
 };
 
 }  // namespace weft
