@@ -32,6 +32,10 @@ def test_the_header_has_every_function_of_the_standard_abi_and_its_profiling_twi
     assert re.findall(r"^\w+ PMPI_(\w+\(.*)", text, re.MULTILINE) == functions
 
 
+def test_an_extension_keeps_its_own_prefix():
+    assert "\n#define MPIX_BFLOAT16 ((MPI_Datatype)0x2ff)\n" in header(table.read(TABLE))
+
+
 def test_one_line_gives_the_three_forms_of_a_collective_and_their_large_twins(read):
     calls = read("- Mix(inout data(buf, n, type), # a comment\n    shifts: displacement[], comm) forms")
     assert [call.name for call in calls] == ["Mix", "Mix_c", "Imix", "Imix_c", "Mix_init", "Mix_init_c"]

@@ -32,13 +32,13 @@ def header(api: Api) -> str:
 
 
 def _enumeration(group: Constants) -> str:
-    members = ",\n".join(f"  MPI_{name} = {value}" for name, value in group.values.items())
+    members = ",\n".join(f"  {name} = {value}" for name, value in group.values.items())
     return f"typedef enum {group.kind.type} {{\n{members}\n}} {group.kind.type};"
 
 
 def _macros(group: Constants) -> str:
     """Macros rather than enumerators, because programs test for them with #ifdef."""
-    return "\n".join(f"#define MPI_{name} {_literal(group, value)}" for name, value in group.values.items())
+    return "\n".join(f"#define {name} {_literal(group, value)}" for name, value in group.values.items())
 
 
 def _literal(group: Constants, value: int) -> str:

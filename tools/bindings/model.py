@@ -89,7 +89,7 @@ class Call:
 @dataclass(frozen=True)
 class Constants:
     kind: Kind
-    values: dict[str, int]  # by name, without MPI_
+    values: dict[str, int]  # by the whole name
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,8 @@ def _constants(path: Path, kinds: Kinds) -> list[Constants]:
         with _located(place):
             match = _match(_CONSTANTS, entry, "a group of constants")
             pairs = (pair.split("=") for pair in match["values"].split())
-            groups.append(Constants(_kind(match["kind"], kinds), {name: int(value, 0) for name, value in pairs}))
+            values = {name if name.startswith("MPIX_") else f"MPI_{name}": int(value, 0) for name, value in pairs}
+            groups.append(Constants(_kind(match["kind"], kinds), values))
     return groups
 
 
