@@ -51,6 +51,32 @@ void Schedule::set_neighbours(const Neighbours& neighbours) {
   }
 }
 
+// The standard wants equal lengths, but programs give the room that they have, as in MPI_Recv. That is harmless where
+// only the two ends know a block's length: it then has no say in the algorithm, and nobody passes the block on.
+bool Schedule::takes_less() const {
+  return asked_.collective == WEFT_GATHERV || asked_.collective == WEFT_SCATTERV ||
+         asked_.collective == WEFT_ALLTOALLV || asked_.collective == WEFT_NEIGHBOUR_EXCHANGE;
+}
+
+// Only a message that is a whole block and lands in the program's own buffer leaves the rest of it as it was.
+bool Schedule::takes_less(const weft_step& step, const Request& request) const {
+  const bool whole_block =
+      step.to.space == WEFT_OUTPUT_BLOCK || (step.to.space == WEFT_OUTPUT && step.length == output_.size());
+  return takes_less() && whole_block && request.size < step.length;
+}
+
+bool Schedule::shorten_own_output(Bytes sent) {
+  if (!takes_less()) return false;
+  const bool listed = asked_.output_blocks > 0;
+  Buffer& block = listed ? lists_->output_blocks[asked_.rank] : output_;
+  const Datatype* const type = block.layout();
+  if (sent > block.size() || (type != nullptr && sent % type->size() != 0)) return false;
+  asked_.output_bytes -= block.size() - sent;
+  if (listed) lists_->asked.output_sizes[asked_.rank] = sent;
+  block = type != nullptr ? Buffer(block.address(), sent / type->size(), *type) : Buffer(block.address(), sent);
+  return true;
+}
+
 void Schedule::keep_types() {
   const auto keep = [&](const Buffer& buffer) {
     if (buffer.layout() == nullptr || (!kept_types_.empty() && kept_types_.back() == buffer.layout())) return;
@@ -134,7 +160,7 @@ Buffer Schedule::locate_elements(const weft_place& place, Bytes length) const {
 }
 
 inline void Schedule::end_transfer(Lane& lane, const weft_step& step, Request& request) {
-  if (step.action == WEFT_RECEIVE && request.size != step.length) [[unlikely]] {
+  if (step.action == WEFT_RECEIVE && request.size != step.length && !takes_less(step, request)) [[unlikely]] {
     remember(length_mismatch(request.envelope.source, request.size, step.length));
   } else if (const Result<> outcome = request.outcome(); !outcome) [[unlikely]] {
     remember(outcome.error());

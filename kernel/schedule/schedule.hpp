@@ -84,6 +84,9 @@ class Schedule final : public Operation {
     return asked_.output_blocks > 0 ? lists_->output_blocks[asked_.rank].size() : output_.size() / asked_.size;
   }
 
+  // Makes this rank expect from itself only the `sent` bytes, if it may receive less than it has room for.
+  [[gnu::cold]] bool shorten_own_output(Bytes sent);
+
   // Lets it outlive the call that described it, after which the program may free the datatypes.
   void keep_types();
 
@@ -109,6 +112,8 @@ class Schedule final : public Operation {
   }
 
   Lists& lists();
+  bool takes_less() const;
+  [[gnu::cold]] bool takes_less(const weft_step& step, const Request& request) const;
   Bytes staging_size(weft_space space, const Buffer& given) const;
   void stage(std::byte* memory);
   Buffer locate(const weft_place& place, Bytes length) const;

@@ -238,12 +238,48 @@ TEST_P(Movement, MismatchedLengthsAreErrorsAndWriteNothingBeyond) {
     const int error = COLLECTIVE(Gatherv, gatherv, mine.data(), rank == 0 ? 2 : sent, MPI_INT, in.data(),
                                  blocks.counts.data(), blocks.displacements.data(), MPI_INT, 0, MPI_COMM_WORLD);
     const int mismatch = sent > 2 ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
-    EXPECT_EQ(class_of(error), rank == 0 && size > 1 ? mismatch : MPI_SUCCESS);
+    EXPECT_EQ(class_of(error), rank == 0 && size > 1 && sent > 2 ? mismatch : MPI_SUCCESS);
     for (const int displacement : blocks.displacements) EXPECT_EQ(in[displacement + 2], -1);
     EXPECT_EQ(
         class_of(COLLECTIVE(Allgather, allgather, mine.data(), sent, MPI_INT, all.data(), 2, MPI_INT, MPI_COMM_WORLD)),
         mismatch);
   }
+}
+
+TEST_P(Movement, BlocksThatOnlyTheirEndsKnowMayBeShorterThanTheirRoom) {
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+  MPI_Type_commit(&spaced);
+  const Uneven sent(size, [](int) { return 2; });
+  const Uneven room(size, [](int) { return 3; });
+  const Ints out(sent.total, rank);
+  for (const int stride : {1, 2}) {
+    const MPI_Datatype type = stride == 1 ? MPI_INT : spaced;
+    const Ints untouched(room.total * stride, -1);
+    Ints from_all = untouched;
+    for (int peer = 0; peer < size; ++peer) {
+      for (const int index : {0, 1}) from_all[(room.displacements[peer] + index) * stride] = peer;
+    }
+    Ints in = untouched;
+    EXPECT_EQ(COLLECTIVE(Gatherv, gatherv, out.data(), 2, MPI_INT, in.data(), room.counts.data(),
+                         room.displacements.data(), type, 0, MPI_COMM_WORLD),
+              MPI_SUCCESS);
+    EXPECT_EQ(in, rank == 0 ? from_all : untouched);
+
+    in = untouched;
+    EXPECT_EQ(COLLECTIVE(Alltoallv, alltoallv, out.data(), sent.counts.data(), sent.displacements.data(), MPI_INT,
+                         in.data(), room.counts.data(), room.displacements.data(), type, MPI_COMM_WORLD),
+              MPI_SUCCESS);
+    EXPECT_EQ(in, from_all);
+
+    Ints from_root = in = untouched;
+    from_root[0] = from_root[stride] = 0;
+    EXPECT_EQ(COLLECTIVE(Scatterv, scatterv, out.data(), sent.counts.data(), sent.displacements.data(), MPI_INT,
+                         in.data(), 3, type, 0, MPI_COMM_WORLD),
+              MPI_SUCCESS);
+    EXPECT_EQ(in, from_root);
+  }
+  MPI_Type_free(&spaced);
 }
 
 TEST_P(Movement, BadArgumentsAreNamed) {

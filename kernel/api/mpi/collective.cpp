@@ -22,8 +22,8 @@ Result<Handle> finish_gather(CollectiveCall& call, const RawBuffer& from, bool i
 Result<Handle> finish_scatter(CollectiveCall& call, const RawBuffer& to, bool is_root) {
   if (!call->in_root_group() && (!is_root || !call.in_place(to.address))) {
     const Buffer output = WEFT_TRY(to.check());
-    if (is_root) WEFT_TRY(call.check_own_block({}, output.size()));
     call->set_output(output);
+    if (is_root) WEFT_TRY(call.check_own_block({}, output.size()));
   }
   return call.submit();
 }

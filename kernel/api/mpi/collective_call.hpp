@@ -58,13 +58,14 @@ class CollectiveCall {
   Result<> list_input(const BlockList& blocks, int count);
   Result<> list_output(const BlockList& blocks, int count);
 
-  // What a rank of an intracommunicator sends to itself must be what it expects from itself. A side that is not given
-  // is this rank's block of the buffer that the schedule has.
-  Result<> check_own_block(std::optional<Bytes> sent, std::optional<Bytes> expected) const {
+  // What a rank of an intracommunicator sends to itself must suit what it expects from itself. A side that is not
+  // given is this rank's block of the buffer that the schedule has.
+  Result<> check_own_block(std::optional<Bytes> sent, std::optional<Bytes> expected) {
     if (comm_.inter()) return {};
     if (!sent) sent = schedule_->own_input_size();
     if (!expected) expected = schedule_->own_output_size();
-    return *sent == *expected ? Result<>() : length_mismatch(comm_.rank(), *sent, *expected);
+    if (*sent == *expected || schedule_->shorten_own_output(*sent)) return {};
+    return length_mismatch(comm_.rank(), *sent, *expected);
   }
 
   Result<Handle> submit() {
