@@ -282,6 +282,16 @@ TEST_P(Movement, BlocksThatOnlyTheirEndsKnowMayBeShorterThanTheirRoom) {
   MPI_Type_free(&spaced);
 }
 
+TEST_P(Movement, ARankWhoseCallWasRefusedMayCallAgain) {
+  const ErrorsReturn errors_return;
+  int value = rank == 0 ? 7 : -1;
+  if (rank == 0) {
+    EXPECT_EQ(class_of(COLLECTIVE(Bcast, bcast, &value, -1, MPI_INT, 0, MPI_COMM_WORLD)), MPI_ERR_COUNT);
+  }
+  EXPECT_EQ(COLLECTIVE(Bcast, bcast, &value, 1, MPI_INT, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+  EXPECT_EQ(value, 7);
+}
+
 TEST_P(Movement, BadArgumentsAreNamed) {
   const ErrorsReturn errors_return;
   Ints data(size);
