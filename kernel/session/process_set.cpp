@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernel/control/job.hpp"
+#include "kernel/control/words.hpp"
 
 namespace weft {
 
@@ -17,7 +18,8 @@ std::span<const ProcessSet> process_sets() {
 
 Result<Members> members_of_process_set(std::string_view name) {
   for (const ProcessSet& set : process_sets()) {
-    if (set.name == name) return set.members();
+    // The names are URIs, and programs write "mpi://world" too.
+    if (lower_case(set.name) == lower_case(name)) return set.members();
   }
   return fail(MPI_ERR_ARG, "there is no process set \"{}\"; MPI_Session_get_nth_pset lists them", name);
 }

@@ -113,8 +113,12 @@ TEST_F(Attributes, ACallbackMayDeleteAttributesOfItsOwnerEvenItsOwn) {
 
 TEST_F(Attributes, AFreedKeyGoesWithItsLastAttribute) {
   int key = attach(1);
-  EXPECT_EQ(MPI_Comm_free_keyval(&key), MPI_ERR_KEYVAL);
+  int copy = key;
+  EXPECT_EQ(MPI_Comm_free_keyval(&copy), MPI_SUCCESS);
+  EXPECT_EQ(copy, MPI_KEYVAL_INVALID);
   EXPECT_EQ(MPI_Attr_delete(comm, key), MPI_SUCCESS);
+  EXPECT_EQ(deleted, Values{1});
+  EXPECT_EQ(MPI_Comm_free_keyval(&key), MPI_ERR_KEYVAL);
   EXPECT_EQ(MPI_Attr_put(comm, key, nullptr), MPI_ERR_KEYVAL);
 }
 

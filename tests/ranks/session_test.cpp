@@ -101,6 +101,16 @@ TEST(Session, ListsItsProcessSets) {
   MPI_Session_finalize(&session);
 }
 
+TEST(Session, FindsAProcessSetWhateverTheCaseOfItsName) {
+  MPI_Session session = start_session();
+  const MPI_Comm world = communicator_of(session, "mpi://WORLD");
+  int relation = MPI_UNEQUAL;
+  MPI_Comm_compare(communicator_of(session, "mpi://world"), world, &relation);
+  EXPECT_EQ(relation, MPI_CONGRUENT);
+  EXPECT_EQ(size_of(communicator_of(session, "MPI://Self")), 1);
+  MPI_Session_finalize(&session);
+}
+
 TEST(Session, ReportsTheHintsInForce) {
   const Hints asked("thread_level", "MPI_THREAD_FUNNELED");
   MPI_Info_set(asked, "mpi_memory_alloc_kinds", "teapot,mpi:alloc_mem");
@@ -132,6 +142,23 @@ int note_deletion(MPI_Comm comm, int /*key*/, void* /*value*/, void* deletions) 
   return MPI_SUCCESS;
 }
 
+std::vector<MPI_Comm> raised_on;
+
+void note_error(MPI_Comm* comm, int* /*code*/, ...) { raised_on.push_back(*comm); }
+
+// Needs a world model in which no handler has been set yet.
+void expect_world_to_handle_errors_until_self_has_a_handler() {
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(note_error, &handler);
+  for (const MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
+    MPI_Comm_set_errhandler(comm, handler);
+    int size = 0;
+    EXPECT_EQ(MPI_Type_size(MPI_DATATYPE_NULL, &size), MPI_ERR_TYPE);
+  }
+  EXPECT_EQ(raised_on, (std::vector{MPI_COMM_WORLD, MPI_COMM_SELF}));
+  MPI_Errhandler_free(&handler);
+}
+
 TEST(Session, LivesBeforeBesideAndAfterTheWorldModel) {
   MPI_Session lasting = start_session();
   MPI_Comm comm = communicator_of(lasting, "mpi://WORLD");
@@ -145,6 +172,7 @@ TEST(Session, LivesBeforeBesideAndAfterTheWorldModel) {
   EXPECT_TRUE(answer_of(MPI_Is_thread_main));
   std::thread([] { EXPECT_FALSE(answer_of(MPI_Is_thread_main)); }).join();
   EXPECT_EQ(roll_call(comm), first_ranks(size_of()));
+  expect_world_to_handle_errors_until_self_has_a_handler();
   {
     const ErrorsReturn errors_return;
     EXPECT_EQ(class_of(MPI_Init(nullptr, nullptr)), MPI_ERR_OTHER);

@@ -58,8 +58,8 @@ Result<int> create_key(ObjectKind kind, CopyAttribute on_copy, DeleteAttribute o
 
 Result<> free_key(ObjectKind kind, int& keyval) {
   Keyval* key = WEFT_TRY(find_key(kind, keyval));
-  if (key->freed.exchange(true)) return fail(MPI_ERR_KEYVAL, "key {} was already freed", keyval);
-  keyvals.withdraw(*key);
+  // Libraries free a key from its delete callback, which runs once for each attribute.
+  if (!key->freed.exchange(true)) keyvals.withdraw(*key);
   keyval = MPI_KEYVAL_INVALID;
   return {};
 }

@@ -1,7 +1,13 @@
 #include "kernel/api/mpi/error.hpp"
 
+#include <atomic>
+
+#include "kernel/communicator/communicator.hpp"
+
 namespace weft::mpi {
 namespace {
+
+constinit std::atomic<bool> self_has_own_handler = false;
 
 Result<> set_errhandler(ObjectKind kind, ErrorScope& scope, ErrorHandler& handler) {
   WEFT_TRY(handler.check_suits(kind));
@@ -31,7 +37,9 @@ Result<Ref<ErrorHandler>> session_create_errhandler(ErrorHandler::Callback callb
 Result<> errhandler_free(const ErrorHandler& /*handler*/) { return {}; }
 
 Result<> comm_set_errhandler(ErrorScope& comm, ErrorHandler& handler) {
-  return set_errhandler(ObjectKind::communicator, comm, handler);
+  WEFT_TRY(set_errhandler(ObjectKind::communicator, comm, handler));
+  if (comm.handle() == to_handle(MPI_COMM_SELF)) self_has_own_handler = true;
+  return {};
 }
 
 Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler) {
@@ -39,6 +47,11 @@ Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler) {
 }
 
 Result<Ref<ErrorHandler>> get_errhandler(const ErrorScope& scope) { return scope.error_handler(); }
+
+// MPI 4.0 moved them from MPI_COMM_WORLD to MPI_COMM_SELF, but most programs still set a handler only on the former.
+const ErrorScope* scope_of_other_errors() {
+  return communicators.find(reinterpret_cast<std::uintptr_t>(self_has_own_handler ? MPI_COMM_SELF : MPI_COMM_WORLD));
+}
 
 Result<> comm_call_errhandler(const ErrorScope& comm, int code) {
   return call_errhandler("MPI_Comm_call_errhandler", comm, code);

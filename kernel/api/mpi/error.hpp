@@ -18,6 +18,9 @@ Result<> comm_set_errhandler(ErrorScope& comm, ErrorHandler& handler);
 Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler);
 Result<Ref<ErrorHandler>> get_errhandler(const ErrorScope& scope);
 
+// Where the errors that belong to no object are raised. Null outside the world model.
+const ErrorScope* scope_of_other_errors();
+
 Result<> comm_call_errhandler(const ErrorScope& comm, int code);
 Result<> session_call_errhandler(const ErrorScope& session, int code);
 

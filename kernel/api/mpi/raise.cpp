@@ -1,13 +1,13 @@
 #include "kernel/api/mpi/raise.hpp"
 
-#include "kernel/communicator/communicator.hpp"
+#include "kernel/api/mpi/error.hpp"
 
 namespace weft {
 
 int raise_on(const ErrorScope* scope, const char* call, Error error) {
   const Ref<ErrorScope> blamed = take_blamed();
   if (scope == nullptr) scope = blamed.get();
-  if (scope == nullptr) scope = communicators.find(reinterpret_cast<std::uintptr_t>(MPI_COMM_SELF));
+  if (scope == nullptr) scope = mpi::scope_of_other_errors();
   if (scope == nullptr) {
     initial_error_handler().invoke(Handle::none, error.code, call, last_failure());
   } else {
