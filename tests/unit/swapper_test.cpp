@@ -48,6 +48,7 @@ class Swap : public testing::Test {
     ASSERT_TRUE(reply && reply->kind_case == WEFT__AGENT__REPLY__KIND_ORDER);
     EXPECT_EQ(reply->order->step, step);
     std::vector<char*> choices;
+    choices.reserve(offered.size());
     for (const std::string& choice : offered) choices.push_back(ipc::text_field(choice));
     Weft__Agent__Outcome outcome = WEFT__AGENT__OUTCOME__INIT;
     outcome.serial = reply->order->serial;
