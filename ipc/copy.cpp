@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "ipc/prefetch.hpp"
+#include "ipc/slot.hpp"
+
 namespace weft::ipc {
 
 void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
@@ -14,6 +17,19 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
     return;
   }
   for (std::int64_t at = 0; at < length; at += piece) std::memcpy(to + at, from + at, std::min(piece, length - at));
+}
+
+void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
+  // The processor's own prefetching takes until the end of a frame to get up to speed.
+  constexpr std::int64_t longest_frame = 32 << 10;
+  constexpr std::int64_t lead = 1024;
+  if (length > longest_frame) return copy_long(to, from, length);
+  std::int64_t at = 0;
+  for (; at + lead + cache_line <= length; at += cache_line) {
+    prefetch_to_read(from + at + lead);
+    std::memcpy(to + at, from + at, cache_line);
+  }
+  std::memcpy(to + at, from + at, length - at);
 }
 
 }  // namespace weft::ipc

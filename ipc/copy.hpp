@@ -34,4 +34,15 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
   }
 }
 
+void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length);
+
+// For bytes that are probably not in this core's caches.
+[[gnu::always_inline]] inline void copy_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
+  if (length <= 1024) [[likely]] {
+    copy(to, from, length);
+  } else {
+    copy_long_from_afar(to, from, length);
+  }
+}
+
 }  // namespace weft::ipc

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "ipc/prefetch.hpp"
@@ -25,6 +26,8 @@ struct Ring {
   static constexpr std::uint32_t slot_count = 512;
   static constexpr std::uint32_t capacity = 256 << 10;
   static constexpr std::uint32_t largest_payload = 32 << 10;
+  // From here on, copying counts for more than the miss on the slot.
+  static constexpr std::uint32_t long_payload = 8 << 10;
 
   // Where a payload of `length` starts, after `bytes`: it never wraps in the middle.
   static std::uint32_t place(std::uint32_t bytes, std::uint32_t length) {
@@ -82,7 +85,7 @@ class RingWriter {
       if (!fits(frame, end)) return {};
     }
     next_.bytes = end;
-    if (relay.state_ == Relay::State::writing) {
+    if (relay.state_ == Relay::State::writing && length < Ring::long_payload) {
       // A relayed frame bears the stamp of the slot that it goes before.
       relay.state_ = Relay::State::reading;
       return {relay.slot_, ring_->payload(start), Heading(frame + 1, length, ++relay.turns_)};
@@ -191,6 +194,16 @@ class RingReader {
     frames_ = frame;
   }
 
+  // The next payload that has arrived and that this has not yet named, if there is one. Only a hint.
+  std::span<const std::byte> look_ahead() {
+    if (static_cast<std::int32_t>(ahead_.frames - frames_) <= 0) ahead_ = {frames_, bytes_};
+    const Heading heading = ring_->slot(ahead_.frames).heading.load(std::memory_order_relaxed);
+    if (heading.stamp() != ahead_.frames + 1) return {};
+    const std::uint32_t start = Ring::place(ahead_.bytes, heading.payload());
+    ahead_ = {heading.stamp(), start + Ring::padded(heading.payload())};
+    return {ring_->payload(start), heading.payload()};
+  }
+
   // Leaves the ring ready for another writer.
   void close() {
     report(frames_);
@@ -214,6 +227,7 @@ class RingReader {
   std::uint32_t relayed_at_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;
   std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
+  RingPosition ahead_{};
 };
 
 }  // namespace weft::ipc

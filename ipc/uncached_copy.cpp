@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
 #if defined(__SSE2__)
@@ -25,9 +26,12 @@ void write_line(std::byte* to, const std::byte* from) {
 
 }  // namespace
 
-void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length) {
+void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length, std::span<const std::byte> wanted) {
   std::int64_t at = 0;
-  for (; at + cache_line <= length; at += cache_line) write_line(to + at, from + at);
+  for (; at + cache_line <= length; at += cache_line) {
+    if (at < std::ssize(wanted)) prefetch_to_read(&wanted[at]);
+    write_line(to + at, from + at);
+  }
   if (at == length) return;
   std::byte last[cache_line] = {};
   std::memcpy(last, from + at, length - at);

@@ -4,11 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace weft::ipc {
 
-// `to` is the start of a cache line, and the rest of the last line may be overwritten.
-void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length);
+// `to` is the start of a cache line, and the rest of the last line may be overwritten. Writing leaves the path from
+// memory idle, so it fetches `wanted` meanwhile.
+void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length, std::span<const std::byte> wanted = {});
 // Orders such copies before the stores that follow.
 void finish_uncached();
 

@@ -9,9 +9,10 @@
 namespace weft {
 namespace {
 
-void pack_uncached(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+void pack_uncached(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
+                   std::span<const std::byte> wanted) {
   if (from.plain()) {
-    ipc::copy_uncached(payload, from.address() + offset, length);
+    ipc::copy_uncached(payload, from.address() + offset, length, wanted);
   } else {
     std::array<std::byte, 4096> packed;
     for (Bytes at = 0; at < length; at += std::ssize(packed)) {
@@ -31,12 +32,14 @@ void drain_stores() {
 
 }  // namespace
 
-void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
+                               ipc::RingReader& incoming) {
   Chooser& chooser = choosers_[length];
   const Chooser::Choice choice = chooser.next();
   const ipc::Nanoseconds start = choice.timed ? (drain_stores(), ipc::now()) : 0;
   if (choice.other) {
-    pack_uncached(payload, from, offset, length);
+    const bool fetches = incoming && length >= ipc::Ring::long_payload && !choice.timed;
+    pack_uncached(payload, from, offset, length, fetches ? incoming.look_ahead() : std::span<const std::byte>{});
   } else {
     from.pack(offset, payload, length);
   }

@@ -1,6 +1,7 @@
 // PayloadWriter fills the payloads of one channel's frames, through the caches or past them as proves quicker.
 #pragma once
 
+#include "ipc/ring.hpp"
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/messaging/chooser.hpp"
 
@@ -8,11 +9,13 @@ namespace weft {
 
 class PayloadWriter {
  public:
-  [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length) {
+  // `incoming` is the ring, if any, that the peer may be filling at the same time.
+  [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
+                                    ipc::RingReader& incoming) {
     if (length < shortest_uncached) {
       from.pack(offset, payload, length);
     } else {
-      write_long(payload, from, offset, length);
+      write_long(payload, from, offset, length, incoming);
     }
   }
 
@@ -20,7 +23,7 @@ class PayloadWriter {
   // The fence after an uncached copy takes as long as a cached copy of this much.
   static constexpr Bytes shortest_uncached = 1 << 10;
 
-  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length);
+  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader& incoming);
 
   ChooserBySize<shortest_uncached, 4> choosers_;
 };
