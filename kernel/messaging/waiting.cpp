@@ -21,6 +21,10 @@ constexpr std::uint32_t longest_spin = 512;
 constexpr std::uint32_t polls_per_visit = 16;
 // A yield that took longer than this ran another thread, so spinning would keep that thread waiting.
 constexpr Nanoseconds lone_yield = 2 * microsecond;
+// Two yields in a row that took longer than this each gave a whole time slice to something that computes. A sleeper
+// gets the core back when it is woken and a yielder does not, so for a while waits go from spinning to sleeping.
+constexpr Nanoseconds lost_slice = 500 * microsecond;
+constexpr Nanoseconds shunning_yields = 100 * millisecond;
 // Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
 constexpr Nanoseconds yielding_alone = 10 * millisecond;
 // On a shared core, ranks that only yield still take their share of it.
@@ -35,6 +39,8 @@ constexpr Nanoseconds longest_nap = 25 * millisecond;
 constexpr Nanoseconds tests_until_stalemate = 10 * ipc::second;
 
 constinit std::atomic<bool> core_is_shared = false;
+constinit std::atomic<Nanoseconds> sleep_early_until = 0;
+constinit thread_local bool lost_last_slice = false;
 constinit std::atomic<void*> first_waiter = nullptr;
 constinit std::atomic<bool> several_threads = false;
 
@@ -51,7 +57,9 @@ Nanoseconds yield_core() {
   const Nanoseconds before = ipc::now();
   sched_yield();
   const Nanoseconds after = ipc::now();
-  const bool shared = after - before > lone_yield;
+  const bool lost = after - before > lost_slice;
+  if (std::exchange(lost_last_slice, lost) && lost) sleep_early_until = after + shunning_yields;
+  const bool shared = after - before > lone_yield && !lost;
   if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
   return after;
 }
@@ -174,11 +182,12 @@ void Waiter::yield() {
     polls_ = 0;
     own.attended.store(interests_of(lanes_), std::memory_order_relaxed);
   }
-  const Nanoseconds waited = yield_core() - since_;
+  const bool sleeps_early = since_ < sleep_early_until.load(std::memory_order_relaxed);
+  const Nanoseconds waited = sleeps_early ? 0 : yield_core() - since_;
   if (waited > knock_delay() && !std::exchange(knocked_, true) && tend(interests_of(lanes_), false, LocalRank::any)) {
     return restart();
   }
-  if (waited < yielding_alone && (!sharing() || polls_ < yields_when_sharing)) return;
+  if (!sleeps_early && waited < yielding_alone && (!sharing() || polls_ < yields_when_sharing)) return;
   stage_ = Stage::sleeping;
   nap_ = shortest_nap;
   own.awaited = awaited_ != nullptr ? peer_of(*awaited_) : LocalRank::any;
