@@ -15,7 +15,7 @@ using ipc::microsecond;
 using ipc::Nanoseconds;
 
 // Covers the round trip of a large frame.
-constexpr Nanoseconds quiet_until_dormant = 500 * microsecond;
+constexpr Nanoseconds quiet_until_dormant = 2 * ipc::millisecond;
 // How long a dormant lane waits for a look while another is busy.
 constexpr Nanoseconds dormant_period = 50 * microsecond;
 // How long the core is kept from a rank that is only waiting: a round trip, so that the answer finds the sidecar
