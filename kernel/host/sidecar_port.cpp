@@ -50,7 +50,7 @@ weft_outcome SidecarPort::post(ProcessName peer, const weft_frame& frame) {
     if (!may_stage(peer)) return WEFT_RETRY;
     note.slot = *line_.take_slot();
     staged_for_[note.slot] = peer;
-    std::memcpy(line_.slot(note.slot), frame.payload, frame.payload_size);
+    stager_.write(line_.slot(note.slot), Buffer(frame.payload, frame.payload_size), 0, frame.payload_size);
   }
   line_.send(note, {static_cast<const std::byte*>(frame.head), frame.head_size});
   give_way(false);
@@ -108,10 +108,8 @@ void SidecarPort::give_way(bool waiting) {
   const int cpu = sched_getcpu();
   if (segment.rank_cpu.load(std::memory_order_relaxed) != cpu) segment.rank_cpu.store(cpu, std::memory_order_relaxed);
   if (segment.sidecar_cpu.load(std::memory_order_relaxed) != cpu) return;
-  if (waiting && segment.sidecar_sleeps.load(std::memory_order_relaxed) != 0) return;
   segment.rank_waits.store(waiting, std::memory_order_relaxed);
-  sched_yield();
-  segment.rank_waits.store(false, std::memory_order_relaxed);
+  if (!waiting || segment.sidecar_sleeps.load(std::memory_order_relaxed) == 0) sched_yield();
 }
 
 ipc::Nanoseconds SidecarPort::arm() {

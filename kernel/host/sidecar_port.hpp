@@ -9,6 +9,7 @@
 #include "ipc/descriptor.hpp"
 #include "ipc/note_line.hpp"
 #include "kernel/host/transport.hpp"
+#include "kernel/messaging/payload_writer.hpp"
 
 namespace weft {
 
@@ -44,6 +45,7 @@ class SidecarPort final : public Port {
   ipc::SidecarLane& shared_;
   ipc::Descriptor eventfd_;
   ipc::NoteLine line_;
+  PayloadWriter stager_;
   std::array<ProcessName, ipc::Passage::slot_count> staged_for_{};
   std::set<ProcessName> congested_;
   std::optional<ProcessName> delivering_;  // until the host disconnects it
