@@ -59,6 +59,11 @@ struct SidecarSegment {
   // The sidecar is installed with the kernel, but a running job may meet a newer one.
   static constexpr std::uint64_t present_layout = 1;
 
+  // Only so much of it exists.
+  static std::size_t size_with(std::uint32_t lanes) {
+    return sizeof(SidecarSegment) - (most_lanes - lanes) * sizeof(SidecarLane);
+  }
+
   std::uint64_t layout;
   std::int32_t rank_pid;
   weft_transport_setup setup;

@@ -153,7 +153,9 @@ Result<std::unique_ptr<Transport>> open_in_process(const std::shared_ptr<const P
   auto code = std::ranges::find_if(codes, [&](const Code& each) { return each.library.is_at(plugin->library); });
   if (code == codes.end()) {
     // If it crashes or hangs, let it do so elsewhere.
-    WEFT_TRY(open_in_sidecar(*plugin, setup));
+    weft_transport_setup trial = setup;
+    trial.lanes = 1;
+    WEFT_TRY(open_in_sidecar(*plugin, trial));
     code = codes.emplace(codes.end(), plugin);
   }
   Result<std::unique_ptr<Transport>> transport = open_on(*code, setup);

@@ -4,8 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
-#include <cstring>
-
+#include "ipc/copy.hpp"
 #include "kernel/host/placements.hpp"
 
 namespace weft {
@@ -96,7 +95,7 @@ void SidecarPort::deliver(const ipc::NoteLine::Received& note, PortEvents& event
   const weft_landing landing = events.arrived(peer, note.bytes, note.payload.size());
   if (note.payload.empty()) return;
   const bool wanted = landing.place != nullptr && delivering_;
-  if (wanted) std::memcpy(landing.place, note.payload.data(), note.payload.size());
+  if (wanted) ipc::copy(static_cast<std::byte*>(landing.place), note.payload.data(), note.payload.size());
   line_.send({.kind = Kind::released, .slot = note.slot});
   if (wanted) events.landed(peer, landing.token);
 }

@@ -89,13 +89,13 @@ Result<ipc::Descriptor> SidecarTransport::hand_over_eventfd() const {
 Result<> SidecarTransport::make_segment(const Plugin& plugin, const weft_transport_setup& setup) {
   const ipc::Descriptor file =
       ipc::above_standard_streams(memfd_create("weft-sidecar", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  const std::size_t size = ipc::SidecarSegment::size_with(setup.lanes);
   // Unsealed, the sidecar could shrink it under the rank.
-  if (!file || !mapping_.map(file.get(), sizeof(ipc::SidecarSegment)) ||
-      fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) {
+  if (!file || !mapping_.map(file.get(), size) || fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK) != 0) {
     return system_failure("map shared memory");
   }
   // A huge page would span slots, which the sidecar must be able to replace one by one.
-  madvise(mapping_.base(), sizeof(ipc::SidecarSegment), MADV_NOHUGEPAGE);
+  madvise(mapping_.base(), size, MADV_NOHUGEPAGE);
   ipc::SidecarSegment& segment = *(tie_.segment = reinterpret_cast<ipc::SidecarSegment*>(mapping_.base()));
   segment.layout = ipc::SidecarSegment::present_layout;
   segment.rank_pid = getpid();

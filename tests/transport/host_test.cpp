@@ -1,9 +1,8 @@
 // Finding, probing, loading and unloading transports.
+#include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdio>
-#include <cstring>
-
+#include "ipc/descriptor.hpp"
 #include "tests/transport/party.hpp"
 
 namespace weft::test {
@@ -17,18 +16,24 @@ std::string refusal(const TransportChoice& choice) {
 
 bool is_loaded(std::string_view file) { return has(contents_of("/proc/self/maps"), file); }
 
+std::string descriptor_of(const Plugin& plugin) {
+  return contents_of(plugin.library.substr(0, plugin.library.rfind('.')) + ".descriptor");
+}
+
+void write_file(const std::string& path, const std::string& bytes) {
+  const ipc::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
+  ASSERT_EQ(write(file.get(), bytes.data(), bytes.size()), std::ssize(bytes));
+}
+
 // Another version of TCP, in a folder of the plugin path for as long as this lives.
 class Installed {
  public:
   explicit Installed(const std::string& version) : stem_(scratch_folder() + "/transport-tcp-" + version) {
     const TransportChoice tcp = choose("tcp@1");
-    const std::string& library = tcp.plugin->library;
+    EXPECT_EQ(std::system(fmt::format("cp '{}' '{}.so'", tcp.plugin->library, stem_).c_str()), 0);
     // A later field overrides an earlier one, and the version is field 3.
-    const std::string descriptor = contents_of(library.substr(0, library.size() - 3) + ".descriptor") + '\x1a' +
-                                   static_cast<char>(version.size()) + version;
-    EXPECT_EQ(std::system(fmt::format("cp '{}' '{}.so'", library, stem_).c_str()), 0);
-    const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen((stem_ + ".descriptor").c_str(), "w"), std::fclose);
-    std::fwrite(descriptor.data(), 1, descriptor.size(), file.get());
+    write_file(stem_ + ".descriptor",
+               descriptor_of(*tcp.plugin) + '\x1a' + static_cast<char>(version.size()) + version);
   }
   ~Installed() {
     unlink((stem_ + ".descriptor").c_str());
@@ -67,6 +72,40 @@ TEST(Host, ALaterVersionIsFoundAndServesBesideTheOldWhichIsUnloadedLast) {
   EXPECT_TRUE(converse(second, upgraded));
   second.transport.reset();
   EXPECT_FALSE(is_loaded(old_file));
+}
+
+TEST(Host, AMangledDescriptorGivesADefectOrAWholePlugin) {
+  const std::string whole = descriptor_of(*choose("tcp").plugin) + "\x5a\x03X=1";
+  const std::string path = scratch_folder() + "/transport-mangled-1.descriptor";
+  std::mt19937_64 random(9);
+  int accepted = 0;
+  for (int round = 0; round < 2000; ++round) {
+    std::string bytes = whole;
+    const std::size_t length = random() % 4;
+    bytes.replace(random() % bytes.size(), random() % 2 == 0 ? length : random() % 8, noise(length, random));
+    write_file(path, bytes);
+    const Plugin plugin = read_descriptor(path);
+    unlink(path.c_str());
+    if (!plugin.defect.empty()) continue;
+    ++accepted;
+    ASSERT_FALSE(plugin.name.empty() || plugin.kind.empty() || plugin.version.empty());
+    for (const std::string& variable : plugin.environment) ASSERT_PRED2(has, variable, "=");
+    for (const Setting& setting : plugin.settings) ASSERT_TRUE(Setting(setting).assign(setting.initial));
+  }
+  EXPECT_GT(accepted, 100);
+  EXPECT_LT(accepted, 1900);
+}
+
+TEST(Host, AVersionThatLinksToLoadedCodeSharesIt) {
+  const TransportChoice tcp = choose("tcp");
+  Plugin alias = *tcp.plugin;
+  alias.library = scratch_folder() + "/alias.so";
+  ASSERT_EQ(symlink(tcp.plugin->library.c_str(), alias.library.c_str()), 0);
+  Party first(tcp, 0);
+  EXPECT_EQ(refusal(in_process(alias)), "");
+  unlink(alias.library.c_str());
+  Party second(tcp, 1);
+  EXPECT_TRUE(converse(first, second));
 }
 
 TEST(Host, AnExactVersionComesBeforeItsSuccessors) {

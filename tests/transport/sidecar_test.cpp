@@ -100,7 +100,7 @@ TEST_F(Sidecar, ItOutlivesTheThreadThatStartedItAndTheProgramsSignals) {
 }
 
 TEST_F(Sidecar, AFrameThatWasGivenUpDoesNotArriveWithAnothersPayload) {
-  Party party(choice_, 0);
+  Party party(with_settings(choice_, {{"tcp_lending_threshold", "1"}}), 0);
   Party slow(choose("tcp"), 1);
   Party other(choose("tcp"), 2);
   ASSERT_TRUE(converse(party, slow) && converse(party, other));

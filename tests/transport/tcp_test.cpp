@@ -30,6 +30,22 @@ bool is_hung_up(const ipc::Descriptor& socket) {
   return count == 0 || errno != EAGAIN;
 }
 
+// Holds for as long as it lives, unless the hard limit is lower.
+class DescriptorLimit {
+ public:
+  explicit DescriptorLimit(rlim_t count) {
+    getrlimit(RLIMIT_NOFILE, &usual_);
+    const rlimit limit{count, usual_.rlim_max};
+    holds = setrlimit(RLIMIT_NOFILE, &limit) == 0;
+  }
+  ~DescriptorLimit() { setrlimit(RLIMIT_NOFILE, &usual_); }
+
+  bool holds;
+
+ private:
+  rlimit usual_{};
+};
+
 class Tcp : public testing::Test {
  protected:
   const TransportChoice choice_ = choose("tcp");
@@ -97,7 +113,7 @@ TEST_F(Tcp, LendingToAConnectionThatHasEndedRaisesNoSignal) {
     ASSERT_TRUE(converse(a_, b_));
     b_.port->disconnect(a_.name);
     // With no poll between, the head draws a reset and the payload meets it.
-    const std::string payload(32'768 << round % 4, 'p');
+    const std::string payload(131'072 << round % 4, 'p');
     while (a_.port->post(b_.name, {"h", payload.data(), 1, static_cast<std::uint32_t>(payload.size())}) != WEFT_RETRY)
       continue;
     ASSERT_TRUE(run({&a_}, [&] { return std::ssize(a_.causes) > round; }));
@@ -129,6 +145,8 @@ TEST_F(Tcp, StrangersAreNotAnsweredAndHoldNothingUp) {
   }
   ASSERT_TRUE(run({&b_}, [&] { return std::ranges::all_of(noisy, is_hung_up); }));
 
+  noisy.clear();
+  const DescriptorLimit limit(1024);
   const std::size_t before = open_descriptors(getpid());
   std::vector<ipc::Descriptor> silent;
   while (silent.size() < 120) silent.push_back(call(b_));
@@ -157,12 +175,7 @@ TEST_F(Tcp, ACallerIsAcceptedOnceThereAreDescriptorsAgain) {
   a_.meet(b_);
   a_.send(b_, {"late"});
   a_.step();
-  rlimit usual{};
-  getrlimit(RLIMIT_NOFILE, &usual);
-  const rlimit none{0, usual.rlim_max};
-  setrlimit(RLIMIT_NOFILE, &none);
-  b_.port->poll(b_);
-  setrlimit(RLIMIT_NOFILE, &usual);
+  if (const DescriptorLimit none(0); none.holds) b_.port->poll(b_);
   EXPECT_LT(b_.port->arm(), ipc::second);
   EXPECT_TRUE(run({&a_, &b_}, [&] { return !b_.received.empty(); }));
 }
@@ -178,16 +191,15 @@ TEST_F(Tcp, ItWorksOverIpVersion6) {
 
 TEST_F(Tcp, OneRankServesThousandsOfPeers) {
   constexpr int peers = 2000;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  if (files.rlim_cur < 6 * peers || setrlimit(RLIMIT_NOFILE, &files) != 0) GTEST_SKIP() << "too few descriptors";
+  const DescriptorLimit limit(6 * peers);
+  if (!limit.holds) GTEST_SKIP() << "too few descriptors";
   std::deque<Party> crowd;
   std::vector<Talker*> all{&a_};
   for (int rank = 2; rank < 2 + peers; ++rank) {
     TransportSetup setup = setup_for(rank);
     setup.lanes = 1;
     all.push_back(&crowd.emplace_back(choice_, setup));
+    if (rank % 16 == 0) all.push_back(&a_);
     crowd.back().meet(a_);
   }
   for (Party& party : crowd) party.send(a_, {"here"});

@@ -60,11 +60,13 @@ bool answer(ipc::SidecarAnswer kind, std::string_view text) {
 [[noreturn]] void run(bool& answered) {
   drop_inherited_files();
   ipc::Segment mapping;
-  if (!mapping.map(take_descriptor().get(), sizeof *segment))
+  if (const ipc::Descriptor file = take_descriptor(); !mapping.map(file.get(), lseek(file.get(), 0, SEEK_END))) {
     throw std::runtime_error("its sidecar cannot map shared memory");
+  }
   segment = reinterpret_cast<ipc::SidecarSegment*>(mapping.base());
-  if (segment->layout != ipc::SidecarSegment::present_layout)
+  if (segment->layout != ipc::SidecarSegment::present_layout) {
     throw std::runtime_error("weft-sidecar is of another release than the job");
+  }
   const ipc::Descriptor eventfd = take_descriptor();
   weft_transport_setup setup = segment->setup;
   setup.former_address = segment->former_address.data();

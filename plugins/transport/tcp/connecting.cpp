@@ -1,5 +1,6 @@
 // How a Lane makes and ends its connections.
 #include <fmt/core.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,10 +14,16 @@ namespace weft::tcp {
 namespace {
 
 constexpr ipc::Nanoseconds handshake_timeout = 2 * ipc::second;
-// Beyond this many callers that have proved nothing, the oldest is dropped, so a flood cannot use up the descriptors.
-constexpr std::size_t most_strangers = 64;
 constexpr int accepts_per_poll = 32;
 constexpr ipc::Nanoseconds pause_after_failed_accept = 50 * ipc::millisecond;
+
+// Beyond this many callers that have proved nothing, the oldest is dropped, so a flood cannot use up the descriptors.
+// It grows with the limit, as does the number of true peers that may call at once.
+std::size_t most_strangers() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return std::max<std::size_t>(files.rlim_cur / 16, 1);
+}
 
 std::string explain(int error) {
   const char* const hint = error == ECONNREFUSED ? " (the rank has ended, or another host has that address)"
@@ -72,7 +79,14 @@ void Lane::redial(Peer& peer, std::string_view reason) {
   }
   ipc::Descriptor socket = begin_connecting(attempted(peer.attempts++), port);
   if (!socket) return redial(peer, explain(errno));
-  peer.dial = &add(std::move(socket), Handshake(identity_, peer.name));
+  // Where connecting takes no time, the greeting need not wait for a poll.
+  Handshake handshake(identity_, peer.name);
+  if (send_bytes(socket.get(), handshake.outgoing(), sizeof(Greeting)) > 0) {
+    handshake.sent();
+  } else if (errno != EAGAIN) {
+    return redial(peer, explain(errno));
+  }
+  peer.dial = &add(std::move(socket), handshake);
   peer.dial->peer = &peer;
 }
 
@@ -92,7 +106,7 @@ bool Lane::accept() {
     if (std::ranges::count(own_.ips, local_ip(socket.get())) == 0) continue;
     ++strangers_;
     greet(add(std::move(socket), Handshake(identity_)));
-    if (strangers_ > most_strangers) {
+    if (strangers_ > most_strangers()) {
       close(&*std::ranges::find_if(greeting_, &Handshake::anonymous, &Connection::handshake));
     }
   }
