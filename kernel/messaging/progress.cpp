@@ -95,6 +95,8 @@ enum class Unexpected { keep, leave };
   Bytes taken = 0;
   channel.expect_reply_to(cell);
   do {
+    // In an exchange, writing a fragment fetches this one: see ipc::copy_uncached.
+    if (cell.heading.payload() >= ipc::Ring::long_payload && !channel.pushes.empty()) push(lane, channel);
     if (!on_frame(lane, channel, cell, lane.completions == completions ? Unexpected::keep : Unexpected::leave)) return;
     channel.consume(cell);
     if (cell.heading.label() == label_of(FrameKind::ring_closed)) [[unlikely]] {

@@ -123,6 +123,8 @@ bool send_fragments(Channel& channel, Request& send) {
     body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
     channel.publish(cell, label_of(FrameKind::data));
     send.moved += length;
+    // A transfer takes turns with what comes in. An eager send tries to finish in its own call.
+    if (send.stage == Stage::moving) break;
   }
   return send.moved != start;
 }
