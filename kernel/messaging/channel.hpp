@@ -37,7 +37,7 @@ class Channel {
   [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
     // A link's frame is read next by this very processor.
     if (!writer_ && remote_ != nullptr) return from.pack(offset, cell.payload, cell.heading.payload());
-    payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_);
+    payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? &reader_ : nullptr);
   }
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
     if (!writer_ && remote_ != nullptr) return publish_remotely(cell, label);

@@ -33,13 +33,13 @@ void drain_stores() {
 }  // namespace
 
 void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
-                               ipc::RingReader& incoming) {
+                               ipc::RingReader* incoming) {
   Chooser& chooser = choosers_[length];
   const Chooser::Choice choice = chooser.next();
   const ipc::Nanoseconds start = choice.timed ? (drain_stores(), ipc::now()) : 0;
   if (choice.other) {
-    const bool fetches = incoming && length >= ipc::Ring::long_payload && !choice.timed;
-    pack_uncached(payload, from, offset, length, fetches ? incoming.look_ahead() : std::span<const std::byte>{});
+    const bool fetches = incoming != nullptr && length >= ipc::Ring::long_payload && !choice.timed;
+    pack_uncached(payload, from, offset, length, fetches ? incoming->look_ahead() : std::span<const std::byte>{});
   } else {
     from.pack(offset, payload, length);
   }

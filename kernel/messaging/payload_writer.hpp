@@ -11,7 +11,7 @@ class PayloadWriter {
  public:
   // `incoming` is the ring, if any, that the peer may be filling at the same time.
   [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
-                                    ipc::RingReader& incoming) {
+                                    ipc::RingReader* incoming = nullptr) {
     if (length < shortest_uncached) {
       from.pack(offset, payload, length);
     } else {
@@ -23,7 +23,7 @@ class PayloadWriter {
   // The fence after an uncached copy takes as long as a cached copy of this much.
   static constexpr Bytes shortest_uncached = 1 << 10;
 
-  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader& incoming);
+  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader* incoming);
 
   ChooserBySize<shortest_uncached, 4> choosers_;
 };
