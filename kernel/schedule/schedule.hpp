@@ -35,23 +35,16 @@ class Schedule final : public Operation {
     boost::container::small_vector<Buffer, short_list> output_blocks;
   };
 
-  // For a schedule whose description may yet be refused, and which therefore takes its turn only afterwards.
-  struct TurnLater {};
-
-  // The team must outlive it.
-  Schedule(Team& team, weft_collective collective) : Schedule(team, collective, TurnLater{}) {
-    take_turn(Starts::once);
-  }
-  Schedule(Team& team, weft_collective collective, TurnLater /*unused*/)
+  // Takes its place in the order of the team's collectives, even if it is then refused: other ranks may have sent for
+  // it already. The team must outlive it.
+  Schedule(Team& team, weft_collective collective, Starts starts = Starts::once)
       : team_(team),
+        tag_(team.next_tag(starts)),
         asked_{.collective = collective,
                .rank = number(team.endpoint().rank()),
                .size = team.local().size(),
                .remote_size = team.is_inter() ? team.endpoint().peers().size() : 0,
                .root = WEFT_NOBODY} {}
-
-  // Takes its place in the order of the team's collectives.
-  void take_turn(Starts starts) { tag_ = team_.next_tag(starts); }
 
   // Spares it allocating its own.
   void lend(Lists& lists) { lists_ = &lists; }
@@ -132,7 +125,7 @@ class Schedule final : public Operation {
   void conclude(Lane& lane);
 
   Team& team_;
-  std::uint32_t tag_ = 0;
+  std::uint32_t tag_;
   bool bystander_ = false;  // beside the root of an intercommunicator, with no part to play
   weft_question asked_;
   Buffer input_;

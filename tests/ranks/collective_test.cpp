@@ -282,14 +282,15 @@ TEST_P(Movement, BlocksThatOnlyTheirEndsKnowMayBeShorterThanTheirRoom) {
   MPI_Type_free(&spaced);
 }
 
-TEST_P(Movement, ARankWhoseCallWasRefusedMayCallAgain) {
+TEST_P(Movement, WhatWasSentToARootThatRefusedReachesNoLaterCall) {
   const ErrorsReturn errors_return;
-  int value = rank == 0 ? 7 : -1;
-  if (rank == 0) {
-    EXPECT_EQ(class_of(COLLECTIVE(Bcast, bcast, &value, -1, MPI_INT, 0, MPI_COMM_WORLD)), MPI_ERR_COUNT);
-  }
-  EXPECT_EQ(COLLECTIVE(Bcast, bcast, &value, 1, MPI_INT, 0, MPI_COMM_WORLD), MPI_SUCCESS);
-  EXPECT_EQ(value, 7);
+  Ints all(size);
+  const int stale = -1;
+  EXPECT_EQ(class_of(COLLECTIVE(Gather, gather, &stale, 1, MPI_INT, all.data(), -1, MPI_INT, 0, MPI_COMM_WORLD)),
+            rank == 0 ? MPI_ERR_COUNT : MPI_SUCCESS);
+  const int fresh = 7;
+  COLLECTIVE(Gather, gather, &fresh, 1, MPI_INT, all.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
+  EXPECT_EQ(all, Ints(size, rank == 0 ? fresh : 0));
 }
 
 TEST_P(Movement, BadArgumentsAreNamed) {

@@ -35,10 +35,11 @@ class CollectiveCall {
   [[gnu::always_inline]] CollectiveCall(Communicator& comm, weft_collective collective, Form form)
       : comm_(comm), mode_(form.mode) {
     if (mode_ == Form::blocking) [[likely]] {
-      schedule_ = &local_.emplace(comm.team(), collective, Schedule::TurnLater{});
+      schedule_ = &local_.emplace(comm.team(), collective);
       if (has_lists(collective)) schedule_->lend(local_lists_.emplace());
     } else {
-      lasting_ = std::make_unique<Schedule>(comm.team(), collective, Schedule::TurnLater{});
+      lasting_ = std::make_unique<Schedule>(comm.team(), collective,
+                                            mode_ == Form::persistent ? Starts::many_times : Starts::once);
       schedule_ = lasting_.get();
     }
   }
@@ -67,9 +68,7 @@ class CollectiveCall {
     return length_mismatch(comm_.rank(), *sent, *expected);
   }
 
-  // A call that is refused before this leaves no trace, so the rank may correct it and call again.
   Result<Handle> submit() {
-    schedule_->take_turn(mode_ == Form::persistent ? Starts::many_times : Starts::once);
     if (mode_ == Form::blocking) [[likely]] {
       WEFT_TRY(run(comm_, *schedule_));
       return Handle::none;
