@@ -173,6 +173,8 @@ TEST_F(Attributes, PredefinedAndNullHandlesHaveTheirNames) {
   EXPECT_EQ(name_of(MPI_Comm_get_name, MPI_COMM_WORLD), "MPI_COMM_WORLD");
   EXPECT_EQ(name_of(MPI_Comm_get_name, MPI_COMM_NULL), "MPI_COMM_NULL");
   EXPECT_EQ(name_of(MPI_Type_get_name, MPI_DOUBLE), "MPI_DOUBLE");
+  EXPECT_EQ(name_of(MPI_Type_get_name, MPI_LONG_LONG), "MPI_LONG_LONG_INT");
+  EXPECT_EQ(name_of(MPI_Type_get_name, MPI_C_FLOAT_COMPLEX), "MPI_C_COMPLEX");
   EXPECT_EQ(name_of(MPI_Type_get_name, MPI_DATATYPE_NULL), "MPI_DATATYPE_NULL");
   EXPECT_EQ(name_of(MPI_Comm_get_name, comm), "");
 }
