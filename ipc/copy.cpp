@@ -27,6 +27,7 @@ void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t leng
   std::int64_t at = 0;
   for (; at + lead + cache_line <= length; at += cache_line) {
     prefetch_to_read(from + at + lead);
+    prefetch_to_write(to + at + lead);
     std::memcpy(to + at, from + at, cache_line);
   }
   std::memcpy(to + at, from + at, length - at);

@@ -30,6 +30,7 @@ void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length, st
   std::int64_t at = 0;
   for (; at + cache_line <= length; at += cache_line) {
     if (at < std::ssize(wanted)) prefetch_to_read(&wanted[at]);
+    prefetch_to_read(from + at + 1024);
     write_line(to + at, from + at);
   }
   if (at == length) return;

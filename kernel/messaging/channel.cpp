@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint32_t frames_to_earn_ring = 16;
 // The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
 constexpr Bytes shortest_fragment = 8 << 10;
-constexpr Bytes longest_fragment = 16 << 10;
+constexpr Bytes longest_fragment = ipc::Ring::largest_payload;
 
 }  // namespace
 

@@ -4,7 +4,7 @@ namespace weft {
 namespace {
 
 // The other way also has costs that its timing does not show, such as where it leaves the data, so it must win clearly.
-constexpr float margin = 0.85F;
+constexpr float margin = 0.75F;
 
 }  // namespace
 

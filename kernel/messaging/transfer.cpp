@@ -19,7 +19,7 @@ constexpr Bytes longest_direct_copy = 1 << 20;
 // What the sender takes at once to push through frames: little enough for the receiver to take over the rest.
 constexpr Bytes longest_framed_part = 64 << 10;
 // How long a receiver that asked for frames waits for the next before it copies for itself.
-constexpr ipc::Nanoseconds patience = 10 * ipc::microsecond;
+constexpr ipc::Nanoseconds patience = 25 * ipc::microsecond;
 
 struct Part {
   Bytes offset;
