@@ -38,7 +38,7 @@ struct Launch {
   Stack stacks[2];
 };
 
-[[gnu::no_sanitize("address", "thread")]] int become_sidecar(void* argument) {
+__attribute__((no_sanitize("address", "thread"))) int become_sidecar(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
   // Unlike a parent's death signal, this one does not come when only the starting thread ends.
   syscall(SYS_fcntl, launch.socket, F_SETOWN, syscall(SYS_getpid));
@@ -51,7 +51,7 @@ struct Launch {
   return EXIT_FAILURE;
 }
 
-[[gnu::no_sanitize("address", "thread")]] int go_between(void* argument) {
+__attribute__((no_sanitize("address", "thread"))) int go_between(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
   launch.sidecar = __clone(become_sidecar, &launch.stacks[1] + 1, CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
   if (launch.sidecar < 0) launch.error = errno;

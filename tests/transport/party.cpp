@@ -68,10 +68,10 @@ bool Talker::post(ProcessName peer, Frame& frame) {
       port->post(peer, {held.head.data(), held.payload.data(), static_cast<std::uint32_t>(held.head.size()),
                         static_cast<std::uint32_t>(held.payload.size()), tokens_});
   EXPECT_FALSE(outcome == WEFT_POSTED && held.payload.empty());
-  if (outcome == WEFT_RETRY) frame = std::move(held);
   // What a port no longer needs is spoilt, in case it looks again.
   if (outcome != WEFT_RETRY) std::ranges::fill(held.head, '!');
   if (outcome == WEFT_DONE) std::ranges::fill(held.payload, '!');
+  if (outcome == WEFT_RETRY) frame = std::move(held);
   if (outcome != WEFT_POSTED) leaving.erase(tokens_);
   return outcome != WEFT_RETRY;
 }

@@ -30,9 +30,9 @@ ipc::Descriptor listen_for_lane(const Address& own, const Address& former) {
   ipc::Descriptor listener = lane < former.ports.size() ? listen_on(own.ips, former.ports[lane]) : ipc::Descriptor();
   std::int64_t port = host->setting_number(host, "first_port");
   if (port != 0 && lane > 0) port = std::max<std::int64_t>(port, own.ports.back());
-  while (!listener) {
+  for (; !listener; ++port) {
     listener = listen_on(own.ips, port);
-    require(listener || (errno == EADDRINUSE && port != 0 && ++port <= UINT16_MAX), "listen on a TCP port");
+    require(listener || (errno == EADDRINUSE && port != 0 && port < UINT16_MAX), "listen on a TCP port");
   }
   return listener;
 }
