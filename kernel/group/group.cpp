@@ -1,6 +1,7 @@
 #include "kernel/group/group.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "kernel/control/job.hpp"
 
@@ -43,6 +44,20 @@ std::optional<Rank> Group::rank_of(ProcessName process) const {
 }
 
 std::optional<Rank> Group::own_rank() const { return rank_of(joined_job()->self); }
+
+const NodeMap* Group::node_map() const {
+  std::call_once(mapped_, [this] {
+    const Ref<NodeMap> map(new NodeMap);
+    std::unordered_map<int, std::int32_t> numbers;
+    map->nodes.reserve(size());
+    for (int index = 0; index < size(); ++index) {
+      const int node = joined_job()->node_of(members_[index].rank);
+      map->nodes.push_back(numbers.try_emplace(node, numbers.size()).first->second);
+    }
+    if (numbers.size() > 1) node_map_ = map;
+  });
+  return node_map_.get();
+}
 
 Result<> Group::check(Rank rank) const {
   if (number(rank) >= 0 && number(rank) < size()) return {};

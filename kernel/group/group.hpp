@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "kernel/group/node_map.hpp"
 #include "kernel/group/process.hpp"
 #include "kernel/object/handle_table.hpp"
 #include "kernel/session/session.hpp"
@@ -53,6 +54,8 @@ class Group : public Object {
   std::optional<Rank> rank_of(ProcessName process) const;
   // This process's, if it is a member.
   std::optional<Rank> own_rank() const;
+  // Made on first use. Null if all members are on one node.
+  const NodeMap* node_map() const;
   // Fails with MPI_ERR_RANK if no member has this rank.
   Result<> check(Rank rank) const;
 
@@ -61,6 +64,8 @@ class Group : public Object {
   Ref<Session> session_;
   mutable std::once_flag indexed_;
   mutable std::vector<Rank> ranks_by_name_;
+  mutable std::once_flag mapped_;
+  mutable Ref<const NodeMap> node_map_;
 };
 
 extern HandleTable<Group> groups;

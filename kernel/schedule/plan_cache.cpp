@@ -12,8 +12,8 @@ constexpr Bytes most_weight = 1 << 20;
 
 }  // namespace
 
-Result<const Plan*> PlanCache::add(Set& set, const weft_question& fixed, const Listed* listed) {
-  const Ref<const Plan> plan = WEFT_TRY(ask_planner({fixed, listed != nullptr ? *listed : Listed()}));
+Result<const Plan*> PlanCache::add(Set& set, const weft_question& fixed, const Listed* listed, const NodeMap* map) {
+  const Ref<const Plan> plan = WEFT_TRY(ask_planner({fixed, listed != nullptr ? *listed : Listed(), map}));
   if (weight_ > most_weight) *this = {};
   if (set.back()) weight_ -= set.back()->weight();
   std::shift_right(set.begin(), set.end(), 1);

@@ -3,6 +3,7 @@
 
 #include <boost/container/small_vector.hpp>
 
+#include "kernel/group/node_map.hpp"
 #include "kernel/object/units.hpp"
 #include "schemas/collective.h"
 
@@ -23,10 +24,11 @@ struct Listed {
 struct Question {
   weft_question fixed;
   Listed listed;
+  Ref<const NodeMap> node_map;  // null on one node. Compared by identity
 
-  // Messaging reaches the ranks of one node, so `nodes` stays null.
   weft_question_lists lists() const {
     weft_question_lists lists{};
+    if (node_map) lists.nodes = node_map->nodes.data();
     if (fixed.input_blocks > 0) lists.input_sizes = listed.input_sizes.data();
     if (fixed.output_blocks > 0) lists.output_sizes = listed.output_sizes.data();
     if (fixed.collective == WEFT_REDUCE_SCATTER) lists.shares = listed.numbers.data();
@@ -38,12 +40,14 @@ struct Question {
   }
 
   // Null stands for empty lists, which most questions have.
-  [[gnu::always_inline]] bool is(const weft_question& other, const Listed* other_listed) const {
+  [[gnu::always_inline]] bool is(const weft_question& other, const Listed* other_listed,
+                                 const NodeMap* other_map) const {
     return fixed.collective == other.collective && fixed.flags == other.flags && fixed.rank == other.rank &&
            fixed.size == other.size && fixed.remote_size == other.remote_size && fixed.root == other.root &&
            fixed.input_bytes == other.input_bytes && fixed.output_bytes == other.output_bytes &&
            fixed.element_bytes == other.element_bytes && fixed.input_blocks == other.input_blocks &&
-           fixed.output_blocks == other.output_blocks && (other_listed == nullptr || listed == *other_listed);
+           fixed.output_blocks == other.output_blocks && node_map == other_map &&
+           (other_listed == nullptr || listed == *other_listed);
   }
 };
 

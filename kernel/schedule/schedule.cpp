@@ -115,7 +115,8 @@ Result<> Schedule::start(Lane& lane) {
   LaneState& state = lane_states[lane.index];
   if (state.plans == nullptr) [[unlikely]]
     state.plans = new PlanCache;
-  plan_ = WEFT_TRY(state.plans->find(asked_, lists_ != nullptr ? &lists_->asked : nullptr));
+  const NodeMap* node_map = lane.remote ? team_.local().node_map() : nullptr;
+  plan_ = WEFT_TRY(state.plans->find(asked_, lists_ != nullptr ? &lists_->asked : nullptr, node_map));
 
   const bool plain = input_.plain() && output_.plain();
   const Bytes scratch_at = whole_lines(std::ssize(plan_->steps()) * Bytes{sizeof(void*)});

@@ -140,7 +140,7 @@ TEST_F(Attributes, ThePredefinedOnesDescribeTheJobAndCannotBeChanged) {
   EXPECT_EQ(predefined(MPI_TAG_UB), INT_MAX);
   EXPECT_EQ(predefined(MPI_IO), MPI_ANY_SOURCE);
   EXPECT_EQ(predefined(MPI_HOST), MPI_PROC_NULL);
-  EXPECT_EQ(predefined(MPI_WTIME_IS_GLOBAL), 1);
+  EXPECT_EQ(predefined(MPI_WTIME_IS_GLOBAL), ranks::ranks_per_node() >= ranks::size_of());
   EXPECT_EQ(predefined(MPI_APPNUM), 0);
   EXPECT_GE(predefined(MPI_UNIVERSE_SIZE), ranks::size_of());
   EXPECT_EQ(MPI_Comm_set_attr(MPI_COMM_WORLD, MPI_TAG_UB, nullptr), MPI_ERR_KEYVAL);

@@ -71,20 +71,32 @@ TEST_P(Combining, EachRankGetsItsShareOfTheSum) {
   }
 }
 
-TEST(Reproducibility, FloatingPointSumsHaveTheSameBitsAtEveryLengthAndRank) {
-  const auto operand = [](int rank) { return std::pow(-1.7, rank % 11) / 3; };
+double sum_by_tree(const std::vector<double>& operands) {
   std::vector<double> tree;
-  const int pairs = size_of() - static_cast<int>(std::bit_floor(static_cast<unsigned>(size_of())));
-  for (int rank = 0; rank < size_of(); ++rank) {
-    tree.push_back(operand(rank));
-    if (rank < 2 * pairs) tree.back() += operand(++rank);
+  const std::size_t pairs = operands.size() - std::bit_floor(operands.size());
+  for (std::size_t at = 0; at < operands.size(); ++at) {
+    tree.push_back(operands[at]);
+    if (at < 2 * pairs) tree.back() += operands[++at];
   }
   for (std::size_t step = 1; step < tree.size(); step *= 2) {
     for (std::size_t at = 0; at < tree.size(); at += 2 * step) tree[at] += tree[at + step];
   }
+  return tree[0];
+}
+
+TEST(Reproducibility, FloatingPointSumsHaveTheSameBitsAtEveryLengthAndRank) {
+  const auto operand = [](int rank) { return std::pow(-1.7, rank % 11) / 3; };
+  std::vector<double> by_node;
+  std::vector<double> in_node;
+  for (int rank = 0; rank < size_of(); ++rank) {
+    in_node.push_back(operand(rank));
+    if (std::ssize(in_node) < ranks_per_node() && rank + 1 < size_of()) continue;
+    by_node.push_back(sum_by_tree(in_node));
+    in_node.clear();
+  }
   for (const int length : lengths) {
     const std::vector<double> mine(length * size_of(), operand(rank_in()));
-    const std::vector<double> expected(length, tree[0]);
+    const std::vector<double> expected(length, sum_by_tree(by_node));
     std::vector<double> result(length);
     MPI_Reduce(mine.data(), result.data(), length, MPI_DOUBLE, MPI_SUM, size_of() - 1, MPI_COMM_WORLD);
     EXPECT_TRUE(rank_in() != size_of() - 1 || result == expected);

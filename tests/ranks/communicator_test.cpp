@@ -247,16 +247,18 @@ MPI_Comm split_type(int type, MPI_Info info) {
 TEST(Communicator, SplitsByWhatRanksShare) {
   Ranks reversed = first_ranks(size_of());
   std::ranges::reverse(reversed);
-  expect_members(split_type(MPI_COMM_TYPE_SHARED, MPI_INFO_NULL), reversed);
+  const auto is_near = [](int rank) { return rank / ranks_per_node() == rank_in() / ranks_per_node(); };
+  Ranks near = ranks_where(is_near, reversed);
+  expect_members(split_type(MPI_COMM_TYPE_SHARED, MPI_INFO_NULL), near);
   for (const char* node : {"mpi_shared_memory", "hwloc://Machine", "machine"}) {
-    expect_members(split_type(MPI_COMM_TYPE_HW_GUIDED, Hints("mpi_hw_resource_type", node)), reversed);
+    expect_members(split_type(MPI_COMM_TYPE_HW_GUIDED, Hints("mpi_hw_resource_type", node)), near);
   }
   expect_members(split_type(MPI_COMM_TYPE_RESOURCE_GUIDED, Hints("mpi_pset_name", "mpi://WORLD")), reversed);
   expect_members(split_type(MPI_COMM_TYPE_RESOURCE_GUIDED, Hints("mpi_pset_name", "mpi://SELF")), {rank_in()});
   expect_members(split_type(MPI_COMM_TYPE_HW_GUIDED, Hints("mpi_hw_resource_type", "teapot")), {});
   expect_members(split_type(MPI_COMM_TYPE_HW_GUIDED, MPI_INFO_NULL), {});
-  reversed.pop_back();
-  expect_members(split_type(rank_in() == 0 ? int{MPI_UNDEFINED} : MPI_COMM_TYPE_SHARED, MPI_INFO_NULL), reversed);
+  std::erase(near, 0);
+  expect_members(split_type(rank_in() == 0 ? int{MPI_UNDEFINED} : MPI_COMM_TYPE_SHARED, MPI_INFO_NULL), near);
 }
 
 TEST(Communicator, AnUnguidedSplitGivesASmallerPartAndNamesItsResource) {

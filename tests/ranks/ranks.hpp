@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
+#include <cstdlib>
+
 namespace ranks {
 
 inline int rank_in(MPI_Comm communicator = MPI_COMM_WORLD) {
@@ -16,6 +18,13 @@ inline int size_of(MPI_Comm communicator = MPI_COMM_WORLD) {
   int size = 0;
   MPI_Comm_size(communicator, &size);
   return size;
+}
+
+// As the test was launched, not as the library tells it.
+inline int ranks_per_node() {
+  const char* setting = std::getenv("WEFT_SPLIT_HOST");
+  const long split = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+  return split > 0 ? static_cast<int>(split) : size_of();
 }
 
 inline int class_of(int error) {
