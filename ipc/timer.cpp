@@ -12,7 +12,7 @@ bool Timer::open() {
 }
 
 bool Timer::set(Nanoseconds at) const {
-  const itimerspec once{{}, to_timespec(at)};
+  const itimerspec once{{}, to_timespec(at == never ? 0 : at)};
   return timerfd_settime(descriptor(), TFD_TIMER_ABSTIME, &once, nullptr) == 0;
 }
 

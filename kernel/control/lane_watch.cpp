@@ -70,7 +70,7 @@ bool LaneWatch::advance() {
   board.disarm();
   if (lane_.own.phase != Presence::Phase::stopped) return progress(lane_, Driver::service);
   // The buffers of sends that were left unfinished may be gone.
-  const bool moved = board.poll();
+  const bool moved = lane_.remote->poll(Driver::service);
   board.flush();
   return moved;
 }

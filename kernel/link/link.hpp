@@ -8,6 +8,7 @@
 #include "kernel/group/process.hpp"
 #include "kernel/link/inbound.hpp"
 #include "kernel/link/outbound.hpp"
+#include "kernel/link/pacer.hpp"
 
 namespace weft::link {
 
@@ -64,10 +65,7 @@ class Link {
 
   // The switchboard's.
   bool pending_ = false;
-  std::uint32_t burst_ = 0;  // records since the poll numbered burst_poll_
-  std::uint32_t former_burst_ = 0;
-  std::uint64_t burst_poll_ = 0;
-  ipc::Nanoseconds posted_at_ = 0;
+  Habit habit_;
   std::uint32_t failures_ = 0;  // in a row
   ipc::Nanoseconds failing_since_ = 0;
 };

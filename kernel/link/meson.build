@@ -4,6 +4,7 @@ kernel_sources += files(
   'link.cpp',
   'links.cpp',
   'outbound.cpp',
+  'pacer.cpp',
   'switchboard.cpp',
   'wire.cpp',
 )

@@ -9,12 +9,6 @@ namespace {
 using ipc::microsecond;
 using ipc::Nanoseconds;
 
-// Sends that are further apart than a few system calls are not a burst.
-constexpr Nanoseconds burst_gap = 10 * microsecond;
-// With the time to wake the service thread, a held frame leaves within 100 µs.
-constexpr Nanoseconds longest_hold = 70 * microsecond;
-// An alarm is put off before it is this near, so that it never goes off while the program flushes for itself.
-constexpr Nanoseconds shortest_hold = 25 * microsecond;
 // The first retry is at once. The pause then doubles.
 constexpr Nanoseconds shortest_pause = 250 * microsecond;
 constexpr std::uint32_t most_doublings = 9;
@@ -79,7 +73,7 @@ void Switchboard::end(Rank peer) {
 }
 
 bool Switchboard::poll() {
-  ++polls_;
+  pacer_.note_poll();
   rouse();
   flush();
   gathering_ = true;
@@ -111,25 +105,11 @@ void Switchboard::send(Link& link) {
 }
 
 void Switchboard::send_or_hold(Link& link) {
-  if (std::exchange(link.burst_poll_, polls_) != polls_) link.former_burst_ = std::exchange(link.burst_, 0);
-  ++link.burst_;
-  if (link.pending_) return;
-  if (gathering_ || hold(link)) return enlist(link);
+  if (gathering_) return enlist(link);
+  pacer_.count(link.habit_);
+  if (link.pending_ || pacer_.hold(link.habit_)) return enlist(link);
   send(link);
-  link.posted_at_ = surroundings_.now();
-}
-
-bool Switchboard::hold(Link& link) {
-  // Holding the last record of a burst saves nothing, and the burst before is the best guess at its length.
-  if (link.burst_ == 1 || (link.burst_ == 2 && link.former_burst_ <= 2)) return false;
-  const Nanoseconds now = surroundings_.now();
-  if (now - link.posted_at_ > burst_gap) return false;
-  if (!holding() && alarm_at_ - now < shortest_hold) {
-    if (!surroundings_.set_alarm(now + longest_hold)) return false;
-    alarm_at_ = now + longest_hold;
-  }
-  holding_.store(true, std::memory_order_relaxed);
-  return true;
+  pacer_.note_sent(link.habit_);
 }
 
 void Switchboard::enlist(Link& link) {
@@ -137,10 +117,10 @@ void Switchboard::enlist(Link& link) {
 }
 
 void Switchboard::flush_pending() {
-  holding_.store(false, std::memory_order_relaxed);
   std::swap(pending_, flushing_);
   for (Link* link : flushing_) {
     link->pending_ = false;
+    pacer_.note_flushed(link->habit_);
     if (link->ended_) {
       link->end();
     } else if (!link->flush()) {
@@ -148,6 +128,7 @@ void Switchboard::flush_pending() {
     }
   }
   flushing_.clear();
+  pacer_.finish_flush();
 }
 
 weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {

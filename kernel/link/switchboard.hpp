@@ -1,11 +1,9 @@
 // Switchboard holds the links of one lane and connects them to that lane's port of whichever transport is attached.
-// It decides when frames leave and when a broken link tries again.
+// It posts what they have to send, and has a broken link try again.
 #pragma once
 
 #include <atomic>
 #include <map>
-#include <optional>
-#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -13,26 +11,6 @@
 #include "kernel/link/link.hpp"
 
 namespace weft::link {
-
-// All that a switchboard knows of its process.
-class Surroundings {
- public:
-  // Called once for each link, which may already be written to.
-  virtual Receiver& receiver_for(Link& link) = 0;
-  virtual Grant grant() = 0;
-  // Gives the peer's address if it is known, and otherwise has introduce() or end() called later.
-  virtual std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) = 0;
-  virtual void give_up(Epoch epoch, Rank peer, std::string_view cause) = 0;
-
-  virtual ipc::Nanoseconds now() = 0;
-  // Has the switchboard polled at that time, if it is holding() then. False if that cannot be promised.
-  virtual bool set_alarm(ipc::Nanoseconds at) = 0;
-  // The switchboard is no longer armed().
-  virtual void rouse() = 0;
-
- protected:
-  ~Surroundings() = default;
-};
 
 // Used under its lane's lock, but for armed() and holding().
 class Switchboard : PortEvents {
@@ -58,7 +36,7 @@ class Switchboard : PortEvents {
     if (!pending_.empty()) flush_pending();
   }
   bool has_pending() const { return !pending_.empty(); }
-  bool holding() const { return holding_.load(std::memory_order_relaxed); }
+  bool holding() const { return pacer_.holding(); }
 
   // Gives how long one may wait on the descriptor instead of polling, for as long as the switchboard stays armed.
   ipc::Nanoseconds arm();
@@ -80,7 +58,6 @@ class Switchboard : PortEvents {
   Link* find(ProcessName peer);
   void send(Link& link);
   void send_or_hold(Link& link);
-  bool hold(Link& link);
   void enlist(Link& link);
   void flush_pending();
   void locate(Link& link, bool afresh);
@@ -100,10 +77,8 @@ class Switchboard : PortEvents {
   std::vector<Link*> pending_;  // those that may have something to post
   std::vector<Link*> flushing_;
   std::multimap<ipc::Nanoseconds, Link*> retries_;
-  std::uint64_t polls_ = 1;
+  Pacer pacer_{surroundings_};
   bool gathering_ = false;
-  ipc::Nanoseconds alarm_at_ = 0;
-  std::atomic<bool> holding_ = false;
   std::atomic<bool> armed_ = false;
   LinkFigures figures_;
 };

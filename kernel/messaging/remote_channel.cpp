@@ -130,7 +130,9 @@ bool RemoteChannel::take_own(FrameKind kind, const ipc::Cell& cell) {
   if (kind == FrameKind::question) {
     const Standing own = standing_of(node.own());
     const Rank awaited = own.awaited == LocalRank::any ? any_source : node.rank_of(own.awaited);
-    lane_.tell(channel_, FrameKind::standing, StandingFrame{frame.survey, own.idle, awaited});
+    // A sleeper whose messages are still moving will wake without anybody's help.
+    const bool moving = lane_.remote->has_news() || !lane_.busy.empty() || channel_.transfers > 0;
+    lane_.tell(channel_, FrameKind::standing, StandingFrame{frame.survey, own.idle && !moving, awaited});
   } else if (frame.survey == survey_) {
     const bool named = number(frame.awaited) >= 0 && number(frame.awaited) < node.job().size;
     standing_ = {frame.idle != 0, named ? node.local_rank(frame.awaited) : LocalRank::any};

@@ -23,7 +23,12 @@ class RemoteLane final : link::Surroundings {
   bool poll(Driver driver);
   // A survey must not wake the ranks of which it asks whether they sleep, so it does not count as moving.
   void note_survey() { surveyed_ = true; }
-  void note_news() { news_ = true; }
+  // Anything else that arrives shows that the answers so far are stale.
+  void note_news() {
+    news_ = true;
+    conclude_survey();
+  }
+  bool has_news() const { return news_; }
 
   void tell_phase();
   void end(Rank peer);

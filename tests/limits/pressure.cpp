@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <map>
 #include <memory>
 #include <string>
@@ -185,6 +186,26 @@ void everyone() {
   if (rank == 0) std::printf("total %ld\n", kibibytes * 1024);
 }
 
+// Rank 0 sends a burst and makes no further call until rank 1 has all of it and has made the file that is named.
+void burst() {
+  for (int round = 0; round < 50; ++round) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    rank == 0 ? send_numbered(1, 10, 8) : receive_numbered(0, 10, 8, false);
+  }
+  if (rank == 1) std::fclose(std::fopen(arguments.at(1).c_str(), "w"));
+  while (access(arguments.at(1).c_str(), F_OK) != 0) usleep(1000);
+}
+
+// Rank 0 prints the processor time, of all its threads, that it takes to wait for a second.
+void waiting() {
+  for (const int pause : {100'000, 1'000'000}) {
+    const std::clock_t before = std::clock();
+    if (rank == 1) usleep(pause);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) std::printf("microseconds %ld\n", std::clock() - before);
+  }
+}
+
 void resident() {
   std::FILE* file = std::fopen("/proc/self/statm", "r");
   long pages = 0;
@@ -200,9 +221,11 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   arguments.assign(argv + 1, argv + argc);
-  const std::map<std::string, void (*)()> cases{
-      {"flood", flood},           {"lean", lean},         {"pending", pending},  {"huge", huge}, {"absent", absent},
-      {"unreceived", unreceived}, {"everyone", everyone}, {"resident", resident}};
+  const std::map<std::string, void (*)()> cases{{"flood", flood},       {"lean", lean},
+                                                {"pending", pending},   {"huge", huge},
+                                                {"absent", absent},     {"unreceived", unreceived},
+                                                {"everyone", everyone}, {"resident", resident},
+                                                {"burst", burst},       {"waiting", waiting}};
   cases.at(arguments.at(0))();
   MPI_Finalize();
 }

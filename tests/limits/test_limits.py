@@ -14,10 +14,10 @@ COPY_SETTINGS = pytest.mark.parametrize("direct", ["true", "false"])
 def run(mpiexec, build_program):
     program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17")
 
-    def run_case(ranks, *arguments, direct="true"):
+    def run_case(ranks, *arguments, direct="true", split=0):
         done = subprocess.run(
             [mpiexec, "-n", str(ranks), program, *map(str, arguments)],
-            env=os.environ | {"WEFT_CROSS_PROCESS_COPY": direct},
+            env=os.environ | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
             capture_output=True,
             text=True,
             timeout=300,
@@ -76,3 +76,38 @@ def test_a_rank_is_small_after_init(run):
 
 def test_256_ranks_exchange_within_a_gibibyte(run):
     assert run(256, "everyone")["total"] < 1024 * MIB
+
+
+@pytest.mark.parametrize(("count", "size", "how"), [(2_000_000, 8, "blocked"), (5000, 60_000, "polled")])
+def test_a_flood_from_another_node_is_held_back(run, count, size, how):
+    assert run(3, "flood", count, size, how, split=1)["growth"] < 64 * MIB
+
+
+def test_a_pending_send_from_another_node_costs_only_an_envelope(run):
+    count = 200_000
+    assert run(3, "flood", count, 1000, "isend", split=1)["growth"] < 64 * MIB + 128 * count
+
+
+@pytest.mark.parametrize(("ranks", "split"), [(2, 1), (3, 2)])
+@pytest.mark.parametrize(("count", "size"), [(100_000, 1000), (5, 200_000)])
+def test_a_program_that_leans_on_buffering_finishes_between_nodes(run, ranks, split, count, size):
+    assert run(ranks, "lean", count, size, split=split) == {}
+
+
+@pytest.mark.parametrize("absent_rank", [0, 1])
+@pytest.mark.parametrize(("messages", "count", "stride"), [(1, 2_000_000, 1), (1, 1_000_000, 2), (5000, 10, 1)])
+def test_messages_cross_nodes_while_one_side_computes(run, tmp_path, absent_rank, messages, count, stride):
+    assert run(2, "absent", absent_rank, messages, count, stride, tmp_path / "done", split=1) == {}
+
+
+def test_held_frames_leave_with_no_further_call(run, tmp_path):
+    assert run(2, "burst", tmp_path / "done", split=1) == {}
+
+
+@pytest.mark.parametrize("split", [1, 2])
+def test_sends_that_no_other_node_receives_do_not_hang_the_end(run, split):
+    assert run(3, "unreceived", split=split) == {}
+
+
+def test_a_rank_that_waits_for_another_node_sleeps(run):
+    assert run(2, "waiting", split=1)["microseconds"] < 100_000

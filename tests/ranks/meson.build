@@ -1,15 +1,18 @@
 # One program for each entry, written against mpi.h alone, and run by mpiexec once for each number of ranks.
+# Each pair in 'split' is another run, between nodes: the number of ranks, and how many make a node.
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
-  'messages': {'sources': files('point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'), 'ranks': [1, 2, 7]},
+  'messages': {'sources': files('point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'), 'ranks': [1, 2, 7],
+    'split': [[2, 1], [5, 2]]},
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
-  'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7],
+  'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],
     'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3']},
-  'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6]},
+  'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
+    'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},
-  'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'world': false},
+  'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'split': [[3, 1]], 'world': false},
 }
 
 rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi, gtest])
@@ -17,9 +20,13 @@ rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi, gtest])
 foreach name, entry : rank_tests
   program = executable(name, entry['sources'], include_directories: root, link_with: rank_main,
     dependencies: [mpi, gtest, threads])
+  runs = entry.get('split', [])
   foreach ranks : entry['ranks']
-    test('@0@ on @1@'.format(name, ranks), mpiexec,
-      args: ['-n', ranks.to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
-      env: entry.get('environment', []), depends: plugins, suite: 'ranks', timeout: 300)
+    runs += [[ranks, 0]]
+  endforeach
+  foreach run : runs
+    test('@0@ on @1@'.format(name, run[0]) + (run[1] > 0 ? ' in nodes of @0@'.format(run[1]) : ''), mpiexec,
+      args: ['-n', run[0].to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
+      env: entry.get('environment', []) + ['WEFT_SPLIT_HOST=@0@'.format(run[1])], depends: plugins, suite: 'ranks', timeout: 300)
   endforeach
 endforeach

@@ -213,6 +213,23 @@ TEST(Link, ALoneRecordLeavesAtOnceAndABurstInFewFrames) {
   EXPECT_TRUE(pair.settle());
 }
 
+TEST(Link, ARunOfBurstsHasItsFirstRecordsHeldTooUntilOneIsAlone) {
+  Pair pair(1, {});
+  const auto frames_before_and_after_poll = [&](int records) {
+    const int start = pair.network().frames_taken();
+    for (int count = 0; count < records; ++count) EXPECT_TRUE(pair.sides[0].write(Side::inlined, 8));
+    const int before = pair.network().frames_taken() - start;
+    pair.sides[0].poll();
+    return std::pair(before, pair.network().frames_taken() - start);
+  };
+  EXPECT_EQ(frames_before_and_after_poll(2), std::pair(2, 2));
+  for (int burst = 0; burst < 20; ++burst) frames_before_and_after_poll(2);
+  EXPECT_EQ(frames_before_and_after_poll(2), std::pair(0, 1));
+  EXPECT_EQ(frames_before_and_after_poll(1), std::pair(0, 1));
+  EXPECT_EQ(frames_before_and_after_poll(1), std::pair(1, 1));
+  EXPECT_TRUE(pair.settle());
+}
+
 TEST(Link, AcknowledgementsRideOnReplies) {
   Pair pair(1, {});
   for (int turn = 0; turn < 5000; ++turn) {

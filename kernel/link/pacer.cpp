@@ -1,0 +1,75 @@
+#include "kernel/link/pacer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "ipc/timer.hpp"
+
+namespace weft::link {
+namespace {
+
+using ipc::microsecond;
+using ipc::Nanoseconds;
+
+// Sends that are further apart than a few system calls are not a burst.
+constexpr Nanoseconds burst_gap = 10 * microsecond;
+// With the time to wake the service thread, a held frame leaves within 100 µs.
+constexpr Nanoseconds longest_hold = 70 * microsecond;
+// No hold begins with less than this left on the alarm. One that lasts longer was not worth it.
+constexpr Nanoseconds usual_hold = 20 * microsecond;
+// After this many bursts with no lone send between them, a send is taken for the first of another.
+constexpr std::int32_t bursts_to_expect_more = 16;
+// A program that computes before it waits has that guess made for it only this seldom.
+constexpr std::int32_t bursts_after_long_hold = 64;
+
+}  // namespace
+
+void Pacer::count(Habit& habit) const {
+  if (std::exchange(habit.poll, polls_) != polls_) {
+    habit.former_burst = std::exchange(habit.burst, 0);
+    habit.bursts_in_a_row = habit.former_burst > 1 ? std::min(habit.bursts_in_a_row + 1, bursts_to_expect_more)
+                                                   : std::min(habit.bursts_in_a_row, 0);
+  }
+  ++habit.burst;
+}
+
+bool Pacer::hold(Habit& habit) {
+  if (habit.burst == 1 && habit.bursts_in_a_row < bursts_to_expect_more) return false;
+  const Nanoseconds now = surroundings_.now();
+  if (habit.burst > 1 && now - habit.sent_at > burst_gap) {
+    habit.burst = 1;
+    return false;
+  }
+  // Holding the last record of a burst saves nothing, and the burst before is the best guess at its length.
+  if (habit.burst == 2 && habit.former_burst <= 2) return false;
+  if (!holding() && !set_alarm(now)) return false;
+  holding_.store(true, std::memory_order_relaxed);
+  habit.held_at = now;
+  return true;
+}
+
+// An alarm that goes off for nothing costs many times more than setting it, so it is put off if the next hold would
+// come too late to do that.
+bool Pacer::set_alarm(Nanoseconds now) {
+  period_ = now - std::exchange(held_at_, now);
+  if (alarm_at_ - now > std::max(usual_hold, period_ + period_ / 2)) return true;
+  if (!surroundings_.set_alarm(now + longest_hold)) return false;
+  alarm_at_ = now + longest_hold;
+  return true;
+}
+
+void Pacer::note_flushed(Habit& habit) const {
+  if (habit.held_at != 0 && surroundings_.now() - std::exchange(habit.held_at, 0) > usual_hold) {
+    habit.bursts_in_a_row = bursts_to_expect_more - bursts_after_long_hold;
+  }
+}
+
+void Pacer::finish_flush() {
+  if (!holding()) return;
+  holding_.store(false, std::memory_order_relaxed);
+  if (period_ < longest_hold) return;
+  surroundings_.set_alarm(ipc::never);
+  alarm_at_ = 0;
+}
+
+}  // namespace weft::link

@@ -1,0 +1,49 @@
+// Pacer decides, for the links of one lane, whether a record leaves at once or is held to share a system call with
+// those that follow. It sets the alarm that sends what the program leaves held.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "kernel/link/surroundings.hpp"
+
+namespace weft::link {
+
+// How one link's program sends. A burst is the records that come in quick succession between two polls.
+struct Habit {
+  std::uint64_t poll = 0;
+  std::uint32_t burst = 0;
+  std::uint32_t former_burst = 0;
+  std::int32_t bursts_in_a_row = 0;
+  ipc::Nanoseconds sent_at = 0;
+  ipc::Nanoseconds held_at = 0;  // 0 unless it is holding
+};
+
+class Pacer {
+ public:
+  explicit Pacer(Surroundings& surroundings) : surroundings_(surroundings) {}
+
+  void note_poll() { ++polls_; }
+  // Call for each record, and then hold() unless it must wait anyway.
+  void count(Habit& habit) const;
+  bool hold(Habit& habit);
+  void note_sent(Habit& habit) const { habit.sent_at = surroundings_.now(); }
+  // Call for each link that has been flushed, and then finish_flush().
+  void note_flushed(Habit& habit) const;
+  void finish_flush();
+
+  // Needs no lock.
+  bool holding() const { return holding_.load(std::memory_order_relaxed); }
+
+ private:
+  bool set_alarm(ipc::Nanoseconds now);
+
+  Surroundings& surroundings_;
+  std::uint64_t polls_ = 1;
+  ipc::Nanoseconds alarm_at_ = 0;
+  ipc::Nanoseconds held_at_ = 0;
+  ipc::Nanoseconds period_ = 0;  // between the last two holds
+  std::atomic<bool> holding_ = false;
+};
+
+}  // namespace weft::link
