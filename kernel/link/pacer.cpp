@@ -25,7 +25,7 @@ constexpr std::int32_t bursts_after_long_hold = 64;
 }  // namespace
 
 void Pacer::count(Habit& habit) const {
-  if (std::exchange(habit.poll, polls_) != polls_) {
+  if (std::exchange(habit.turn, turns_) != turns_) {
     habit.former_burst = std::exchange(habit.burst, 0);
     habit.bursts_in_a_row = habit.former_burst > 1 ? std::min(habit.bursts_in_a_row + 1, bursts_to_expect_more)
                                                    : std::min(habit.bursts_in_a_row, 0);
@@ -40,8 +40,7 @@ bool Pacer::hold(Habit& habit) {
     habit.burst = 1;
     return false;
   }
-  // Holding the last record of a burst saves nothing, and the burst before is the best guess at its length.
-  if (habit.burst == 2 && habit.former_burst <= 2) return false;
+  if (habit.burst_seems_over()) return false;
   if (!holding() && !set_alarm(now)) return false;
   holding_.store(true, std::memory_order_relaxed);
   habit.held_at = now;

@@ -2,6 +2,7 @@
 // those that follow. It sets the alarm that sends what the program leaves held.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -9,9 +10,12 @@
 
 namespace weft::link {
 
-// How one link's program sends. A burst is the records that come in quick succession between two polls.
+// How one link's program sends. A burst is the records that come in quick succession between two turns to receive.
 struct Habit {
-  std::uint64_t poll = 0;
+  // Holding the last record of a burst saves nothing, and the burst before is the best guess at its length.
+  bool burst_seems_over() const { return burst == std::max(former_burst, 2U); }
+
+  std::uint64_t turn = 0;
   std::uint32_t burst = 0;
   std::uint32_t former_burst = 0;
   std::int32_t bursts_in_a_row = 0;
@@ -23,7 +27,7 @@ class Pacer {
  public:
   explicit Pacer(Surroundings& surroundings) : surroundings_(surroundings) {}
 
-  void note_poll() { ++polls_; }
+  void note_receiving() { ++turns_; }
   // Call for each record, and then hold() unless it must wait anyway.
   void count(Habit& habit) const;
   bool hold(Habit& habit);
@@ -39,7 +43,7 @@ class Pacer {
   bool set_alarm(ipc::Nanoseconds now);
 
   Surroundings& surroundings_;
-  std::uint64_t polls_ = 1;
+  std::uint64_t turns_ = 1;
   ipc::Nanoseconds alarm_at_ = 0;
   ipc::Nanoseconds held_at_ = 0;
   ipc::Nanoseconds period_ = 0;  // between the last two holds

@@ -73,7 +73,7 @@ void Switchboard::end(Rank peer) {
 }
 
 bool Switchboard::poll() {
-  pacer_.note_poll();
+  note_receiving();
   rouse();
   flush();
   gathering_ = true;
@@ -107,7 +107,8 @@ void Switchboard::send(Link& link) {
 void Switchboard::send_or_hold(Link& link) {
   if (gathering_) return enlist(link);
   pacer_.count(link.habit_);
-  if (link.pending_ || pacer_.hold(link.habit_)) return enlist(link);
+  if (link.pending_ ? !link.habit_.burst_seems_over() : pacer_.hold(link.habit_)) return enlist(link);
+  pacer_.note_flushed(link.habit_);
   send(link);
   pacer_.note_sent(link.habit_);
 }

@@ -35,6 +35,8 @@ class Switchboard : PortEvents {
     gathering_ = false;
     if (!pending_.empty()) flush_pending();
   }
+  // Ends the bursts, as a poll does.
+  void note_receiving() { pacer_.note_receiving(); }
   bool has_pending() const { return !pending_.empty(); }
   bool holding() const { return pacer_.holding(); }
 

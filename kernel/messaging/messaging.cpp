@@ -26,7 +26,9 @@ bool owes(const Channel& channel) {
   if (phase <= Phase::active && channel.unanswered > 0) return true;
   if (phase <= Phase::stopping && channel.transfers > 0) return true;
   const bool unsent = channel.has_notes() || !channel.backlog.empty();
-  if (RemoteChannel* remote = channel.remote()) return unsent || !remote->link().settle();
+  if (RemoteChannel* remote = channel.remote()) {
+    return unsent || !remote->link().settle() || (channel.arriving != nullptr && phase != Phase::stopped);
+  }
   if (!unsent) return false;
   // A peer that has stopped may start again, unless it has ended.
   return phase != Phase::stopped || kill(peer.passport.pid, 0) == 0 || errno != ESRCH;

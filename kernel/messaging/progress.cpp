@@ -21,7 +21,8 @@ constexpr Bytes turn_length = 64 << 10;
 
 // What to do with a message that has no receive. A pass that has delivered something leaves it where it is: the
 // program is likely to post its receive before the next, which saves keeping it.
-enum class Unexpected { keep, leave };
+// Once messaging has stopped, the buffer of a receive that was left posted may be gone, so all are kept.
+enum class Unexpected { keep, leave, keep_all };
 
 [[gnu::noinline]] void on_control(Lane& lane, Channel& channel, ipc::Cell cell) {
   switch (static_cast<FrameKind>(cell.heading.label())) {
@@ -53,7 +54,7 @@ enum class Unexpected { keep, leave };
   }
   const auto& frame = body_of<EagerFrame>(cell);
   const Envelope envelope = frame.envelope;
-  Request* receive = lane.matcher.take_receive(envelope);
+  Request* receive = unexpected != Unexpected::keep_all ? lane.matcher.take_receive(envelope) : nullptr;
   if (receive == nullptr && unexpected == Unexpected::leave) return false;
   if (label <= label_of(FrameKind::whole)) [[likely]] {
     const bool tiny = label <= tiny_limit;
@@ -159,7 +160,7 @@ bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.ru
 }  // namespace
 
 void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell) {
-  on_frame(lane, channel, cell, Unexpected::keep);
+  on_frame(lane, channel, cell, lane.own.phase == Presence::Phase::stopped ? Unexpected::keep_all : Unexpected::keep);
 }
 
 bool progress(Lane& lane, Driver driver) {

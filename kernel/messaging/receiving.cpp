@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
 
 namespace weft {
@@ -88,6 +89,7 @@ void take_message(Lane& lane, Message& message) {
 }
 
 void hand_over(Lane& lane, Message& message, Request& receive) {
+  if (lane.remote) lane.remote->board().note_receiving();
   if (message.state == State::offered) {
     accept_offer(lane, *message.channel, offer_of(message), receive);
     return drop(lane, message);

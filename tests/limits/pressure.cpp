@@ -27,6 +27,12 @@ void require(bool holds, const char* what) {
   MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
+// Ranks signal each other outside MPI through the files that their arguments name.
+void make_file(int index) { std::fclose(std::fopen(arguments.at(index).c_str(), "w")); }
+void await_file(int index) {
+  while (access(arguments.at(index).c_str(), F_OK) != 0) usleep(1000);
+}
+
 long peak_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -143,9 +149,9 @@ void absent() {
     if (rank == 1) MPI_Irecv(&data[at * count * stride], 1, type, 0, 0, MPI_COMM_WORLD, &requests[at]);
   }
   if (away && rank == 1) MPI_Barrier(MPI_COMM_WORLD);
-  while (away && access(arguments.at(5).c_str(), F_OK) != 0) usleep(1000);
+  if (away) await_file(5);
   MPI_Waitall(messages, requests.data(), MPI_STATUSES_IGNORE);
-  if (!away) std::fclose(std::fopen(arguments.at(5).c_str(), "w"));
+  if (!away) make_file(5);
   require(rank == 0 || std::count(data.begin(), data.end(), 1.0) == messages * count, "all the data arrives");
   MPI_Type_free(&type);
 }
@@ -192,8 +198,8 @@ void burst() {
     MPI_Barrier(MPI_COMM_WORLD);
     rank == 0 ? send_numbered(1, 10, 8) : receive_numbered(0, 10, 8, false);
   }
-  if (rank == 1) std::fclose(std::fopen(arguments.at(1).c_str(), "w"));
-  while (access(arguments.at(1).c_str(), F_OK) != 0) usleep(1000);
+  if (rank == 1) make_file(1);
+  await_file(1);
 }
 
 // Rank 0 prints the processor time, of all its threads, that it takes to wait for a second.
@@ -204,6 +210,20 @@ void waiting() {
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) std::printf("microseconds %ld\n", std::clock() - before);
   }
+}
+
+// Rank 0 sends only once rank 1 has finalized with a receive still posted. Arguments: the files that say how far they
+// are.
+void late() {
+  static int value = 0;
+  MPI_Request request;
+  if (rank == 1) MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
+  if (rank == 0) await_file(1);
+  if (rank == 0) MPI_Send(&ranks, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  MPI_Finalize();
+  make_file(2 - rank);
+  await_file(2);
+  std::exit(value);
 }
 
 void resident() {
@@ -221,11 +241,11 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   arguments.assign(argv + 1, argv + argc);
-  const std::map<std::string, void (*)()> cases{{"flood", flood},       {"lean", lean},
-                                                {"pending", pending},   {"huge", huge},
-                                                {"absent", absent},     {"unreceived", unreceived},
-                                                {"everyone", everyone}, {"resident", resident},
-                                                {"burst", burst},       {"waiting", waiting}};
+  const std::map<std::string, void (*)()> cases{
+      {"flood", flood},       {"lean", lean},         {"pending", pending},
+      {"huge", huge},         {"absent", absent},     {"unreceived", unreceived},
+      {"everyone", everyone}, {"resident", resident}, {"burst", burst},
+      {"waiting", waiting},   {"late", late}};
   cases.at(arguments.at(0))();
   MPI_Finalize();
 }

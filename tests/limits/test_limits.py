@@ -109,5 +109,9 @@ def test_sends_that_no_other_node_receives_do_not_hang_the_end(run, split):
     assert run(3, "unreceived", split=split) == {}
 
 
+def test_a_finalized_rank_acknowledges_but_leaves_the_program_s_memory_alone(run, tmp_path):
+    assert run(2, "late", tmp_path / "first", tmp_path / "second", split=1) == {}
+
+
 def test_a_rank_that_waits_for_another_node_sleeps(run):
     assert run(2, "waiting", split=1)["microseconds"] < 100_000

@@ -224,7 +224,7 @@ TEST(Link, ARunOfBurstsHasItsFirstRecordsHeldTooUntilOneIsAlone) {
   };
   EXPECT_EQ(frames_before_and_after_poll(2), std::pair(2, 2));
   for (int burst = 0; burst < 20; ++burst) frames_before_and_after_poll(2);
-  EXPECT_EQ(frames_before_and_after_poll(2), std::pair(0, 1));
+  EXPECT_EQ(frames_before_and_after_poll(2), std::pair(1, 1));
   EXPECT_EQ(frames_before_and_after_poll(1), std::pair(0, 1));
   EXPECT_EQ(frames_before_and_after_poll(1), std::pair(1, 1));
   EXPECT_TRUE(pair.settle());
