@@ -16,8 +16,8 @@ using ByteSpan = std::span<const std::byte>;
 
 // How many frames a sender may have that are not acknowledged, and so how far a receiver looks ahead.
 constexpr std::uint64_t frames_in_flight = 1024;
-// Long enough to hide its system calls; short enough that other messages get a turn within 100 µs.
-constexpr Bytes longest_payload = 256 << 10;
+// Long enough to hide its system calls; short enough that other messages soon get a turn.
+constexpr Bytes longest_payload = 512 << 10;
 constexpr Bytes longest_body = sizeof(ipc::Slot::body);
 constexpr Bytes longest_inline_payload = 8 << 10;
 

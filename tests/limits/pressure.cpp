@@ -216,11 +216,18 @@ void waiting() {
 // are.
 void late() {
   static int value = 0;
+  MPI_Session session;
+  MPI_Group group;
+  MPI_Comm comm;
   MPI_Request request;
-  if (rank == 1) MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &request);
-  if (rank == 0) await_file(1);
-  if (rank == 0) MPI_Send(&ranks, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  MPI_Comm_create_from_group(group, "late", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
   MPI_Finalize();
+  if (rank == 1) MPI_Irecv(&value, 1, MPI_INT, 0, 0, comm, &request);
+  if (rank == 0) await_file(1);
+  if (rank == 0) MPI_Send(&ranks, 1, MPI_INT, 1, 0, comm);
+  MPI_Session_finalize(&session);
   make_file(2 - rank);
   await_file(2);
   std::exit(value);

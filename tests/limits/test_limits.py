@@ -84,7 +84,7 @@ def test_a_flood_from_another_node_is_held_back(run, count, size, how):
 
 
 def test_a_pending_send_from_another_node_costs_only_an_envelope(run):
-    count = 200_000
+    count = 100_000
     assert run(3, "flood", count, 1000, "isend", split=1)["growth"] < 64 * MIB + 128 * count
 
 

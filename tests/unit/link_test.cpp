@@ -85,7 +85,7 @@ struct Side final : link::Surroundings, link::Receiver {
   bool write_any() {
     const auto up_to = [&](Bytes most) { return 1 + static_cast<Bytes>(random() % most >> random() % 8); };
     switch (random() % 10) {
-      case 0: return write(lent, up_to(link::longest_payload / 4));
+      case 0: return write(lent, up_to(link::longest_payload / 8));
       case 1: return write(copied, up_to(link::longest_copied_payload));
       case 2: return write(inlined, up_to(link::longest_inline_payload));
       default: return write(inlined, 0);
