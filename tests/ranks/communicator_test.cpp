@@ -131,7 +131,8 @@ TEST(Communicator, CreatingAndFreeingLeavesNothingBehind) {
     return mallinfo2().uordblks;
   };
   const std::size_t warm = churn();
-  EXPECT_LE(churn(), warm + 30'000);
+  // Links keep a varying number of frames until they are acknowledged.
+  EXPECT_LE(churn(), warm + (ranks_per_node() < size_of() ? 500'000 : 30'000));
 }
 
 TEST(Communicator, PendingDuplicatesWaitForNoOtherRank) {
