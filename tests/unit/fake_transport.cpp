@@ -70,12 +70,11 @@ void FakeNetwork::End::deliver(PortEvents& events, ProcessName peer) {
                   static_cast<long>(network.chance(network.faults.reorder) ? network.random_() % incoming.size() : 0);
   if (at->payload_size != 0 && !at->announced) {
     at->announced = true;
-    const Flight flight = *at;
-    const auto index = at - incoming.begin();
-    const weft_landing landing = events.arrived(peer, flight.head, flight.payload_size);
+    // A copy, since the host may disconnect, which changes the list.
+    const weft_landing landing = events.arrived(peer, std::vector(at->head), at->payload_size);
     if (landing.place == nullptr) return;
-    std::memset(landing.place, 0xee, flight.payload_size / 2);
-    incoming[index].landing = landing;
+    std::memset(landing.place, 0xee, at->payload_size / 2);
+    at->landing = landing;
     return;
   }
   const Flight flight = std::move(*at);

@@ -53,7 +53,7 @@ class Remote : public testing::Test {
   Envelope envelope(int tag = 0) const { return {Context{0}, peer, Tag{tag}}; }
   Buffer guarded(Bytes size) { return {buffers.emplace_back(size + 2 * guard, untouched).data() + guard, size}; }
   bool guards_hold() const {
-    const auto whole = [](auto start) { return std::count(start, start + guard, untouched) == guard; };
+    const auto whole = [](const auto& start) { return std::count(start, start + guard, untouched) == guard; };
     return std::ranges::all_of(buffers,
                                [&](const auto& bytes) { return whole(bytes.begin()) && whole(bytes.rbegin()); });
   }
