@@ -1,7 +1,5 @@
 #include "kernel/link/links.hpp"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 #include <mutex>
 
@@ -92,12 +90,8 @@ void attach(Attachment& attachment, Transport* transport) {
 
 void count_vain_start(Attachment& serving, std::string_view cause) {
   if (++serving.vain_starts < most_vain_starts) return;
-  utsname host{};
-  uname(&host);
-  address_book().report_failure(
-      serving.epoch,
-      fmt::format("the transport {} of rank {} on {} has failed {} times in a row: {}", serving.choice.title(),
-                  number(this_node().job().self.rank), host.nodename, serving.vain_starts, cause));
+  address_book().report_failure(serving.epoch, fmt::format("{} has failed {} times in a row: {}",
+                                                           serving.choice.title(), serving.vain_starts, cause));
 }
 
 void bury(Attachment& serving, const std::string& cause) {

@@ -29,7 +29,7 @@ class Directory {
   // This rank's own address has changed within the epoch.
   virtual void publish_address(Epoch epoch, std::string_view address) = 0;
   // Retrying has not helped. Answer by swapping the job to the next usable transport, or else end it with `cause`,
-  // which names both hosts. The links keep their frames meanwhile. Reported once for an epoch.
+  // after this rank's name and host. The links keep their frames meanwhile. Reported once for an epoch.
   virtual void report_failure(Epoch epoch, std::string_view cause) = 0;
 
  protected:

@@ -1,7 +1,5 @@
 #include "kernel/messaging/remote_lane.hpp"
 
-#include <sys/utsname.h>
-
 #include <algorithm>
 
 #include "kernel/control/settings.hpp"
@@ -90,11 +88,9 @@ std::optional<std::string> RemoteLane::locate(Epoch epoch, Rank peer, bool afres
 }
 
 void RemoteLane::give_up(Epoch epoch, Rank peer, std::string_view cause) {
-  utsname host{};
-  uname(&host);
-  link::address_book().report_failure(
-      epoch, fmt::format("rank {} on {} cannot reach rank {} on {}: {}", number(lane_.node.job().self.rank),
-                         host.nodename, number(peer), link::address_book().host_of(peer), cause));
+  const std::string host = link::address_book().host_of(peer);
+  link::address_book().report_failure(epoch,
+                                      fmt::format("its link to rank {} on {} failed: {}", number(peer), host, cause));
 }
 
 bool RemoteLane::set_alarm(ipc::Nanoseconds at) {

@@ -1,6 +1,7 @@
 """Messaging far above usual sizes, and while one side is slow or away."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -115,3 +116,23 @@ def test_a_finalized_rank_acknowledges_but_leaves_the_program_s_memory_alone(run
 
 def test_a_rank_that_waits_for_another_node_sleeps(run):
     assert run(2, "waiting", split=1)["microseconds"] < 100_000
+
+
+def test_an_unreachable_peer_ends_the_job_once_every_transport_has_been_tried(mpiexec, build_program):
+    forbid_tcp = "ip link set lo up && ip rule add pref 1 lookup local && ip rule del pref 0"
+    forbid_tcp += " && ip rule add pref 0 ipproto tcp prohibit"
+    isolated = ["unshare", "--map-root-user", "--net", "sh", "-c"]
+    if subprocess.run([*isolated, forbid_tcp], capture_output=True).returncode != 0:
+        pytest.skip("needs network namespaces and routing rules")
+    program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17")
+    done = subprocess.run(
+        [*isolated, f'{forbid_tcp} && exec "$@"', "sh", mpiexec, "-n", "2", program, "lean", "1", "8"],
+        env=os.environ | {"WEFT_SPLIT_HOST": "1", "WEFT_LINK_TIMEOUT": "50"},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    host = re.escape(os.uname().nodename)
+    assert done.returncode == 1
+    assert ":sidecar instead" in done.stderr
+    assert re.search(rf"no transport.*rank . \({host},.*link to rank . on {host} failed.*127.0.0.1", done.stderr)
