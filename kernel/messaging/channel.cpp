@@ -1,6 +1,8 @@
 #include "kernel/messaging/channel.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <span>
 
 #include "kernel/messaging/remote_channel.hpp"
@@ -65,6 +67,11 @@ bool Channel::open_writer() {
   body_of<RingFrame>(cell) = {index};
   publish(cell, label_of(FrameKind::ring_opened));
   return true;
+}
+
+bool Channel::has_ended() const {
+  if (remote() != nullptr) return remote()->link().ended();
+  return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
 }
 
 Bytes Channel::fragment_size(Bytes message_size) {

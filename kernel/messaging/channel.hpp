@@ -26,6 +26,8 @@ class Channel {
   // Null if the peer is on this node.
   RemoteChannel* remote() const { return remote_; }
   Presence& presence() const { return *presence_; }
+  // Whether the peer's process is gone, having finalized.
+  bool has_ended() const;
 
   bool congested() const { return presence_->congested.load(std::memory_order_relaxed); }
 

@@ -72,7 +72,7 @@ void Credit::extend() {
 Standing standing_of(const Presence& rank) {
   // Asleep, and nothing has come since it last looked: a ring disarms only its own lane.
   const LaneSet attended = rank.attended;
-  if (rank.sleepers > 0 && (rank.doorbell.armed() & attended) == attended) return {true, rank.awaited};
+  if (rank.sleepers > 0 && rank.idle && (rank.doorbell.armed() & attended) == attended) return {true, rank.awaited};
   return {rank.phase == Presence::Phase::stopped || ipc::now() - rank.polled_at < polling_pulse, LocalRank::any};
 }
 

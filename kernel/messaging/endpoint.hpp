@@ -28,11 +28,16 @@ class Endpoint : public ErrorScope {
   // Requests count their holds under the lane's lock, which spares each of them an atomic reference.
   void pin() { ++pins_; }
   void unpin() {
-    if (--pins_ == 0 && kept_) [[unlikely]] {
+    --pins_;
+    if (pins_ == 0 && kept_) [[unlikely]] {
       kept_.reset();
     }
   }
-  bool unpin_unless_last() { return pins_ > 1 && --pins_ > 0; }
+  bool unpin_unless_last() {
+    if (pins_ <= 1) return false;
+    --pins_;
+    return true;
+  }
 
   AttachedBuffer attached_buffer;
 

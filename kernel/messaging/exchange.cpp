@@ -25,12 +25,19 @@ Progress Exchange::advance(Lane& lane, Driver /*driver*/) {
   if (receive_ != nullptr && receive_->done()) {
     received_ = receive_->envelope;
     received_size_ = receive_->size;
+    cancelled_ = receive_->flags.cancelled;
   }
   return reap(lane, receive_) && reap(lane, send_) ? Progress::done : Progress::none;
 }
 
+void Exchange::cancel(Lane& lane) {
+  if (receive_ != nullptr && !receive_->done()) cancel_receive(lane, *receive_);
+  if (send_ != nullptr && !send_->done()) cancel_send(lane, *send_);
+}
+
 Result<> Exchange::finish(Status& status) {
   describe(&status, received_.source, received_.tag, std::min(received_size_, in_.buffer.size()));
+  set_cancelled(status, cancelled_);
   if (received_size_ > in_.buffer.size()) return truncation(received_, received_size_, in_.buffer.size());
   return {};
 }

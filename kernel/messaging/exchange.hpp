@@ -23,6 +23,7 @@ class Exchange : public Operation {
 
   Result<> start(Lane& lane) override;
   Progress advance(Lane& lane, Driver driver) override;
+  void cancel(Lane& lane) override;
   Result<> finish(Status& status) override;
 
  private:
@@ -35,6 +36,7 @@ class Exchange : public Operation {
   Request* receive_ = nullptr;
   Envelope received_{{}, no_process, any_tag};
   Bytes received_size_ = 0;
+  bool cancelled_ = false;  // of the receive
 };
 
 }  // namespace weft

@@ -67,6 +67,11 @@ void Lane::schedule(Request& operation) {
   runnable.push(operation);
 }
 
+bool Lane::has_work() const {
+  const auto awaits_answer = [](const auto& channel) { return channel && channel->unanswered > 0; };
+  return !busy.empty() || operations > 0 || std::ranges::any_of(channels, awaits_answer);
+}
+
 void Lane::begin_watch() {
   watched = true;
   node.knock(node.self());

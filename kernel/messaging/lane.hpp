@@ -58,7 +58,7 @@ class alignas(ipc::line_pair) Lane {
   // Has progress advance the channel or the operation until it has nothing left to do.
   void schedule(Channel& channel);
   void schedule(Request& operation);
-  bool has_work() const { return !busy.empty() || operations > 0; }
+  bool has_work() const;
 
   // Has the service thread step in, should the program leave the lane's work undone.
   void watch() {
@@ -73,7 +73,10 @@ class alignas(ipc::line_pair) Lane {
   }
 
   // Wakes this process's threads that sleep on the lane, after something that they may be waiting for.
-  void announce() { own.doorbell.ring(topic); }
+  void announce() {
+    news.store(news.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    own.doorbell.ring(topic);
+  }
 
   const Node& node;
   Presence& own;
@@ -81,6 +84,7 @@ class alignas(ipc::line_pair) Lane {
   const int index;
   const LaneSet topic;
   std::atomic<std::uint32_t> polls = 0;  // lets the service thread see whether the program attends to the lane
+  std::atomic<std::uint32_t> news = 0;   // counts announcements
   std::atomic<bool> watched = false;     // the service thread checks that it does
 
   std::uint64_t completions = 0;
@@ -100,6 +104,8 @@ class alignas(ipc::line_pair) Lane {
   std::vector<Request*> claim_holders;  // by ClaimIndex; null once the send is done
   std::vector<ClaimIndex> free_claims;
   ipc::Nanoseconds swept_at = 0;
+  ipc::Nanoseconds absorb_after = 0;
+  Queue<Request> cancelling;  // offered sends whose receivers are asked to give them back
 
   BiasedLock mutex;
 

@@ -54,9 +54,21 @@ class MatchTable {
     --size_;
   }
 
-  template <class Accept = Any>
-  [[gnu::always_inline]] Node* find(Envelope key, Shape shape, Accept accept = {}) {
-    return size_ == 0 ? nullptr : search(bucket(key), key, shape, accept);
+  [[gnu::always_inline]] Node* find(Envelope key, Shape shape) {
+    return size_ == 0 ? nullptr : search(bucket(key), key, shape);
+  }
+
+  // One particular node, which is most likely among the oldest or the newest.
+  template <class Accept>
+  Node* find_from_both_ends(Envelope key, Shape shape, Accept accept) {
+    Node* older = size_ == 0 ? nullptr : bucket(key).front();
+    for (Node* newer = older; older != nullptr; older = bucket(key).after(*older, shape)) {
+      newer = newer->links[shape].previous;
+      for (Node* node : {older, newer}) {
+        if (widen(node->envelope, shape) == key && accept(*node)) return node;
+      }
+    }
+    return nullptr;
   }
 
   // Finds, and removes the node if it suits.
@@ -64,7 +76,7 @@ class MatchTable {
   [[gnu::always_inline]] Node* take(Envelope key, Shape shape, Suits suits = {}) {
     if (size_ == 0) return nullptr;
     Queue<Node>& queue = bucket(key);
-    Node* node = search(queue, key, shape, Any{});
+    Node* node = search(queue, key, shape);
     if (node == nullptr || !suits(*node)) return nullptr;
     queue.remove(*node, shape);
     --size_;
@@ -84,10 +96,9 @@ class MatchTable {
   // Small tables are sparse, for speed. Past this they are dense, so that buckets add little to a flood of envelopes.
   static constexpr int sparse_bits = 16;
 
-  template <class Accept>
-  [[gnu::always_inline]] static Node* search(const Queue<Node>& queue, Envelope key, Shape shape, Accept accept) {
+  [[gnu::always_inline]] static Node* search(const Queue<Node>& queue, Envelope key, Shape shape) {
     Node* node = queue.front();
-    while (node != nullptr && !(widen(node->envelope, shape) == key && accept(*node))) node = queue.after(*node, shape);
+    while (node != nullptr && widen(node->envelope, shape) != key) node = queue.after(*node, shape);
     return node;
   }
 

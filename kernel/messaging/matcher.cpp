@@ -60,7 +60,7 @@ Message* Matcher::find_by_wildcard(Envelope pattern) {
 }
 
 Message* Matcher::find_sent_by(Envelope envelope, const Channel& channel, Handle sender) {
-  return kept_[exact].find(
+  return kept_[exact].find_from_both_ends(
       envelope, exact, [&](const Message& message) { return message.channel == &channel && message.sender == sender; });
 }
 

@@ -48,6 +48,11 @@ class Matcher {
 
   Message* find_sent_by(Envelope envelope, const Channel& channel, Handle sender);
 
+  template <class Visit>
+  void for_each_receive(Visit visit) {
+    if (posted_.size() > 0) posted_.for_each(exact, visit);
+  }
+
   // Each context's are visited oldest first.
   template <class Visit>
   void for_each_message(Visit visit) {

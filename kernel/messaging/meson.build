@@ -6,6 +6,7 @@ kernel_sources += files(
   'credit.cpp',
   'endpoint.cpp',
   'exchange.cpp',
+  'idleness.cpp',
   'lane.cpp',
   'matcher.cpp',
   'messaging.cpp',

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <csignal>
 #include <mutex>
 
 #include "kernel/control/service.hpp"
+#include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/waiting.hpp"
 
@@ -29,14 +28,30 @@ bool owes(const Channel& channel) {
   if (RemoteChannel* remote = channel.remote()) {
     return unsent || !remote->link().settle() || (channel.arriving != nullptr && phase != Phase::stopped);
   }
-  if (!unsent) return false;
-  // A peer that has stopped may start again, unless it has ended.
-  return phase != Phase::stopped || kill(peer.passport.pid, 0) == 0 || errno != ESRCH;
+  // A peer that has stopped may start again.
+  return unsent && !channel.has_ended();
+}
+
+// Whether a receive that the program has freed can still get its message, whose sender would otherwise wait for ever.
+bool expects(Lane& lane, const Request& receive) {
+  if (!receive.flags.detached) return false;
+  const auto can_send = [&](Rank rank) {
+    const Channel& channel = lane.channel(receive.endpoint->peers().member(rank));
+    return channel.presence().phase <= Phase::active;
+  };
+  if (receive.envelope.source != any_source) return can_send(receive.envelope.source);
+  for (int rank = 0; rank < receive.endpoint->peers().size(); ++rank) {
+    if (can_send(Rank{rank})) return true;
+  }
+  return false;
 }
 
 bool settled() {
   return std::ranges::none_of(lanes, [](Lane* lane) {
     const std::lock_guard lock(*lane);
+    bool expecting = false;
+    lane->matcher.for_each_receive([&](const Request& receive) { expecting = expecting || expects(*lane, receive); });
+    if (expecting) return true;
     const auto owes_remote = [](auto& entry) { return owes(entry.second.channel()); };
     if (lane->remote && std::ranges::any_of(lane->remote->channels(), owes_remote)) return true;
     return std::ranges::any_of(lane->channels, [](const auto& channel) { return channel && owes(*channel); });

@@ -41,6 +41,7 @@ struct Presence {
   // Written by the rank once it has waited for a while.
   alignas(ipc::line_pair) std::atomic<LaneSet> attended;  // the lanes that a blocked call is polling
   std::atomic<std::int32_t> sleepers;                     // not counting those that are polling between two naps
+  std::atomic<bool> idle;                                 // as Idleness said after the latest nap
   std::atomic<LocalRank> awaited;
   std::atomic<ipc::Nanoseconds> polled_at;  // when a loop of tests last found nothing
 

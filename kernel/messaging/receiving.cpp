@@ -171,7 +171,9 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
   lane.tell(channel, FrameKind::cancelled, ReplyFrame{frame.sender});
 }
 
-void absorb_offers(Lane& lane, Absorb how_many) {
+bool absorb_offers(Lane& lane, Absorb how_many) {
+  const ipc::Nanoseconds start = ipc::now();
+  if (how_many == Absorb::within_credit && start < lane.absorb_after) return false;
   lane.matcher.for_each_message([&](Message& message) {
     if (!absorbable(message) || (how_many == Absorb::within_credit && lane.own.congested)) return;
     --lane.offers;
@@ -180,6 +182,9 @@ void absorb_offers(Lane& lane, Absorb how_many) {
     accept_offer(lane, *message.channel, offer, make_filler(lane, message));
   });
   if (how_many == Absorb::all) lane.credit.extend();
+  // The search goes through every message, so it gets only a tenth of the time.
+  lane.absorb_after = start + 10 * (ipc::now() - start);
+  return true;
 }
 
 }  // namespace weft

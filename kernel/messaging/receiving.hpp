@@ -60,6 +60,7 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame);
 
 // Receives into the heap the offers that other MPIs would have buffered, so that their senders can go on.
 enum class Absorb { within_credit, all };
-void absorb_offers(Lane& lane, Absorb how_many);
+// Says whether it did.
+bool absorb_offers(Lane& lane, Absorb how_many);
 
 }  // namespace weft

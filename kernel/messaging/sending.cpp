@@ -19,17 +19,25 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
           send.flags.mode == SendMode::synchronous};
 }
 
+void ask_back(Lane& lane, Channel& channel, Request& send) {
+  channel.untold = true;
+  lane.cancelling.push(send);
+  lane.tell(channel, FrameKind::cancel, opening_of(send, true));
+}
+
 void await_answer(Lane& lane, Channel& channel, Request& send) {
   send.stage = Stage::offered;
   ++channel.unanswered;
   channel.untold = true;
-  if (send.flags.cancelling) lane.tell(channel, FrameKind::cancel, opening_of(send, true));
+  if (send.flags.cancelling) ask_back(lane, channel, send);
 }
 
 bool send_offer(Lane& lane, Channel& channel, Request& send) {
   ipc::Cell cell = channel.claim(0);
   if (!cell) return false;
   if (send.size > eager_limit && channel.remote() == nullptr) take_claim(lane, send);
+  // Only this side can move it.
+  if (send.claim == no_claim) lane.watch();
   body_of<OpeningFrame>(cell) = opening_of(send, true);
   channel.publish(cell, label_of(FrameKind::offer));
   return true;
@@ -136,12 +144,12 @@ void cancel_send(Lane& lane, Request& send) {
     send.flags.cancelled = true;
     lane.complete(send);
   } else if (!std::exchange(send.flags.cancelling, true) && send.stage == Stage::offered) {
-    channel.untold = true;
-    lane.tell(channel, FrameKind::cancel, opening_of(send, true));
+    ask_back(lane, channel, send);
   }
 }
 
 void answer(Channel& channel, Request& send) {
+  if (send.flags.cancelling) send.lane->cancelling.remove(send);
   send.stage = Stage::waiting;
   --channel.unanswered;
 }

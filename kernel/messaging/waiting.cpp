@@ -8,6 +8,7 @@
 #include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/sending.hpp"
 
 namespace weft {
 namespace {
@@ -35,8 +36,6 @@ constexpr Nanoseconds knock_after_when_crowded = 2 * millisecond;
 // The first nap is short because of the doorbell's race. Later ones only serve peers that ring no bell.
 constexpr Nanoseconds shortest_nap = 200 * microsecond;
 constexpr Nanoseconds longest_nap = 25 * millisecond;
-// A loop of tests may be waiting for time to pass, so it is slow to conclude that only credit can end it.
-constexpr Nanoseconds tests_until_stalemate = 10 * ipc::second;
 
 constinit std::atomic<bool> core_is_shared = false;
 constinit std::atomic<Nanoseconds> sleep_early_until = 0;
@@ -79,12 +78,25 @@ bool visit_lanes(LaneSet lanes) {
 void knock_at_peers(Lane& lane) {
   for (const auto& channel : lane.channels) {
     if (!channel || (channel->presence().attended.load(std::memory_order_relaxed) & lane.topic) != 0) continue;
-    const bool unheard = channel->unanswered > 0 && std::exchange(channel->untold, false);
+    const bool listens = channel->presence().phase != Presence::Phase::unborn;
+    const bool unheard = channel->unanswered > 0 && listens && std::exchange(channel->untold, false);
     if (unheard || channel->busy || channel->transfers > 0 || channel->arriving != nullptr) {
       channel->presence().asked = true;
       lane.node.knock(channel->peer());
     }
   }
+}
+
+// A peer that has ended answers no request to cancel, and matches nothing more. Says whether any send was waiting so.
+bool take_back_from_the_departed(Lane& lane) {
+  for (Request* send = lane.cancelling.front(); send != nullptr; send = lane.cancelling.after(*send)) {
+    if (!send->channel->has_ended()) continue;
+    // Its last answers come first.
+    if (!progress(lane, Driver::program)) on_cancelled(lane, *send->channel, *send);
+    lane.announce();
+    return true;
+  }
+  return false;
 }
 
 // What a call does now and then once it has waited for long. Says whether anything moved.
@@ -95,14 +107,13 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
     const std::lock_guard lock(lane, std::adopt_lock);
     if (progress(lane, Driver::program)) {
       moved = true;
-    } else if (blocked && lane.offers > 0 && lane.remote && !lane.own.congested) {
-      // This is quicker than asking other nodes whether it is needed.
-      absorb_offers(lane, Absorb::within_credit);
+    } else if (lane.offers > 0 && !lane.own.congested && absorb_offers(lane, Absorb::within_credit)) {
       moved = true;
     } else if (blocked && lane.offers > 0 && stalemate(lane, awaited)) {
       absorb_offers(lane, Absorb::all);
       moved = true;
     } else {
+      moved |= take_back_from_the_departed(lane);
       knock_at_peers(lane);
     }
   });
@@ -147,6 +158,8 @@ struct Tests {
   Nanoseconds unfound_since = 0;  // 0 if the last one found something
   Nanoseconds idle_since = 0;
   Nanoseconds tended_at = 0;
+  std::uint32_t made = 0;
+  Idleness idleness;
 };
 
 constinit thread_local Tests tests;
@@ -157,6 +170,12 @@ bool poll(LaneSet lanes) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });
   return moved;
+}
+
+std::int64_t news_of(LaneSet lanes) {
+  std::int64_t news = 0;
+  for_each_lane(lanes, [&](Lane& lane) { news += lane.news.load(std::memory_order_acquire); });
+  return news;
 }
 
 void Waiter::idle() {
@@ -190,6 +209,7 @@ void Waiter::yield() {
   if (!sleeps_early && waited < yielding_alone && (!sharing() || polls_ < yields_when_sharing)) return;
   stage_ = Stage::sleeping;
   nap_ = shortest_nap;
+  own.idle = false;
   own.awaited = awaited_ != nullptr ? peer_of(*awaited_) : LocalRank::any;
   ticket_ = own.doorbell.arm(interests_of(lanes_));
 }
@@ -205,7 +225,9 @@ void Waiter::sleep() {
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;
   ticket_ = own.doorbell.arm(interests);
-  if (undisturbed && tend(every_lane, true, own.awaited) && interests == every_lane) restart();
+  if (!undisturbed) return;
+  own.idle = idleness_.look_after_nap(ipc::now() - since_);
+  if (tend(every_lane, own.idle, own.awaited) && interests == every_lane) restart();
 }
 
 void Waiter::get_up() {
@@ -215,6 +237,7 @@ void Waiter::get_up() {
 
 void after_test(LaneSet lanes, bool moved, bool found) {
   Tests& state = tests;
+  ++state.made;
   if (found) state.unfound_since = 0;
   if (moved || found || visit_lanes(~lanes)) {
     state.idle = 0;
@@ -229,9 +252,9 @@ void after_test(LaneSet lanes, bool moved, bool found) {
   const Nanoseconds waited = now - state.idle_since;
   if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
   state.tended_at = now;
-  this_node().own().polled_at.store(now, std::memory_order_relaxed);
-  tend(waited > yielding_alone ? every_lane : interests_of(lanes), now - state.unfound_since > tests_until_stalemate,
-       LocalRank::any);
+  const bool idle = now - state.unfound_since > doubtful_wait && state.idleness.look_after_tests(state.made);
+  if (idle) this_node().own().polled_at.store(now, std::memory_order_relaxed);
+  tend(waited > yielding_alone ? every_lane : interests_of(lanes), idle, LocalRank::any);
 }
 
 }  // namespace weft

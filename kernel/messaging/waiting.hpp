@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "kernel/messaging/idleness.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/progress.hpp"
 
@@ -16,6 +17,8 @@ inline bool poll(Lane& lane) {
 }
 // Says whether anything moved.
 bool poll(LaneSet lanes);
+// Changes whenever a request of those lanes has been completed outside the call that started it.
+std::int64_t news_of(LaneSet lanes);
 
 // Passes the time between the polls of one blocked call.
 class Waiter {
@@ -55,6 +58,7 @@ class Waiter {
   std::uint32_t ticket_;
   ipc::Nanoseconds since_;
   ipc::Nanoseconds nap_;
+  Idleness idleness_;
 };
 
 // `done` takes whatever lock it needs.

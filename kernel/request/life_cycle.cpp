@@ -18,8 +18,10 @@ Result<> report_operation(Request& request, Status* status) {
     request.error = request.operation->finish(finished).error().code;
     request.envelope = {{}, Rank{finished.MPI_SOURCE}, Tag{finished.MPI_TAG}};
     request.size = size_of(finished);
+    request.flags.cancelled = was_cancelled(finished);
   }
   describe(status, request.envelope.source, request.envelope.tag, request.size);
+  if (status != nullptr) set_cancelled(*status, request.flags.cancelled);
   if (request.error != MPI_SUCCESS && request.endpoint != nullptr) blame(*request.endpoint);
   return Error{request.error};
 }

@@ -25,6 +25,8 @@ class Operation {
   // `none` from the program's thread, the next comes once one of its sends or receives is done, if any is not.
   virtual Result<> start(Lane& lane) = 0;
   virtual Progress advance(Lane& lane, Driver driver) = 0;
+  // Also under the lock. Most operations just go through: cancelling may fail.
+  virtual void cancel(Lane& /*lane*/) {}
   // Runs in the program's thread with no lock held, when a wait or test reports the operation done.
   virtual Result<> finish(Status& /*status*/) { return {}; }
 };

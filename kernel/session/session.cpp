@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/messaging/idleness.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/thread_level.hpp"
 
@@ -37,6 +38,7 @@ Result<> Session::start(const Info& hints) {
     return fail(MPI_ERR_INFO_VALUE, "the thread_level \"{}\" is not the name of one, such as MPI_THREAD_MULTIPLE",
                 thread_level_);
   }
+  if (thread_level_ == thread_level_name(MPI_THREAD_MULTIPLE)) expect_concurrent_calls();
   memory_kinds_ = supported_memory_kinds(hints.get(memory_kinds_key).value_or(""));
   return hold_runtime();
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/messaging/idleness.hpp"
 #include "kernel/schedule/collectives.hpp"
 #include "kernel/session/process_set.hpp"
 #include "kernel/session/runtime.hpp"
@@ -54,6 +55,7 @@ Result<> start_world(int thread_level) {
   world = predefine(MPI_COMM_WORLD, "MPI_COMM_WORLD", ContextBlock::of_world(), whole_job());
   self = predefine(MPI_COMM_SELF, "MPI_COMM_SELF", ContextBlock::of_self(), this_process());
   granted_level = thread_level;
+  if (thread_level == MPI_THREAD_MULTIPLE) expect_concurrent_calls();
   main_thread = pthread_self();
   state = WorldState::running;
   return {};

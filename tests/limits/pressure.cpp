@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
 namespace {
@@ -69,14 +70,26 @@ void flood() {
     MPI_Waitall(static_cast<int>(count), requests.data(), MPI_STATUSES_IGNORE);
   } else if (rank == 0) {
     send_numbered(1, count, size);
+    if (how == "listened") MPI_Send(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD);
   } else if (rank == 1) {
     const long before = peak_bytes();
+    if (how == "listened") {
+      std::thread listener([] { MPI_Recv(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE); });
+      sleep(1);
+      receive_numbered(0, count, size, false);
+      listener.join();
+      std::printf("growth %ld\n", peak_bytes() - before);
+      return;
+    }
     for (int found = how != "polled"; found == 0;) MPI_Iprobe(2, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
     MPI_Recv(nullptr, 0, MPI_BYTE, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     receive_numbered(0, count, size, how == "isend");
     std::printf("growth %ld\n", peak_bytes() - before);
   } else {
-    sleep(1);
+    for (int step = 0, found = 0; step < 1000; ++step) {
+      usleep(1000);
+      if (how == "third polls") MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    }
     MPI_Send(nullptr, 0, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
   }
 }
@@ -244,7 +257,8 @@ void resident() {
 }  // namespace
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   arguments.assign(argv + 1, argv + argc);

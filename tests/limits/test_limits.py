@@ -13,7 +13,7 @@ COPY_SETTINGS = pytest.mark.parametrize("direct", ["true", "false"])
 
 @pytest.fixture
 def run(mpiexec, build_program):
-    program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17")
+    program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17", "-pthread")
 
     def run_case(ranks, *arguments, direct="true", split=0):
         done = subprocess.run(
@@ -33,6 +33,11 @@ def run(mpiexec, build_program):
 @pytest.mark.parametrize(("count", "size"), [(2_000_000, 8), (200_000, 1000), (5000, 60_000)])
 def test_a_flooding_sender_is_held_back(run, count, size, how):
     assert run(3, "flood", count, size, how)["growth"] < 64 * MIB
+
+
+@pytest.mark.parametrize(("ranks", "how"), [(2, "listened"), (3, "third polls")])
+def test_a_flood_is_held_back_while_anyone_could_still_go_on(run, ranks, how):
+    assert run(ranks, "flood", 5000, 60_000, how)["growth"] < 64 * MIB
 
 
 def test_a_pending_send_costs_its_receiver_only_an_envelope(run):

@@ -27,6 +27,13 @@ TEST_F(Requests, AnUnmatchedReceiveIsCancelled) {
   EXPECT_EQ(in, partner);
 }
 
+TEST_F(Requests, AnExchangeWithNoAnswerIsCancelled) {
+  int in = 0;
+  MPI_Request request;
+  MPI_Isendrecv(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, &in, 1, MPI_INT, partner, 1, world, &request);
+  EXPECT_TRUE(cancelled(request));
+}
+
 TEST_F(Requests, ASendIsEitherCancelledOrDelivered) {
   for (const auto isend : {MPI_Isend, MPI_Issend}) {
     for (const int size : border_sizes) {

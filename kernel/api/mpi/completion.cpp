@@ -67,6 +67,11 @@ class Search {
 
   // Says whether there is nothing to wait for: one is done, none is active, or a handle is bad.
   bool operator()() {
+    // The first look finds the lanes, and the second their news. After that, no news means no change.
+    if (lanes != 0) {
+      const std::int64_t news = news_of(lanes);
+      if (std::exchange(news_, news) == news) return false;
+    }
     for (std::size_t at = 0; at < requests_.size(); ++at) {
       Result<Held> held = find_request(requests_[at]);
       if (held && !held->active) continue;
@@ -84,6 +89,7 @@ class Search {
 
  private:
   ConstRequests requests_;
+  std::int64_t news_ = -1;
 };
 
 enum class Blocks : bool { no, yes };

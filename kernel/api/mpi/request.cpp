@@ -44,7 +44,7 @@ Result<> cancel(MPI_Request& request) {
   Lane& lane = *target.lane;
   const std::lock_guard lock(lane);
   if (target.done()) return {};
-  // An operation of several steps always goes through: cancelling may fail.
+  if (target.flags.kind == Kind::operation) target.operation->cancel(lane);
   if (target.flags.kind == Kind::send) cancel_send(lane, target);
   if (target.flags.kind == Kind::receive) cancel_receive(lane, target);
   lane.announce();
