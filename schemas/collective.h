@@ -37,7 +37,7 @@ enum weft_collective {
    - A scan gives rank r the value S(0, r). S(a, a) is the operand of a. S(a, b) is S(a, b - q) with S(b - q + 1, b),
      where q is the largest power of two up to b - a. An exclusive scan gives rank r the value S(0, r - 1). */
 enum weft_question_flag {
-  /* This rank has no input, and its data is in the output where MPI_IN_PLACE puts it. A scatter's root has no output. */
+  /* This rank has no input: its data is in the output where MPI_IN_PLACE puts it. A scatter's root has no output. */
   WEFT_IN_PLACE = 1,
   WEFT_COMMUTATIVE = 2,
   WEFT_EXACT = 4,   /* operands may be grouped in any way */
