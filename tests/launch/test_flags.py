@@ -37,6 +37,16 @@ def test_a_host_file_gives_slots(jobs, tmp_path):
     assert sorted_lines(jobs.run("--hostfile", tmp_path / "hosts", *echo("$PMI_SIZE"))) == ["5"] * 5
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["\ufefflocalhost slots=2\r\nlocalhost\r\n", "localhost:2\rlocalhost\r", "LOCALHOST Slots = 2\n\nlocalhost : 1"],
+    ids=["windows", "carriage returns", "case and spaces"],
+)
+def test_a_host_file_may_be_saved_any_way(jobs, tmp_path, text):
+    (tmp_path / "hosts").write_bytes(text.encode())
+    assert sorted_lines(jobs.run("--hostfile", tmp_path / "hosts", *echo("$PMI_SIZE"))) == ["3"] * 3
+
+
 def test_ranks_get_the_variables_of_both_launchers(jobs):
     ranks = "$OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_LOCAL_RANK $OMPI_COMM_WORLD_NODE_RANK $PMI_RANK $MPI_LOCALRANKID"
     sizes = "$OMPI_COMM_WORLD_SIZE $OMPI_COMM_WORLD_LOCAL_SIZE $PMI_SIZE $MPI_LOCALNRANKS"

@@ -14,25 +14,26 @@
 namespace weft::launch {
 namespace {
 
+constexpr std::size_t longest_host_file = 16 << 20;
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 bool is_this_host(const std::string& name) {
   const std::string self = lower_case(host_name());
   return name == "localhost" || name == "127.0.0.1" || name == self || self.starts_with(name + ".") ||
          name.starts_with(self + ".");
 }
 
-// "HOST slots=N # comment" becomes "HOST:N".
+// "HOST slots=N # comment" becomes "HOST:N", however it is spaced.
 std::string entry_of(std::string line) {
   line.resize(std::min(line.find('#'), line.size()));
-  std::ranges::replace_if(line, [](unsigned char letter) { return std::isspace(letter); }, ' ');
-  std::string entry;
-  for (const std::string& word : split(line, ' ')) {
-    if (entry.empty()) {
-      entry = word;
-    } else if (word.starts_with("slots=")) {
-      entry += ":" + word.substr(word.find('=') + 1);
-    }
-  }
-  return entry;
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return std::isspace(letter) || letter == '=' || letter == ':'; }, ' ');
+  std::vector<std::string> words = split(lower_case(line), ' ');
+  std::erase(words, "");
+  if (words.size() < 2) return words.empty() ? "" : words[0];
+  const auto slots = std::ranges::find(words, "slots");
+  if (slots != words.end()) return words[0] + ":" + (slots + 1 == words.end() ? "" : slots[1]);
+  return std::isalpha(static_cast<unsigned char>(words[1][0])) ? words[0] : words[0] + ":" + words[1];
 }
 
 }  // namespace
@@ -62,7 +63,13 @@ std::optional<int> parse_host_file(const std::string& path) {
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "re"), std::fclose);
   if (!file) reject_usage("cannot read the host file \"{}\": {}", path, std::strerror(errno));
   std::string list;
-  for (char line[LINE_MAX]; std::fgets(line, sizeof line, file.get());) {
+  std::string text;
+  for (int letter = 0; (letter = std::getc(file.get())) != EOF;) {
+    if (text.size() == longest_host_file) reject_usage("the host file \"{}\" is over 16 MiB long", path);
+    text += letter == '\r' ? '\n' : static_cast<char>(letter);
+  }
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  for (const std::string& line : split(text, '\n')) {
     if (const std::string entry = entry_of(line); !entry.empty()) list += (list.empty() ? "" : ",") + entry;
   }
   if (list.empty()) reject_usage("the host file \"{}\" names no host", path);
