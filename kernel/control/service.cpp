@@ -1,7 +1,11 @@
 #include "kernel/control/service.hpp"
 
+#include <linux/sched.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -95,7 +99,25 @@ class Service {
   Nanoseconds supervise_at_ = ipc::never;
 };
 
+// Since Linux 6.12 a thread that wakes takes the core from a computing one only if it has asked for shorter turns.
+// Earlier versions ignore the request, and let it do so anyway.
+void ask_for_short_turns() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t runtime, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
+  // Sidecars are started from this thread, and with short turns they and their ranks would starve each other.
+  attributes.flags |= SCHED_FLAG_RESET_ON_FORK;
+  attributes.runtime = 100 * ipc::microsecond;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void* serve(void* job) {
+  if (static_cast<const Job*>(job)->spans_nodes()) ask_for_short_turns();
   Service(*static_cast<const Job*>(job)).run();
   return nullptr;
 }

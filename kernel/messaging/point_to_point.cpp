@@ -1,5 +1,7 @@
 #include "kernel/messaging/point_to_point.hpp"
 
+#include "kernel/messaging/remote_channel.hpp"
+
 namespace weft {
 namespace {
 
@@ -27,7 +29,7 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 
 }  // namespace
 
-Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode) {
+Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking) {
   if (to == no_process) return nullptr;
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
@@ -39,6 +41,7 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
     }
   }
   Request& send = make_send(lane, channel, from, envelope_of(endpoint, tag), mode);
+  if (channel.remote() != nullptr && blocking == Blocking::no) channel.remote()->consider_lending(send);
   hold(send, endpoint);
   start_send(lane, send);
   return &send;

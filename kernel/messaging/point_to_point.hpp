@@ -28,13 +28,17 @@ inline Envelope envelope_of(const Endpoint& endpoint, Tag tag) { return {endpoin
   });
 }
 
-Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode);
+// Whether the caller is going to wait for the send at once.
+enum class Blocking : bool { no, yes };
+
+Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking);
 
 // Starts a send. Null if it has finished already, and else a request that the caller now holds.
 [[gnu::always_inline]] inline Request* post_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
-                                                 SendMode mode = SendMode::standard) {
+                                                 SendMode mode = SendMode::standard,
+                                                 Blocking blocking = Blocking::yes) {
   if (mode == SendMode::standard && send_tiny(endpoint, from, to, tag)) return nullptr;
-  return post_any_send(endpoint, from, to, tag, mode);
+  return post_any_send(endpoint, from, to, tag, mode, blocking);
 }
 
 // Needs the lock. As start_receive, but the source may be no_process.

@@ -16,6 +16,9 @@ using Stage = Request::Stage;
 
 static_assert(single_frame_limit <= link::longest_inline_payload);
 
+// A copy of this much costs as much as an acknowledgement.
+constexpr Bytes shortest_streamed = 32 << 10;
+
 // 0 for a frame that never goes between nodes.
 std::size_t body_size(std::uint8_t label) {
   if (label <= tiny_limit) return sizeof(Envelope) + label;
@@ -59,7 +62,14 @@ void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
   link_.publish(label, {outgoing_.body, body_size(label)}, payload, more);
 }
 
-bool RemoteChannel::lends(const Request& send) { return send.limit > eager_limit && send.buffer.plain(); }
+bool RemoteChannel::lends(const Request& send) {
+  return send.buffer.plain() && send.limit > (send.flags.direct ? shortest_streamed : eager_limit);
+}
+
+void RemoteChannel::consider_lending(Request& send) {
+  const std::uint32_t polls = lane_.polls.load(std::memory_order_relaxed);
+  send.flags.direct = send.size > shortest_streamed && std::exchange(long_send_at_, polls) == polls;
+}
 
 bool RemoteChannel::send_fragments(Request& send) {
   const Bytes start = send.moved;

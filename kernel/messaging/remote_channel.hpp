@@ -27,6 +27,8 @@ class RemoteChannel final : public link::Receiver {
   bool send_fragments(Request& send);
   // Whether the bytes leave from the program's buffer, so that the send is done only when the peer has them.
   static bool lends(const Request& send);
+  // A nonblocking send that closely follows another can spare its copy, as the acknowledgements then overlap.
+  void consider_lending(Request& send);
   // The peer sends the bytes of accepted offers in that order.
   void expect(Request& receive) { accepted_.push(receive); }
 
@@ -52,6 +54,7 @@ class RemoteChannel final : public link::Receiver {
   link::Link& link_;
   Channel channel_;
   Queue<Request> accepted_;
+  std::optional<std::uint32_t> long_send_at_;  // the lane's count of polls
   std::uint32_t survey_ = 0;
   std::optional<Standing> standing_;
 };

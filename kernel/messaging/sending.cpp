@@ -82,6 +82,9 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
   leave();
   if (send.flags.mode == SendMode::synchronous && send.stage != Stage::matched) {
     await_answer(lane, channel, send);
+  } else if (channel.remote() != nullptr && RemoteChannel::lends(send)) {
+    send.stage = Stage::waiting;
+    ++channel.transfers;
   } else {
     lane.complete(send);
   }

@@ -44,7 +44,7 @@ struct alignas(ipc::cache_line) Request {
     bool detached = false;    // nobody will wait for it: it is released when done
     bool cancelling = false;  // a send whose receiver is asked to give it back
     bool cancelled = false;
-    bool direct = false;  // a receive that asks for direct copies
+    bool direct = false;  // a receive that asks for direct copies; a send that lends its buffer to a link
   };
 
   bool done() const { return done_.load(std::memory_order_acquire); }

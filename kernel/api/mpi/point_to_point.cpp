@@ -40,7 +40,7 @@ Result<> ssend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
 Result<> bsend(const Buffer& from, Rank to, Tag tag, Communicator& comm) { return send_buffered(comm, from, to, tag); }
 
 Result<Handle> isend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
-  return handle_of(post_send(comm, from, to, tag));
+  return handle_of(post_send(comm, from, to, tag, SendMode::standard, Blocking::no));
 }
 
 Result<Handle> issend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
