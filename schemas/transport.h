@@ -51,6 +51,7 @@ struct weft_frame {
   uint32_t payload_size; /* 0 to WEFT_LARGEST_PAYLOAD */
   uint64_t token;        /* the host's own, for `sent` */
   uint32_t memory_kind;  /* of the payload */
+  uint32_t original;     /* a hint: nonzero if the payload is the program's own memory, not a copy just made */
 };
 
 enum weft_outcome {

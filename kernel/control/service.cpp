@@ -110,7 +110,7 @@ void ask_for_short_turns() {
     std::uint64_t runtime, deadline, period;
   } attributes{};
   if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
-  // Sidecars are started from this thread, and with short turns they and their ranks would starve each other.
+  // Sidecars are started from this thread, and should not inherit that.
   attributes.flags |= SCHED_FLAG_RESET_ON_FORK;
   attributes.runtime = 100 * ipc::microsecond;
   syscall(SYS_sched_setattr, 0, &attributes, 0);

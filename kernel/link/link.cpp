@@ -65,6 +65,7 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;
     posted.payload_size = frame->payload_size;
+    posted.original = frame->lent ? 1 : 0;
   }
   const weft_outcome outcome = board_.port_->post(peer_, posted);
   if (outcome == WEFT_RETRY) return false;

@@ -70,8 +70,8 @@ void Outbound::seal(ByteSpan payload, Bytes copied, void* token, bool urgent) {
   urgent = urgent || stored_since_urged_ >= window_ / acknowledgements_per_window ||
            end() - std::max(urged_end_, acknowledged_) >= frames_in_flight / acknowledgements_per_window;
   frames_.push_back({std::move(storage), address, token, static_cast<std::uint32_t>(head_size),
-                     static_cast<std::uint32_t>(payload.size()), static_cast<std::uint32_t>(stored), 0, urgent,
-                     pooled});
+                     static_cast<std::uint32_t>(payload.size()), static_cast<std::uint32_t>(stored), 0, urgent, pooled,
+                     copied == 0 && !payload.empty()});
   if (!urgent) return;
   urged_end_ = end();
   stored_since_urged_ = 0;

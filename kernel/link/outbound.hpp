@@ -21,6 +21,7 @@ class Outbound {
     std::uint32_t posts_in_use;  // by the transport
     bool urgent;
     bool pooled;
+    bool lent;
   };
 
   explicit Outbound(BlockPool& blocks) : blocks_(blocks) {}

@@ -246,6 +246,24 @@ void late() {
   std::exit(value);
 }
 
+// A stream of sends completes with no receive posted, and its buffer may be overwritten then.
+void streamed() {
+  constexpr int count = 40;
+  constexpr long size = 50'000;
+  std::vector<char> data(count * size, 1);
+  std::vector<MPI_Request> requests(count);
+  for (int at = 0; at < count && rank == 0; ++at) {
+    MPI_Isend(&data[at * size], size, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &requests[at]);
+  }
+  if (rank == 0) MPI_Waitall(count, requests.data(), MPI_STATUSES_IGNORE);
+  std::fill(data.begin(), data.end(), 0);
+  rank == 0 ? make_file(1) : await_file(1);
+  for (int at = 0; at < count && rank == 1; ++at) {
+    MPI_Recv(&data[at * size], size, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  }
+  require(std::count(data.begin(), data.end(), rank) == count * size, "the bytes are those that were sent");
+}
+
 void resident() {
   std::FILE* file = std::fopen("/proc/self/statm", "r");
   long pages = 0;
@@ -266,7 +284,7 @@ int main(int argc, char** argv) {
       {"flood", flood},       {"lean", lean},         {"pending", pending},
       {"huge", huge},         {"absent", absent},     {"unreceived", unreceived},
       {"everyone", everyone}, {"resident", resident}, {"burst", burst},
-      {"waiting", waiting},   {"late", late}};
+      {"waiting", waiting},   {"late", late},         {"streamed", streamed}};
   cases.at(arguments.at(0))();
   MPI_Finalize();
 }

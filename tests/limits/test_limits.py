@@ -115,6 +115,10 @@ def test_sends_that_no_other_node_receives_do_not_hang_the_end(run, split):
     assert run(3, "unreceived", split=split) == {}
 
 
+def test_streamed_sends_complete_before_their_match_and_free_their_buffers(run, tmp_path):
+    assert run(2, "streamed", tmp_path / "done", split=1) == {}
+
+
 def test_a_finalized_rank_acknowledges_but_leaves_the_program_s_memory_alone(run, tmp_path):
     assert run(2, "late", tmp_path / "first", tmp_path / "second", split=1) == {}
 

@@ -73,7 +73,9 @@ weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
   }
   Connection& connection = *peer.main;
   if (!connection.writer.idle() || (peer.surplus != nullptr && peer.surplus->handshake.dialling())) return WEFT_RETRY;
-  const bool lends = lender_.would_lend(frame.payload_size);
+  // Memory that the host soon fills again is dear to lend, since the receiver's cache has it by then.
+  constexpr std::size_t gain_of_original = 4;
+  const bool lends = lender_.would_lend(frame.payload_size * (frame.original != 0 ? gain_of_original : 1));
   if (!write(connection, lends ? Prefix::Kind::lent_frame : Prefix::Kind::frame, frame)) return WEFT_RETRY;
   if (lends) {
     connection.lent.push_back(frame.token);
