@@ -14,7 +14,7 @@ using ipc::Nanoseconds;
 // Sends that are further apart than a few system calls are not a burst.
 constexpr Nanoseconds burst_gap = 10 * microsecond;
 // With the time to wake the service thread, a held frame leaves within 100 µs.
-constexpr Nanoseconds longest_hold = 60 * microsecond;
+constexpr Nanoseconds longest_hold = 70 * microsecond;
 // No hold begins with less than this left on the alarm. One that lasts longer was not worth it.
 constexpr Nanoseconds usual_hold = 20 * microsecond;
 // After this many bursts with no lone send between them, a send is taken for the first of another.
