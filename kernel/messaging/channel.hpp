@@ -95,7 +95,7 @@ class Channel {
   bool asked_back = false;             // the peer has been asked to close that ring
   ipc::RemoteMemory memory;
   ChooserBySize<64 << 10, 7, 512 << 10> directness;  // between frames and direct copies, for the messages that come in
-  ipc::Nanoseconds timed_until = 0;                  // when the last of them that was timed had arrived
+  ipc::Nanoseconds arrived_at = 0;                   // when the latest of them had arrived
 
  private:
   struct Note {

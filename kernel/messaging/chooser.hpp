@@ -29,16 +29,23 @@ class Chooser {
     return {other_ != challenger, false};
   }
 
-  // `settling` is how many uses a way needs before the caches are as it would keep them.
-  void record(Choice choice, ipc::Nanoseconds time, Bytes bytes, int settling = 0);
+  struct Use {
+    Bytes bytes;
+    ipc::Nanoseconds time;
+    ipc::Nanoseconds period = 0;  // since the use before, if the way can also slow what the program does in between
+  };
+
+  // `settling` is how many uses the challenger needs before the caches are as it would keep them.
+  void record(Choice choice, Use use, int settling = 0);
 
  private:
-  static constexpr int trial_length = 5;  // of which the median counts
+  static constexpr int trial_length = 6;  // of which the median counts
   static constexpr std::uint16_t first_rest = 16;
   static constexpr std::uint16_t shortest_rest = 128;
   static constexpr std::uint16_t longest_rest = 2048;
 
   std::array<float, 2 * trial_length> costs_{};  // of the way in use, and then of its challenger
+  std::array<float, 2> periods_{};               // summed, likewise
   std::uint16_t untimed_ = first_rest;
   std::uint16_t rest_ = shortest_rest;
   std::uint8_t samples_ = 0;

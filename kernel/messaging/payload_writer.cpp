@@ -45,7 +45,7 @@ void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes off
   }
   if (!choice.timed) return;
   drain_stores();
-  chooser.record(choice, ipc::now() - start, length);
+  chooser.record(choice, {length, ipc::now() - start});
 }
 
 }  // namespace weft

@@ -69,13 +69,14 @@ bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   return choice.other;
 }
 
-// Messages of one channel move one after the other, so each is charged only the time since the one before.
 void record_time(Channel& channel, const Request& receive) {
-  const ipc::Nanoseconds start = std::max(receive.timed_since, std::exchange(channel.timed_until, ipc::now()));
+  const ipc::Nanoseconds now = ipc::now();
+  const ipc::Nanoseconds before = std::exchange(channel.arrived_at, now);
+  if (receive.timed_since == 0) return;
+  // Messages of one channel move one after the other, so each is charged only the time since the one before.
+  const Chooser::Use use{receive.length, now - std::max(receive.timed_since, before), now - before};
   // A program may rotate among buffers, each of which a direct copy finds in the other core's cache at first.
-  const int settling = receive.flags.direct ? 0 : 16;
-  channel.directness[receive.length].record({receive.flags.direct, true}, channel.timed_until - start, receive.length,
-                                            settling);
+  channel.directness[receive.length].record({receive.flags.direct, true}, use, receive.flags.direct ? 4 : 16);
 }
 
 void send_accept(Lane& lane, Channel& channel, const Request& receive) {
@@ -91,7 +92,7 @@ void leave_queue(Queue<Request>& queue, Request& request) {
 void count(Lane& lane, Channel& channel, Request& receive, Bytes length) {
   receive.moved += length;
   if (receive.moved < receive.length) return;
-  if (receive.timed_since != 0) record_time(channel, receive);
+  record_time(channel, receive);
   leave_queue(channel.pulls, receive);
   --channel.transfers;
   if (receive.claim != no_claim) lane.tell(channel, FrameKind::finished, FinishedFrame{receive.claim});
