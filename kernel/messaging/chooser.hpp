@@ -19,9 +19,6 @@ class Chooser {
     bool timed;  // record() wants to know what it took
   };
 
-  // It keeps to the way that it starts with for a while, so that a short exchange pays for no trial.
-  void start_with(bool other) { other_ = other; }
-
   Choice next() {
     const bool challenger = samples_ >= trial_length;
     if (untimed_ == 0) return {other_ != challenger, true};
@@ -39,8 +36,8 @@ class Chooser {
   void record(Choice choice, Use use, int settling = 0);
 
  private:
-  static constexpr int trial_length = 6;  // of which the median counts
-  static constexpr std::uint16_t first_rest = 16;
+  static constexpr int trial_length = 6;          // of which the median counts
+  static constexpr std::uint16_t first_rest = 8;  // so that a short exchange pays for no trial
   static constexpr std::uint16_t shortest_rest = 128;
   static constexpr std::uint16_t longest_rest = 2048;
 
@@ -53,13 +50,9 @@ class Chooser {
 };
 
 // A chooser for each doubling of size from `Smallest`. The last serves all that are larger.
-template <Bytes Smallest, std::size_t Classes, Bytes OtherFrom = Smallest << Classes>
+template <Bytes Smallest, std::size_t Classes>
 class ChooserBySize {
  public:
-  ChooserBySize() {
-    for (std::size_t at = 0; at < Classes; ++at) choosers_[at].start_with(Smallest << at >= OtherFrom);
-  }
-
   Chooser& operator[](Bytes size) {
     return choosers_[std::min<std::size_t>(std::bit_width<std::uint64_t>(size / Smallest / 2), Classes - 1)];
   }

@@ -1,0 +1,37 @@
+#include "kernel/messaging/chooser.hpp"
+
+#include <gtest/gtest.h>
+
+namespace weft {
+namespace {
+
+// Of 10,000 uses, how many take the other way. The usual way takes 100 ns in a period of 1000.
+int others(Chooser& chooser, Chooser::Use other) {
+  int count = 0;
+  for (int use = 0; use < 10000; ++use) {
+    const Chooser::Choice choice = chooser.next();
+    count += choice.other ? 1 : 0;
+    if (choice.timed) chooser.record(choice, choice.other ? other : Chooser::Use{1, 100, 1000}, 4);
+  }
+  return count;
+}
+
+TEST(Chooser, FollowsTheQuickerWayAsThatChanges) {
+  Chooser chooser;
+  EXPECT_GT(others(chooser, {1, 50, 950}), 9800);
+  EXPECT_LT(others(chooser, {1, 200, 1100}), 2200);
+  EXPECT_LT(others(chooser, {1, 200, 1100}), 100);
+}
+
+TEST(Chooser, KeepsTheUsualWayInATie) {
+  Chooser chooser;
+  EXPECT_LT(others(chooser, {1, 97, 1000}), 100);
+}
+
+TEST(Chooser, ShunsAQuickWayThatSlowsTheProgram) {
+  Chooser chooser;
+  EXPECT_LT(others(chooser, {1, 50, 2000}), 100);
+}
+
+}  // namespace
+}  // namespace weft
