@@ -22,7 +22,7 @@
           "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
   SETTING(flag, cross_process_copy, true, 0, 0, \
           "Copy large messages directly between processes") \
-  SETTING(size, direct_copy_threshold, 64 * kibibyte, 0, unlimited, \
+  SETTING(size, direct_copy_threshold, 128 * kibibyte, 0, unlimited, \
           "The size from which a message may be copied directly between processes") \
   SETTING(integer, link_timeout, 10000, 1, 1'000'000'000, \
           "The milliseconds for which a broken link tries again before its transport is given up") \

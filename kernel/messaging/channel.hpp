@@ -94,8 +94,8 @@ class Channel {
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
   bool asked_back = false;             // the peer has been asked to close that ring
   ipc::RemoteMemory memory;
-  ChooserBySize<64 << 10, 7> directness;  // between frames and direct copies, for the messages that come in
-  ipc::Nanoseconds arrived_at = 0;        // when the latest of them had arrived
+  ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
+  ipc::Nanoseconds arrived_at = 0;         // when the latest of them had arrived
 
  private:
   struct Note {

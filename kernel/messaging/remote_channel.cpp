@@ -63,7 +63,7 @@ void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
 }
 
 bool RemoteChannel::lends(const Request& send) {
-  return send.buffer.plain() && send.limit > (send.flags.direct ? shortest_streamed : eager_limit);
+  return send.buffer.plain() && send.limit > (send.flags.direct ? shortest_streamed : remote_eager_limit);
 }
 
 void RemoteChannel::consider_lending(Request& send) {
@@ -158,7 +158,7 @@ bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
   const auto& opening = body_of<OpeningFrame>(cell);
   switch (static_cast<FrameKind>(label)) {
     case FrameKind::first:
-      return is_well_formed(cell) && opening.size <= eager_limit &&
+      return is_well_formed(cell) && opening.size <= remote_eager_limit &&
              cell.heading.payload() == first_part(opening.size) && channel_.arriving == nullptr;
     case FrameKind::offer: return is_well_formed(cell) && opening.sender != Handle::none;
     case FrameKind::cancel: {

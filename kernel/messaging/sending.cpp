@@ -69,7 +69,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
     }
     // A cancel that is still to be told must not meet the next start of its persistent send.
     if (channel.has_notes()) return Progress::none;
-    if (send.size > eager_limit || channel.congested()) {
+    if (send.size > (channel.remote() != nullptr ? remote_eager_limit : eager_limit) || channel.congested()) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();
       await_answer(lane, channel, send);
