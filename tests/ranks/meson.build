@@ -27,6 +27,7 @@ foreach name, entry : rank_tests
   foreach run : runs
     test('@0@ on @1@'.format(name, run[0]) + (run[1] > 0 ? ' in nodes of @0@'.format(run[1]) : ''), mpiexec,
       args: ['-n', run[0].to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
-      env: entry.get('environment', []) + ['WEFT_SPLIT_HOST=@0@'.format(run[1])], depends: plugins, suite: 'ranks', timeout: 300)
+      env: entry.get('environment', []) + ['WEFT_SPLIT_HOST=@0@'.format(run[1])], depends: plugins,
+      suite: name == 'collectives' and run[0] > 3 ? ['ranks', 'serial'] : 'ranks', timeout: 300)
   endforeach
 endforeach

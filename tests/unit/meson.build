@@ -10,17 +10,17 @@ unit_tests = {
 # Without -fPIC a program would get private copies of the kernel's tables from the linker.
 foreach name, sources : unit_tests
   test(name, executable(name, sources, cpp_args: '-fPIC', dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
-    suite: 'unit', protocol: 'gtest', timeout: 300)
+    suite: name == 'link' ? ['unit', 'serial'] : 'unit', protocol: 'gtest', timeout: 300)
 endforeach
 
 test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
   'swapper_test.cpp', dependencies: [mpiexec_parts, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
 if is_variable('classic_planner')
   test('planner', executable('planner', 'classic_planner_test.cpp', 'plan_simulator.cpp', 'plan_test.cpp',
-    dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
+    dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: ['unit', 'serial'], protocol: 'gtest', timeout: 300)
 endif
 
 # Without -fPIC the program would get its own copy of the kernel's handle tables.
 test('datatype-engine', executable('datatype-engine', 'datatype_test.cpp', 'reduction_test.cpp',
   '../ranks/type_model.cpp', cpp_args: '-fPIC', dependencies: [kernel, mpi, gtest, gtest_main]),
-  suite: 'unit', protocol: 'gtest', timeout: 300)
+  suite: ['unit', 'serial'], protocol: 'gtest', timeout: 300)

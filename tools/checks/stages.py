@@ -89,8 +89,8 @@ def meson_tests(folder: Path, *options: str) -> Tally:
     return run_tests(command, folder / "meson-logs/testlog.json", count_meson, SANITIZER_OPTIONS)
 
 
-def sanitized_tests(name: str) -> Tally:
-    return meson_tests(build(name, "meson-test-prereq"), "--timeout-multiplier", "2")
+def sanitized_tests(name: str, *options: str) -> Tally:
+    return meson_tests(build(name, "meson-test-prereq"), "--timeout-multiplier", "2", *options)
 
 
 def style() -> Tally:
@@ -126,8 +126,8 @@ def address() -> Tally:
 
 
 def thread() -> Tally:
-    """the same under ThreadSanitizer"""
-    return sanitized_tests("thread")
+    """the same, less the long ones with no threads of their own, under ThreadSanitizer"""
+    return sanitized_tests("thread", "--no-suite", "serial")
 
 
 def tidy() -> Tally:
