@@ -1,6 +1,5 @@
 gtest = dependency('gtest')
 gtest_main = dependency('gtest_main')
-rapidcheck = meson.get_compiler('cpp').find_library('rapidcheck')
 
 # The suite `serial` marks long runs that show ThreadSanitizer nothing that the others do not.
 subdir('unit')

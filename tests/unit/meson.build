@@ -9,7 +9,7 @@ unit_tests = {
 
 # Without -fPIC a program would get private copies of the kernel's tables from the linker.
 foreach name, sources : unit_tests
-  test(name, executable(name, sources, cpp_args: '-fPIC', dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main, rapidcheck]),
+  test(name, executable(name, sources, cpp_args: '-fPIC', dependencies: [kernel, ipc, protocols['descriptor'], gtest, gtest_main]),
     suite: name == 'link' ? ['unit', 'serial'] : 'unit', protocol: 'gtest', timeout: 300)
 endforeach
 
