@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
     // An earlier failure makes this thread's state, which must then outlast the start of exit().
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Send(&value, -1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
     return atexit(use_null_communicator);
   }
   MPI_Finalize();
