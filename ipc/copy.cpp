@@ -2,10 +2,32 @@
 
 #include <algorithm>
 
-#include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
 namespace weft::ipc {
+
+namespace {
+
+// A plain loop keeps more misses in flight than the string move does, and starts at once.
+[[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from, std::int64_t length) {
+  using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
+  std::int64_t at = 0;
+  for (; at + cache_line <= length; at += cache_line) {
+    const Vector low = reinterpret_cast<const Vector*>(from + at)[0];
+    const Vector high = reinterpret_cast<const Vector*>(from + at)[1];
+    reinterpret_cast<Vector*>(to + at)[0] = low;
+    reinterpret_cast<Vector*>(to + at)[1] = high;
+  }
+  copy(to + at, from + at, length - at);
+}
+
+#if defined(__x86_64__)
+[[gnu::target("avx2")]] void copy_lines_avx2(std::byte* to, const std::byte* from, std::int64_t length) {
+  copy_lines(to, from, length);
+}
+#endif
+
+}  // namespace
 
 void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
   // From 2 KiB on, memcpy uses the processor's string move. Zen 3 runs that ten times slower when the target lies a
@@ -20,17 +42,12 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
 }
 
 void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
-  // The processor's own prefetching takes until the end of a frame to get up to speed.
   constexpr std::int64_t longest_frame = 32 << 10;
-  constexpr std::int64_t lead = 1024;
   if (length > longest_frame) return copy_long(to, from, length);
-  std::int64_t at = 0;
-  for (; at + lead + cache_line <= length; at += cache_line) {
-    prefetch_to_read(from + at + lead);
-    prefetch_to_write(to + at + lead);
-    std::memcpy(to + at, from + at, cache_line);
-  }
-  std::memcpy(to + at, from + at, length - at);
+#if defined(__x86_64__)
+  if (__builtin_cpu_supports("avx2")) return copy_lines_avx2(to, from, length);
+#endif
+  copy_lines(to, from, length);
 }
 
 }  // namespace weft::ipc

@@ -93,6 +93,17 @@ Frame& body_of(const ipc::Cell& cell) {
   return *reinterpret_cast<Frame*>(cell.slot->body);
 }
 
+struct Contents {
+  const std::byte* bytes;
+  Bytes size;
+};
+
+// Of a frame that holds a whole message.
+[[gnu::always_inline]] inline Contents contents_of(const ipc::Cell& cell) {
+  if (cell.heading.label() <= tiny_limit) return {body_of<EagerFrame>(cell).bytes, cell.heading.label()};
+  return {cell.payload, cell.heading.payload()};
+}
+
 constexpr std::uint8_t label_of(FrameKind kind) { return static_cast<std::uint8_t>(kind); }
 
 }  // namespace weft

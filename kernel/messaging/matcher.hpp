@@ -24,6 +24,7 @@ class Matcher {
     }
   }
 
+  bool empty() const { return posted_.size() == 0 && kept_[exact].size() == 0; }
   void withdraw(Request& receive);
 
   // Withdraws the oldest receive that matches. Null if there is none.

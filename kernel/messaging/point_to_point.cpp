@@ -8,6 +8,9 @@ namespace {
 // A few microseconds, in which a receiver that is reading makes room. Queuing would slow every send of the burst.
 constexpr int tries_for_room = 150;
 
+// About 2 µs, during which no other channel is served.
+constexpr int looks_for_reply = 64;
+
 bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   if (from == no_process) {
     describe(status, no_process, any_tag, 0);
@@ -45,6 +48,31 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
   hold(send, endpoint);
   start_send(lane, send);
   return &send;
+}
+
+bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
+  Lane& lane = endpoint.lane();
+  if (number(from) < 0 || lane.remote || sharing_core()) return false;
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    Channel* channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
+    if (channel == nullptr || !channel->reads_ring() || !lane.matcher.empty()) return false;
+    if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
+    ipc::Cell cell = channel->peek();
+    for (int looks = 0; !cell && looks < looks_for_reply; ++looks) {
+      ipc::relax();
+      cell = channel->peek();
+    }
+    if (!cell || cell.heading.label() > label_of(FrameKind::whole)) return false;
+    const auto& frame = body_of<EagerFrame>(cell);
+    const auto [bytes, size] = contents_of(cell);
+    const Envelope wanted{endpoint.context(), from, tag == any_tag ? frame.envelope.tag : tag};
+    if (frame.envelope != wanted || size > into.size()) return false;
+    channel->expect_reply_to(cell);
+    into.unpack(0, bytes, size);
+    describe(status, from, wanted.tag, size);
+    channel->consume(cell);
+    return true;
+  });
 }
 
 void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {

@@ -71,7 +71,12 @@ inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, S
   return request == nullptr ? Result<>{} : conclude(*request, nullptr);
 }
 
+// Watches the source's ring for a moment, if the lane has nothing else to do, and takes a message of one frame
+// straight from it. That spares a reply the posting and the matching. Says whether it got the message.
+bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status);
+
 inline Result<> receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
+  if (receive_next(endpoint, into, from, tag, status)) return {};
   return conclude(post_receive(endpoint, into, from, tag), status);
 }
 

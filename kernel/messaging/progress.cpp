@@ -57,9 +57,7 @@ enum class Unexpected { keep, leave, keep_all };
   Request* receive = unexpected != Unexpected::keep_all ? lane.matcher.take_receive(envelope) : nullptr;
   if (receive == nullptr && unexpected == Unexpected::leave) return false;
   if (label <= label_of(FrameKind::whole)) [[likely]] {
-    const bool tiny = label <= tiny_limit;
-    const std::byte* bytes = tiny ? frame.bytes : cell.payload;
-    const Bytes size = tiny ? label : cell.heading.payload();
+    const auto [bytes, size] = contents_of(cell);
     if (receive != nullptr) {
       deliver(lane, *receive, envelope, bytes, size);
     } else {

@@ -49,8 +49,6 @@ void for_each_lane(LaneSet lanes, Visit visit) {
   for (; left != 0; left &= left - 1) visit(lane_at(std::countr_zero(left)));
 }
 
-bool sharing() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
-
 // Gives the time afterwards.
 Nanoseconds yield_core() {
   const Nanoseconds before = ipc::now();
@@ -166,6 +164,8 @@ constinit thread_local Tests tests;
 
 }  // namespace
 
+bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
+
 bool poll(LaneSet lanes) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });
@@ -180,7 +180,7 @@ std::int64_t news_of(LaneSet lanes) {
 
 void Waiter::idle() {
   ++polls_;
-  if (stage_ == Stage::spinning && polls_ < longest_spin && !sharing()) [[likely]] {
+  if (stage_ == Stage::spinning && polls_ < longest_spin && !sharing_core()) [[likely]] {
     ipc::relax();
     if (polls_ % polls_per_visit == 0 && visit_lanes(~lanes_)) restart();
   } else if (visit_lanes(~lanes_)) {
@@ -206,7 +206,7 @@ void Waiter::yield() {
   if (waited > knock_delay() && !std::exchange(knocked_, true) && tend(interests_of(lanes_), false, LocalRank::any)) {
     return restart();
   }
-  if (!sleeps_early && waited < yielding_alone && (!sharing() || polls_ < yields_when_sharing)) return;
+  if (!sleeps_early && waited < yielding_alone && (!sharing_core() || polls_ < yields_when_sharing)) return;
   stage_ = Stage::sleeping;
   nap_ = shortest_nap;
   own.idle = false;
@@ -245,8 +245,8 @@ void after_test(LaneSet lanes, bool moved, bool found) {
     return;
   }
   // A rank with a core of its own may well be computing between its tests, which must stay cheap.
-  if (++state.idle % polls_per_visit != 0 && !sharing()) return;
-  const Nanoseconds now = state.idle % longest_spin == 0 || sharing() ? yield_core() : ipc::now();
+  if (++state.idle % polls_per_visit != 0 && !sharing_core()) return;
+  const Nanoseconds now = state.idle % longest_spin == 0 || sharing_core() ? yield_core() : ipc::now();
   if (state.unfound_since == 0) state.unfound_since = now;
   if (state.idle_since == 0) state.idle_since = state.tended_at = now;
   const Nanoseconds waited = now - state.idle_since;

@@ -11,6 +11,9 @@ namespace weft {
 
 constexpr LaneSet every_lane = (1 << lane_count) - 1;
 
+// Whether spinning would keep another thread or rank waiting.
+bool sharing_core();
+
 inline bool poll(Lane& lane) {
   const std::lock_guard lock(lane);
   return progress(lane, Driver::program);

@@ -10,6 +10,7 @@
 #include "kernel/object/integers.hpp"
 
 // A profiling tool defines MPI_X itself and calls PMPI_X.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
 #define WEFT_WEAK_ALIAS(name) extern "C" decltype(P##name) name __attribute__((weak, alias("P" #name)))
 #define WEFT_INLINE __attribute__((always_inline))
 
