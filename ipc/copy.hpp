@@ -36,7 +36,7 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
 
 void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length);
 
-// For bytes that are probably not in this core's caches.
+// For bytes whose source or target is probably in another core's caches.
 [[gnu::always_inline]] inline void copy_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
   if (length <= 1024) [[likely]] {
     copy(to, from, length);

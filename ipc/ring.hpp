@@ -24,23 +24,26 @@ struct alignas(8) RingPosition {
 // Zeroed memory is an empty ring, and so is one whose reader has closed it.
 struct Ring {
   static constexpr std::uint32_t slot_count = 512;
-  static constexpr std::uint32_t capacity = 256 << 10;
+  // Its capacity for payloads is a power of two in this range, and only that much of `payloads` need exist.
+  static constexpr std::uint32_t least_capacity = 256 << 10;
+  static constexpr std::uint32_t most_capacity = 1 << 20;
   static constexpr std::uint32_t largest_payload = 32 << 10;
   // From here on, copying counts for more than the miss on the slot.
   static constexpr std::uint32_t long_payload = 8 << 10;
 
   // Where a payload of `length` starts, after `bytes`: it never wraps in the middle.
-  static std::uint32_t place(std::uint32_t bytes, std::uint32_t length) {
-    return bytes % capacity + length > capacity ? bytes + (capacity - bytes % capacity) : bytes;
+  static std::uint32_t place(std::uint32_t bytes, std::uint32_t length, std::uint32_t capacity) {
+    const std::uint32_t room = capacity - (bytes & (capacity - 1));
+    return length > room ? bytes + room : bytes;
   }
   static std::uint32_t padded(std::uint32_t length) { return (length + cache_line - 1) & ~(cache_line - 1); }
 
   Slot& slot(std::uint32_t frame) { return slots[frame % slot_count]; }
-  std::byte* payload(std::uint32_t bytes) { return payloads + bytes % capacity; }
+  std::byte* payload(std::uint32_t bytes, std::uint32_t capacity) { return payloads + (bytes & (capacity - 1)); }
 
   alignas(line_pair) std::atomic<RingPosition> consumed;
   alignas(line_pair) Slot slots[slot_count];
-  alignas(4096) std::byte payloads[capacity];
+  alignas(4096) std::byte payloads[most_capacity];
 };
 
 // A slot that two processes take turns to write, ahead of their rings. A reply then travels in the very line that
@@ -70,15 +73,15 @@ class Relay {
 class RingWriter {
  public:
   RingWriter() = default;
-  explicit RingWriter(Ring& ring)
-      : ring_(&ring), next_(ring.consumed.load(std::memory_order_acquire)), consumed_(next_) {}
+  explicit RingWriter(Ring& ring, std::uint32_t capacity = Ring::least_capacity)
+      : ring_(&ring), capacity_(capacity), next_(ring.consumed.load(std::memory_order_acquire)), consumed_(next_) {}
 
   explicit operator bool() const { return ring_ != nullptr; }
 
   // Empty if the ring is full. A cell must be published before the next is claimed.
   [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay) {
     const std::uint32_t frame = next_.frames;
-    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length);
+    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
     const std::uint32_t end = start + Ring::padded(length);
     if (!fits(frame, end)) [[unlikely]] {
       consumed_ = ring_->consumed.load(std::memory_order_acquire);
@@ -88,7 +91,7 @@ class RingWriter {
     if (relay.state_ == Relay::State::writing && length < Ring::long_payload) {
       // A relayed frame bears the stamp of the slot that it goes before.
       relay.state_ = Relay::State::reading;
-      return {relay.slot_, ring_->payload(start), Heading(frame + 1, length, ++relay.turns_)};
+      return {relay.slot_, ring_->payload(start, capacity_), Heading(frame + 1, length, ++relay.turns_)};
     }
     next_.frames = frame + 1;
     prefetch_to_write(&ring_->slot(frame + 2));
@@ -98,7 +101,7 @@ class RingWriter {
       prefetch_payload(end, length);
       prefetch_payload(end + 2 * Ring::padded(length), length);
     }
-    return {&ring_->slot(frame), ring_->payload(start), Heading(frame + 1, length)};
+    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length)};
   }
 
   // Fetches the lines for a reply like `question`, while that is still being read.
@@ -114,13 +117,14 @@ class RingWriter {
   static constexpr std::uint32_t short_payload = 512;
 
   bool fits(std::uint32_t frame, std::uint32_t end) const {
-    return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= Ring::capacity;
+    return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= capacity_;
   }
   void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
-    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_write(ring_->payload(start + at));
+    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_write(ring_->payload(start + at, capacity_));
   }
 
   Ring* ring_ = nullptr;
+  std::uint32_t capacity_ = 0;
   RingPosition next_{};
   RingPosition consumed_{};  // as last read
 };
@@ -128,7 +132,7 @@ class RingWriter {
 class RingReader {
  public:
   RingReader() = default;
-  explicit RingReader(Ring& ring) : ring_(&ring) {
+  explicit RingReader(Ring& ring, std::uint32_t capacity = Ring::least_capacity) : ring_(&ring), capacity_(capacity) {
     const RingPosition start = ring.consumed.load(std::memory_order_relaxed);
     frames_ = start.frames;
     bytes_ = start.bytes;
@@ -149,10 +153,10 @@ class RingReader {
       prefetch_payload(bytes_, expected_);
       return {};
     }
-    const std::uint32_t start = Ring::place(bytes_, heading.payload());
+    const std::uint32_t start = Ring::place(bytes_, heading.payload(), capacity_);
     prefetch_to_read(&ring_->slot(frames_ + 1));
     prefetch_payload(start, std::min(heading.payload(), fetched_payload));
-    return {slot, ring_->payload(start), heading};
+    return {slot, ring_->payload(start, capacity_), heading};
   }
 
   // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
@@ -166,7 +170,7 @@ class RingReader {
   [[gnu::always_inline]] bool consume(const Cell& cell, Relay& relay) {
     bool due = false;
     if (const std::uint32_t length = cell.heading.payload(); length != 0) {
-      const std::uint32_t before = std::exchange(bytes_, Ring::place(bytes_, length) + Ring::padded(length));
+      const std::uint32_t before = std::exchange(bytes_, Ring::place(bytes_, length, capacity_) + Ring::padded(length));
       due = (before ^ bytes_) >= report_bytes;
     }
     if (cell.slot == relay.slot_) {
@@ -199,9 +203,9 @@ class RingReader {
     if (static_cast<std::int32_t>(ahead_.frames - frames_) <= 0) ahead_ = {frames_, bytes_};
     const Heading heading = ring_->slot(ahead_.frames).heading.load(std::memory_order_relaxed);
     if (heading.stamp() != ahead_.frames + 1) return {};
-    const std::uint32_t start = Ring::place(ahead_.bytes, heading.payload());
+    const std::uint32_t start = Ring::place(ahead_.bytes, heading.payload(), capacity_);
     ahead_ = {heading.stamp(), start + Ring::padded(heading.payload())};
-    return {ring_->payload(start), heading.payload()};
+    return {ring_->payload(start, capacity_), heading.payload()};
   }
 
   // Leaves the ring ready for another writer.
@@ -213,16 +217,17 @@ class RingReader {
  private:
   // Eighths and sixteenths of the ring: a writer that waits for room takes the line from the reader at each report.
   static constexpr std::uint32_t report_frames = Ring::slot_count / 8;
-  static constexpr std::uint32_t report_bytes = Ring::capacity / 16;
+  static constexpr std::uint32_t report_bytes = Ring::least_capacity / 16;
   static constexpr std::uint32_t fetched_payload = 1 << 10;
   static constexpr std::uint32_t polled_payload = 256;
 
   [[gnu::always_inline]] void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
-    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_read(ring_->payload(start + at));
+    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_read(ring_->payload(start + at, capacity_));
   }
   void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 
   Ring* ring_ = nullptr;
+  std::uint32_t capacity_ = 0;
   std::uint32_t frames_ = 0;
   std::uint32_t relayed_at_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;

@@ -19,6 +19,7 @@ Result<> inherit(Communicator& copy, Communicator& original) {
   const Result<> copied = original.attributes().copy_to(original, copy.attributes());
   if (copied) return {};
   // The attributes that were copied are deleted again, and their callbacks need a handle.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a callback's failure would replace the text
   const std::string reason = last_failure();
   WEFT_TRY(communicators.publish(copy));
   static_cast<void>(copy.attributes().clear(copy));

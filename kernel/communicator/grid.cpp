@@ -13,9 +13,9 @@ std::optional<int> wrap(std::int64_t coordinate, const Grid::Dimension& dimensio
 }  // namespace
 
 Grid::Grid(std::vector<Dimension> dimensions) : dimensions_(std::move(dimensions)) {
-  for (auto dimension = dimensions_.rbegin(); dimension != dimensions_.rend(); ++dimension) {
-    dimension->stride = size_;
-    size_ *= dimension->extent;
+  for (std::size_t axis = dimensions_.size(); axis-- > 0;) {
+    dimensions_[axis].stride = size_;
+    size_ *= dimensions_[axis].extent;
   }
 }
 

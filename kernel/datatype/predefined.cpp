@@ -1,6 +1,7 @@
 // The named datatypes of the standard ABI. Fortran's have the sizes that gfortran and flang give them by default.
 #include "kernel/datatype/predefined.hpp"
 
+#include <array>
 #include <mutex>
 #include <type_traits>
 
@@ -117,12 +118,12 @@ Datatype& bind(MPI_Datatype handle, Datatype& type) {
 }
 
 void define_all() {
-  static auto* const types = new Datatype[std::size(named_scalars) + std::size(named_pairs)];
-  Datatype* next = types;
+  static auto& types = *new std::array<Datatype, std::size(named_scalars) + std::size(named_pairs)>;
+  std::size_t next = 0;
   for (const auto& [handle, name, scalar] : named_scalars)
-    TypeBuilder::define_scalar(bind(handle, *next++), name, scalar);
+    TypeBuilder::define_scalar(bind(handle, types[next++]), name, scalar);
   for (const auto& [handle, name, value, index] : named_pairs) {
-    TypeBuilder::define_pair(bind(handle, *next++), name, named_type(value), named_type(index));
+    TypeBuilder::define_pair(bind(handle, types[next++]), name, named_type(value), named_type(index));
   }
 }
 

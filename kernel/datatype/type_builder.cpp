@@ -115,7 +115,8 @@ void TypeBuilder::set_members(Datatype& type, std::vector<Member> members) {
     type.scalar_count_ += count * member->scalar_count_;
     type.external_size_ += count * member->external_size_;
   }
-  type.derivation_.reset(new Derivation{std::move(recipe), std::move(members), layouts_.release()});
+  type.derivation_ =
+      std::make_unique<Derivation>(Derivation{std::move(recipe), std::move(members), layouts_.release()});
 }
 
 Result<Ref<Datatype>> TypeBuilder::finish(const Shape& shape, std::vector<Member> members) {

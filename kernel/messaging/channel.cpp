@@ -63,7 +63,7 @@ bool Channel::open_writer() {
     return false;
   }
   const auto index = static_cast<int>(owner - owners.begin());
-  writer_ = ipc::RingWriter(node_->ring(peer_, index));
+  writer_ = ipc::RingWriter(node_->ring(peer_, index), node_->ring_capacity());
   body_of<RingFrame>(cell) = {index};
   publish(cell, label_of(FrameKind::ring_opened));
   return true;
@@ -108,7 +108,7 @@ bool Channel::flush_notes() {
 }
 
 void Channel::open_reader(int ring) {
-  reader_ = ipc::RingReader(node_->ring(node_->self(), ring));
+  reader_ = ipc::RingReader(node_->ring(node_->self(), ring), node_->ring_capacity());
   read_ring_ = ring;
   heard = true;
   asked_back = false;

@@ -10,6 +10,9 @@ namespace {
 // Bounds a node's rings to about a gibibyte, if every one of them were filled.
 constexpr int rings_on_node = 4096;
 constexpr int fewest_rings = 8;
+// Few ranks can afford rings that outgrow the reader's own cache, whose lines the writer then need not take from it.
+constexpr int most_roomy_ranks = 16;
+constexpr int roomy_rings = 24;
 // There is a relay for each pair of ranks, which only pays where both have a core.
 constexpr int most_relayed_ranks = 512;
 constexpr std::int64_t page = 4096;
@@ -36,7 +39,9 @@ class Layout {
 Result<> Node::open(const Job& job) {
   job_ = &job;
   self_ = local_rank(job.self);
-  ring_count_ = std::clamp(rings_on_node / size(), fewest_rings, Presence::most_rings);
+  const bool roomy = size() <= most_roomy_ranks;
+  ring_capacity_ = roomy ? ipc::Ring::most_capacity : ipc::Ring::least_capacity;
+  ring_count_ = roomy ? roomy_rings : std::clamp(rings_on_node / size(), fewest_rings, Presence::most_rings);
   const auto lay_out = [this](std::byte* base) {
     const std::int64_t ranks = size();
     Layout layout(base);
@@ -44,7 +49,7 @@ Result<> Node::open(const Job& job) {
     layout.place(claims_, ranks * lane_count * claim_count);
     layout.place(relays_, ranks <= most_relayed_ranks ? ranks * ranks * lane_count : 0);
     layout.place(inboxes_, ranks * lane_count);
-    layout.place(rings_, ranks * ring_count_);
+    layout.place(rings_, ranks * ring_count_ * ring_size());
     return layout.size();
   };
   const Bytes bytes = lay_out(nullptr);

@@ -78,12 +78,15 @@ class Node {
   Rank rank_of(LocalRank rank) const { return Rank{number(job_->first_local) + static_cast<int>(rank)}; }
   bool holds(LocalRank rank) const { return index(rank) >= 0 && index(rank) < size(); }
   int ring_count() const { return ring_count_; }
+  std::uint32_t ring_capacity() const { return ring_capacity_; }
 
   Presence& presence(LocalRank rank) const { return presences_[index(rank)]; }
   Presence& own() const { return presence(self_); }
   // Lane by lane, so that the inboxes of a job that uses one lane share page tables.
   ipc::Inbox& inbox(LocalRank reader, int lane) const { return inboxes_[lane * size() + index(reader)]; }
-  ipc::Ring& ring(LocalRank reader, int ring) const { return rings_[index(reader) * ring_count_ + ring]; }
+  ipc::Ring& ring(LocalRank reader, int ring) const {
+    return *reinterpret_cast<ipc::Ring*>(rings_ + (index(reader) * ring_count_ + ring) * ring_size());
+  }
   ClaimWord& claim(LocalRank sender, int lane, int claim) const {
     return claims_[(index(sender) * lane_count + lane) * claim_count + claim];
   }
@@ -97,16 +100,18 @@ class Node {
   struct alignas(ipc::line_pair) RelaySlot : ipc::Slot {};
 
   static std::int64_t index(LocalRank rank) { return static_cast<int>(rank); }
+  Bytes ring_size() const { return Bytes{sizeof(ipc::Ring)} - ipc::Ring::most_capacity + ring_capacity_; }
   std::string knocker_name(LocalRank rank) const;
 
   const Job* job_ = nullptr;
   LocalRank self_{};
   int ring_count_ = 0;
+  std::uint32_t ring_capacity_ = 0;
   Presence* presences_ = nullptr;
   ClaimWord* claims_ = nullptr;
   RelaySlot* relays_ = nullptr;
   ipc::Inbox* inboxes_ = nullptr;
-  ipc::Ring* rings_ = nullptr;
+  std::byte* rings_ = nullptr;
   ipc::Segment segment_;
   ipc::Knocker knocker_;
 };

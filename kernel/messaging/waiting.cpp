@@ -103,9 +103,8 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
   for_each_lane(lanes, [&](Lane& lane) {
     lane.mutex.lock_as_guest();
     const std::lock_guard lock(lane, std::adopt_lock);
-    if (progress(lane, Driver::program)) {
-      moved = true;
-    } else if (lane.offers > 0 && !lane.own.congested && absorb_offers(lane, Absorb::within_credit)) {
+    if (progress(lane, Driver::program) ||
+        (lane.offers > 0 && !lane.own.congested && absorb_offers(lane, Absorb::within_credit))) {
       moved = true;
     } else if (blocked && lane.offers > 0 && stalemate(lane, awaited)) {
       absorb_offers(lane, Absorb::all);
