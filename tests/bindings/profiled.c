@@ -3,9 +3,9 @@
 
 static int sends;
 
-int MPI_Send(const void* buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm) {
+int MPI_Send(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm) {
   ++sends;
-  return PMPI_Send(buffer, count, type, to, tag, comm);
+  return PMPI_Send(buf, count, datatype, dest, tag, comm);
 }
 
 int main(void) {

@@ -157,7 +157,8 @@ static void print_maps(void) { print_file("/proc/self/maps"); }
 
 // With an argument, that address is taken first.
 static void hardware(void) {
-  if (argument) mmap((void*)strtoul(argument, NULL, 16), 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* address = argument ? (void*)strtoul(argument, NULL, 16) : NULL;
+  if (address && mmap(address, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) abort();
   MPI_Comm sharing;
   MPI_Info info;
   MPI_Info_create(&info);

@@ -62,7 +62,7 @@ void send_numbered(int to, long count, int size) {
 void flood() {
   const long count = argument(1);
   const auto size = static_cast<int>(argument(2));
-  const std::string how = arguments.at(3);
+  const std::string& how = arguments.at(3);
   if (rank == 0 && how == "isend") {
     const std::vector<char> out(size);
     std::vector<MPI_Request> requests(count);

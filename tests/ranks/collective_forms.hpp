@@ -34,9 +34,11 @@ class EveryForm : public testing::TestWithParam<Form> {
 
 #define COLLECTIVE(Name, name, ...) call(MPI_##Name, MPI_I##name, MPI_##Name##_init, __VA_ARGS__)
 #define LARGE_COLLECTIVE(Name, name, ...) call(MPI_##Name##_c, MPI_I##name##_c, MPI_##Name##_init_c, __VA_ARGS__)
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define IN_EVERY_FORM(Suite) \
   using Suite = EveryForm;   \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(Form::blocking, Form::nonblocking, Form::persistent))
+// NOLINTEND(bugprone-macro-parentheses)
 
 using Ints = std::vector<int>;
 

@@ -156,6 +156,7 @@ TEST(Communicator, ThreadsCreateFromTheSameGroupUnderTheirOwnTags) {
   MPI_Group group = group_of(everyone);
   std::vector<std::pair<MPI_Comm, int>> comms(4 * 20);
   std::vector<std::thread> threads;
+  threads.reserve(4);
   for (int thread = 0; thread < 4; ++thread) {
     threads.emplace_back([&, thread] {
       // The strings are alike in all but their last character.

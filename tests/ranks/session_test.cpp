@@ -71,6 +71,7 @@ TEST(Session, NoRankGetsACommunicatorWhileAnotherIsBetweenSessions) {
 
 TEST(Session, ThreadsRunSessionsOfTheirOwn) {
   std::vector<std::jthread> threads;
+  threads.reserve(3);
   for (int thread = 0; thread < 3; ++thread) {
     threads.emplace_back([thread] {
       for (int round = 0; round < 10; ++round) use_a_session("thread " + std::to_string(thread));
