@@ -60,7 +60,7 @@ struct Child {
 
 // posix_spawn is as quick, but can set neither a CPU mask nor a signal for the parent's death.
 [[gnu::noinline]] pid_t start(Child& child) {
-  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn can neither bind a rank nor tie its life to ours
+  // NOLINTNEXTLINE(bugprone-unsafe-functions)
   const pid_t process = vfork();
   if (process == 0) {
     child.execute();
