@@ -23,7 +23,7 @@ struct alignas(8) RingPosition {
 
 // Zeroed memory is an empty ring, and so is one whose reader has closed it.
 struct Ring {
-  static constexpr std::uint32_t slot_count = 512;
+  static constexpr std::uint32_t slot_count = 1024;
   // Its capacity for payloads is a power of two in this range, and only that much of `payloads` need exist.
   static constexpr std::uint32_t least_capacity = 256 << 10;
   static constexpr std::uint32_t most_capacity = 1 << 20;
@@ -191,7 +191,6 @@ class RingReader {
     for (const std::uint32_t end = frame + Ring::slot_count; frame != end;) {
       const Heading heading = ring.slot(frame).heading.load(std::memory_order_acquire);
       if (Heading relayed; heading.stamp() != frame + 1 || relay.has_news(relayed)) break;
-      prefetch_to_read(&ring.slot(frame + 4));
       if (!take(Cell{&ring.slot(frame), nullptr, heading})) break;
       if (++frame % report_frames == 0) report(frame);
     }
@@ -215,8 +214,8 @@ class RingReader {
   }
 
  private:
-  // Eighths and sixteenths of the ring: a writer that waits for room takes the line from the reader at each report.
-  static constexpr std::uint32_t report_frames = Ring::slot_count / 8;
+  // Sixteenths of the smallest ring: a writer that waits for room takes the line from the reader at each report.
+  static constexpr std::uint32_t report_frames = Ring::slot_count / 16;
   static constexpr std::uint32_t report_bytes = Ring::least_capacity / 16;
   static constexpr std::uint32_t fetched_payload = 1 << 10;
   static constexpr std::uint32_t polled_payload = 256;
