@@ -2,17 +2,23 @@
 
 #include <algorithm>
 
+#include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
 namespace weft::ipc {
 
 namespace {
 
+constexpr std::int64_t write_lead = 512;
+
 // A plain loop keeps more misses in flight than the string move does, and starts at once.
 [[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from, std::int64_t length) {
   using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
-  std::int64_t at = 0;
+  // A store that straddles two lines costs more than such a load.
+  std::int64_t at = -reinterpret_cast<std::uintptr_t>(to) % cache_line;
+  copy(to, from, at);
   for (; at + cache_line <= length; at += cache_line) {
+    if (at + write_lead < length) prefetch_to_write(to + at + write_lead);
     const Vector low = reinterpret_cast<const Vector*>(from + at)[0];
     const Vector high = reinterpret_cast<const Vector*>(from + at)[1];
     reinterpret_cast<Vector*>(to + at)[0] = low;

@@ -19,6 +19,11 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
           send.flags.mode == SendMode::synchronous};
 }
 
+Bytes longest_eager(const Lane& lane, const Channel& channel) {
+  if (channel.remote() != nullptr) return remote_eager_limit;
+  return std::max<Bytes>(eager_limit, lane.node.ring_capacity() / 4);
+}
+
 void ask_back(Lane& lane, Channel& channel, Request& send) {
   channel.untold = true;
   lane.cancelling.push(send);
@@ -69,7 +74,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
     }
     // A cancel that is still to be told must not meet the next start of its persistent send.
     if (channel.has_notes()) return Progress::none;
-    if (send.size > (channel.remote() != nullptr ? remote_eager_limit : eager_limit) || channel.congested()) {
+    if (send.size > longest_eager(lane, channel) || channel.congested()) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();
       await_answer(lane, channel, send);

@@ -17,7 +17,7 @@ inline Bytes patterned(std::size_t size, std::uint32_t seed) {
 }
 
 inline constexpr int border_sizes[] = {0,    1,     8,     9,     40,     41,     256,    257,    4096,   4097,
-                                       8193, 40000, 65536, 65537, 131072, 131073, 200001, 262144, 1300001};
+                                       8193, 40000, 65536, 65537, 131072, 131073, 200001, 262144, 262145, 1300001};
 
 inline int count_of(const MPI_Status& status, MPI_Datatype type = MPI_BYTE) {
   int count = 0;
