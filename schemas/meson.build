@@ -18,7 +18,7 @@ foreach name : [
     include_directories: root)}
 endforeach
 
-install_headers('plugin.h', 'collective.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
+install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}

@@ -28,6 +28,9 @@ struct weft_host {
   void (*warn)(const struct weft_host* host, const char* message);
   /* Says why the call that the host is making on this thread is about to fail. The host copies the text. */
   void (*explain_failure)(const struct weft_host* host, const char* message);
+
+  /* A further table of services, by the name that its header gives; null if this host has none by that name. */
+  const void* (*services)(const struct weft_host* host, const char* name);
 };
 
 /* Called once, after loading. Returns the table of calls that the kind's header defines, or null if the plugin cannot

@@ -17,6 +17,7 @@
 #include "kernel/control/lane_watch.hpp"
 #include "kernel/link/links.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/sharing/shared_segment.hpp"
 
 namespace weft {
 namespace {
@@ -43,13 +44,14 @@ class Service {
     while (!stopping) {
       wait();
       if (sources_[agent].revents != 0) serve_agent();
+      if (sources_[segments].revents != 0) serve_segments();
       if (job_.spans_nodes()) supervise();
       look();
     }
   }
 
  private:
-  enum Source : std::uint8_t { knocker, agent, transport, first_of_lanes };
+  enum Source : std::uint8_t { knocker, agent, transport, segments, first_of_lanes };
 
   std::span<pollfd> sources_of(std::size_t lane) {
     return std::span(sources_).subspan(first_of_lanes + lane * LaneWatch::source_count, LaneWatch::source_count);
@@ -59,6 +61,7 @@ class Service {
     sources_[knocker] = {this_node().knocker().descriptor(), POLLIN, 0};
     sources_[agent] = {job_.agent_socket, POLLIN, 0};
     sources_[transport] = {transport_alarm_, POLLIN, 0};
+    sources_[segments] = {segment_requests(), POLLIN, 0};
     Nanoseconds deadline = supervise_at_;
     const bool was_ticking = std::exchange(ticking_, false);
     for (std::size_t lane = 0; lane < watches_.size(); ++lane) {

@@ -5,6 +5,7 @@
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/warning.hpp"
 #include "kernel/host/host.hpp"
+#include "kernel/sharing/services.hpp"
 
 namespace weft {
 namespace {
@@ -33,6 +34,12 @@ void print_warning(const weft_host* host, const char* message) noexcept { warn(p
 
 void keep_explanation(const weft_host* /*host*/, const char* message) noexcept { explanation = message; }
 
+const void* find_table(const weft_host* /*host*/, const char* name) noexcept {
+  const std::string_view wanted = name;
+  if (wanted == WEFT_SHARING_SERVICES) return &sharing_services;
+  return nullptr;
+}
+
 }  // namespace
 
 const Setting& value_of(const Setting& declared) {
@@ -43,7 +50,8 @@ const Setting& value_of(const Setting& declared) {
 }
 
 Services::Services(const Plugin& plugin)
-    : weft_host{sizeof(weft_host), read_number, read_text, print_warning, keep_explanation}, plugin(&plugin) {}
+    : weft_host{sizeof(weft_host), read_number, read_text, print_warning, keep_explanation, find_table},
+      plugin(&plugin) {}
 
 std::string take_plugin_explanation() {
   return explanation.empty() ? "it gave no reason" : std::exchange(explanation, {});

@@ -31,3 +31,7 @@ foreach name, entry : rank_tests
       suite: name == 'collectives' and run[0] > 3 ? ['ranks', 'serial'] : 'ranks', timeout: 300)
   endforeach
 endforeach
+
+# These use services that only plugins can reach otherwise.
+test('sharing', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '3', executable('sharing', 'sharing_test.cpp',
+  cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])

@@ -37,6 +37,7 @@ Host::Host(const char* orders)
                 std::fprintf(stderr, "weft: warning: %s: %s\n", static_cast<const Host*>(host)->name_.c_str(), message);
               },
           .explain_failure = [](const weft_host* /*host*/, const char* message) { explanation = message; },
+          .services = [](const weft_host* /*host*/, const char* /*name*/) -> const void* { return nullptr; },
       } {
   const std::string path = take_string(orders);
   name_ = take_string(orders);

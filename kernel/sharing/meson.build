@@ -1,0 +1,1 @@
+kernel_sources += files('neighbour.cpp', 'services.cpp', 'shared_segment.cpp')
