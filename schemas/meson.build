@@ -7,14 +7,19 @@ protoc = find_program('protoc')
 protobuf_c = dependency('libprotobuf-c', static: true)
 schema_directory = meson.current_source_dir()
 protocols = {}
-foreach name : [
-  'agent',
-  'descriptor',
-]
+foreach name, imports : {
+  'agent': [],
+  'descriptor': [],
+  'tree': ['agent'],
+}
+  imported = [protobuf_c]
+  foreach other : imports
+    imported += protocols[other]
+  endforeach
   generated = custom_target(input: name + '.proto', output: [name + '.pb-c.c', name + '.pb-c.h'],
     command: [protoc, '--proto_path', schema_directory, '--c_out', '@OUTDIR@', name + '.proto'])
-  code = static_library('weft-protocol-' + name, generated, dependencies: protobuf_c, pic: true)
-  protocols += {name: declare_dependency(sources: generated[1], link_with: code, dependencies: protobuf_c,
+  code = static_library('weft-protocol-' + name, generated, dependencies: imported, pic: true)
+  protocols += {name: declare_dependency(sources: generated[1], link_with: code, dependencies: imported,
     include_directories: root)}
 endforeach
 

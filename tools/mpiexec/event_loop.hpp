@@ -14,6 +14,7 @@
 namespace weft::launch {
 
 using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
 
 class EventLoop {
  public:

@@ -1,4 +1,4 @@
-mpiexec_dependencies = [ipc, hwloc, location, protocols['agent'], fmt]
+mpiexec_dependencies = [ipc, hwloc, location, protocols['tree'], fmt]
 mpiexec_library = static_library('weft-mpiexec',
   files(
     'address_book.cpp', 'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp',

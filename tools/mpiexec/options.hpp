@@ -8,12 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "tools/mpiexec/event_loop.hpp"
 #include "tools/mpiexec/placement_rule.hpp"
 
 namespace weft::launch {
 
 using Variables = std::map<std::string, std::string>;
-using Seconds = std::chrono::duration<double>;
 
 // One of the programs of `mpiexec a : b`.
 struct Application {
