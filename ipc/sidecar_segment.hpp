@@ -57,7 +57,7 @@ struct SidecarLane {
 struct SidecarSegment {
   static constexpr std::uint32_t most_lanes = 8;
   // The sidecar is installed with the kernel, but a running job may meet a newer one.
-  static constexpr std::uint64_t present_layout = 1;
+  static constexpr std::uint64_t present_layout = 2;
 
   // Only so much of it exists.
   static std::size_t size_with(std::uint32_t lanes) {

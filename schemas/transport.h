@@ -39,6 +39,10 @@ struct weft_transport_setup {
   /* The address of a transport that this one replaces after a crash, to take again if possible. May be empty. */
   const void* former_address;
   uint64_t former_address_size;
+  /* For sharing cards and sizing tables: the job's ranks, those of them on this node, and which of those this is. */
+  uint32_t job_size;
+  uint32_t node_size;
+  uint32_t node_rank;
 };
 
 /* Where a buffer is. Anything but host memory is given only to a plugin with the capability "gpu_buffers". */
@@ -66,7 +70,8 @@ struct weft_landing {
   uint32_t memory_kind;
 };
 
-/* What a poll tells the host. From within these it may connect, post and disconnect, but not poll. */
+/* What a poll tells the host. From within these it may connect, post and disconnect, but not poll. A peer that is
+   disconnected from within one gets no more events, but its other payloads are given up only as that poll returns. */
 struct weft_transport_events {
   /* The head is valid during the call, and has any alignment. The answer is ignored if there is no payload. */
   struct weft_landing (*arrived)(struct weft_transport_events* events, struct weft_peer peer, const void* head,
@@ -78,18 +83,24 @@ struct weft_transport_events {
      A frame that was given up may yet arrive, out of pages that the system or a card still holds. So the host may unmap
      such a payload, but does not change it while the peer could take the frame for new. */
   void (*broken)(struct weft_transport_events* events, struct weft_peer peer, const char* cause);
+  /* The host makes the fewest copies if a frame arrives only after the payloads of those before it have landed. This
+     says whether such a frame may as well arrive now, so that the payloads overlap. It changes nothing. */
+  int (*has_place)(struct weft_transport_events* events, struct weft_peer peer, const void* head, uint32_t head_size,
+                   uint32_t payload_size);
 };
 
 /* The capability "remote_memory", and with `atomic` also "atomics". Operations answer as `post` does, and a posted one
-   ends in `sent` once it has taken effect at the target. */
+   ends in `sent` once it has taken effect at the target. They are in no order, and `broken` gives them up like payloads.
+   A key is used on the lane of the same number. Atomics are atomic only among themselves. */
 #define WEFT_LARGEST_KEY 256
 struct weft_region;
 enum weft_atomic { WEFT_FETCH_ADD, WEFT_SWAP, WEFT_COMPARE_SWAP };
+enum weft_remote_reach { WEFT_NO_REMOTE_MEMORY, WEFT_READS_AND_WRITES, WEFT_ATOMICS_TOO };
 struct weft_remote_access {
   const void* key; /* as the target's `expose` wrote it */
   uint64_t offset;
   void* local;   /* the source of a write; the destination of a read, or of the former value in an atomic */
-  uint64_t size; /* 4 or 8 in an atomic */
+  uint64_t size; /* 1 to WEFT_LARGEST_PAYLOAD; 4 or 8 in an atomic */
   uint64_t token;
   uint32_t memory_kind;
 };
@@ -101,6 +112,8 @@ struct weft_remote_memory_calls {
   enum weft_outcome (*read)(struct weft_lane* lane, struct weft_peer peer, const struct weft_remote_access* access);
   enum weft_outcome (*atomic)(struct weft_lane* lane, struct weft_peer peer, const struct weft_remote_access* access,
                               enum weft_atomic operation, uint64_t operand, uint64_t expected);
+  /* Which of them the network that was opened can do. */
+  enum weft_remote_reach (*reach)(struct weft_lane* lane);
 };
 
 /* What the entry of a transport returns. */

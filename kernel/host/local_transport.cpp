@@ -17,7 +17,7 @@ namespace {
 // the host is told as it is of any loss.
 struct Forwarder : weft_transport_events {
   explicit Forwarder(PortEvents& events)
-      : weft_transport_events{on_arrived, on_landed, on_sent, on_broken}, events(events) {}
+      : weft_transport_events{on_arrived, on_landed, on_sent, on_broken, on_has_place}, events(events) {}
 
   template <class Call>
   static void forward(weft_transport_events* table, weft_peer peer, Call call) noexcept {
@@ -44,6 +44,14 @@ struct Forwarder : weft_transport_events {
   }
   static void on_broken(weft_transport_events* table, weft_peer peer, const char* cause) {
     forward(table, peer, [&](PortEvents& events, ProcessName name) { events.broken(name, cause); });
+  }
+  static int on_has_place(weft_transport_events* table, weft_peer peer, const void* head, std::uint32_t head_size,
+                          std::uint32_t payload_size) {
+    bool answer = false;
+    forward(table, peer, [&](PortEvents& events, ProcessName name) {
+      answer = events.has_place(name, {static_cast<const std::byte*>(head), head_size}, payload_size);
+    });
+    return answer ? 1 : 0;
   }
 
   PortEvents& events;
@@ -72,6 +80,24 @@ class LocalPort final : public Port {
   }
   int descriptor() const override { return calls_.descriptor(lane_); }
   ipc::Nanoseconds arm() override { return calls_.arm(lane_); }
+
+  weft_remote_reach reach() const override {
+    return calls_.remote_memory != nullptr ? calls_.remote_memory->reach(lane_) : WEFT_NO_REMOTE_MEMORY;
+  }
+  weft_region* expose(void* base, std::uint64_t size, void* key) override {
+    return calls_.remote_memory->expose(lane_, base, size, WEFT_HOST_MEMORY, key);
+  }
+  void withdraw(weft_region* region) override { calls_.remote_memory->withdraw(lane_, region); }
+  weft_outcome write(ProcessName peer, const weft_remote_access& access) override {
+    return calls_.remote_memory->write(lane_, to_peer(peer), &access);
+  }
+  weft_outcome read(ProcessName peer, const weft_remote_access& access) override {
+    return calls_.remote_memory->read(lane_, to_peer(peer), &access);
+  }
+  weft_outcome atomic(ProcessName peer, const weft_remote_access& access, weft_atomic operation, std::uint64_t operand,
+                      std::uint64_t expected) override {
+    return calls_.remote_memory->atomic(lane_, to_peer(peer), &access, operation, operand, expected);
+  }
 
  private:
   const weft_transport_calls& calls_;

@@ -68,6 +68,17 @@ Result<> take_details(Plugin& plugin, const Descriptor& descriptor) {
   plugin.capabilities.assign(descriptor.capabilities, descriptor.capabilities + descriptor.n_capabilities);
   plugin.hardware.assign(descriptor.hardware, descriptor.hardware + descriptor.n_hardware);
   plugin.environment.assign(descriptor.environment, descriptor.environment + descriptor.n_environment);
+  plugin.cards.assign(descriptor.cards, descriptor.cards + descriptor.n_cards);
+  if (descriptor.n_environment_without_cards > 0 && !has_cards(plugin)) {
+    plugin.environment.insert(plugin.environment.end(), descriptor.environment_without_cards,
+                              descriptor.environment_without_cards + descriptor.n_environment_without_cards);
+  }
+  plugin.leftovers.assign(descriptor.leftovers, descriptor.leftovers + descriptor.n_leftovers);
+  for (const std::string& pattern : plugin.leftovers) {
+    if (!pattern.starts_with('/') || pattern.find("pid}") == std::string::npos) {
+      return fail(MPI_ERR_OTHER, "\"{}\" is not an absolute path with a process id", pattern);
+    }
+  }
   for (const std::string& variable : plugin.environment) {
     if (variable.find('=', 1) == std::string::npos) return fail(MPI_ERR_OTHER, "\"{}\" is not NAME=VALUE", variable);
   }
@@ -140,6 +151,21 @@ std::string title(const Plugin& plugin) {
 
 bool allows(const Plugin& plugin, std::string_view placement) {
   return std::ranges::find(plugin.placements, placement) != plugin.placements.end();
+}
+
+bool has_cards(const Plugin& plugin) {
+  return plugin.cards.empty() || std::ranges::any_of(plugin.cards, matches_a_file);
+}
+
+std::vector<std::string> leftovers_of(const Plugin& plugin, pid_t process) {
+  std::vector<std::string> patterns = plugin.leftovers;
+  for (std::string& pattern : patterns) {
+    for (const auto& [mark, id] : {std::pair<std::string_view, std::string>{"{pid}", std::to_string(process)},
+                                   {"{hex_pid}", fmt::format("{:08x}", process)}}) {
+      if (const std::size_t at = pattern.find(mark); at != std::string::npos) pattern.replace(at, mark.size(), id);
+    }
+  }
+  return patterns;
 }
 
 std::string obstacle(const Plugin& plugin) {

@@ -1,6 +1,8 @@
 // Plugin is one installed version of a plugin, as its descriptor tells of it. None of its code has been loaded.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,7 +25,9 @@ struct Plugin {
   std::vector<std::pair<std::string, std::uint64_t>> limits;
   std::vector<std::string> placements;
   std::vector<std::string> hardware;
-  std::vector<std::string> environment;
+  std::vector<std::string> cards;
+  std::vector<std::string> environment;  // for this machine, with or without cards
+  std::vector<std::string> leftovers;
   bool never_unload = false;
   bool one_endpoint = false;
   std::vector<Setting> settings;
@@ -36,6 +40,11 @@ Plugin read_descriptor(const std::string& path);
 
 // Why the plugin cannot be used on this machine, found without loading it. Empty if there is no such reason.
 std::string obstacle(const Plugin& plugin);
+
+// False if the plugin is made for devices that this machine lacks.
+bool has_cards(const Plugin& plugin);
+// Patterns for the files that the plugin may have left in a process that has ended.
+std::vector<std::string> leftovers_of(const Plugin& plugin, pid_t process);
 
 // NAME@VERSION
 std::string title(const Plugin& plugin);

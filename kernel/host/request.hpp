@@ -15,6 +15,7 @@ class PluginRequest {
   PluginRequest(std::string_view kind, std::string_view text);
 
   // "classic@1.2" is met by versions 1.2 and 1.2.7, but not by 1.20. An empty name is met by any.
+  bool has_name() const { return !name_.empty(); }
   bool is_met_by(const Plugin& plugin) const;
   bool is_exactly(const Plugin& plugin) const { return plugin.version == version_; }
 

@@ -35,6 +35,9 @@ Result<std::vector<TransportChoice>> find_transports(std::string_view request) {
     std::string reason = obstacle(plugin);
     if (reason.empty() && !placed.empty() && !allows(plugin, placed))
       reason = "it does not allow the placement " + placed;
+    if (reason.empty() && !wanted.has_name() && !has_cards(plugin)) {
+      reason = fmt::format("with no {}, it is used only when it is named", plugin.cards.front());
+    }
     if (!reason.empty()) {
       wanted.pass_over(plugin, reason);
       continue;
@@ -62,7 +65,10 @@ Result<std::unique_ptr<Transport>> open_transport(const TransportChoice& choice,
                              .lanes = static_cast<std::uint32_t>(setup.lanes),
                              .one_machine = setup.one_machine,
                              .former_address = setup.former_address.data(),
-                             .former_address_size = setup.former_address.size()};
+                             .former_address_size = setup.former_address.size(),
+                             .job_size = static_cast<std::uint32_t>(setup.job_size),
+                             .node_size = static_cast<std::uint32_t>(setup.node_size),
+                             .node_rank = static_cast<std::uint32_t>(setup.node_rank)};
   std::ranges::copy(setup.secret, plain.secret);
   auto transport = choice.placement == Placement::sidecar ? open_in_sidecar(*choice.plugin, plain)
                                                           : open_in_process(choice.plugin, plain);

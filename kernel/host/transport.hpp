@@ -31,6 +31,10 @@ class PortEvents {
   virtual void sent(ProcessName peer, std::uint64_t token) = 0;
   // Frames may have been lost, and the peer's payloads have been given up. The next post dials again.
   virtual void broken(ProcessName peer, std::string_view cause) = 0;
+  // Whether the payload would go to its final place, though earlier ones are still landing.
+  virtual bool has_place(ProcessName /*peer*/, std::span<const std::byte> /*head*/, std::uint32_t /*payload_size*/) {
+    return false;
+  }
 
  protected:
   ~PortEvents() = default;
@@ -52,6 +56,17 @@ class Port {
   virtual int descriptor() const = 0;
   // Call before each wait on the descriptor. Gives the longest wait: 0 to poll now, or up to WEFT_NO_DEADLINE.
   virtual ipc::Nanoseconds arm() = 0;
+
+  // A sidecar has none, as it cannot reach the program's memory. The calls below are for a port that has.
+  virtual weft_remote_reach reach() const { return WEFT_NO_REMOTE_MEMORY; }
+  virtual weft_region* expose(void* /*base*/, std::uint64_t /*size*/, void* /*key*/) { return nullptr; }
+  virtual void withdraw(weft_region* /*region*/) {}
+  virtual weft_outcome write(ProcessName /*peer*/, const weft_remote_access& /*access*/) { return WEFT_RETRY; }
+  virtual weft_outcome read(ProcessName /*peer*/, const weft_remote_access& /*access*/) { return WEFT_RETRY; }
+  virtual weft_outcome atomic(ProcessName /*peer*/, const weft_remote_access& /*access*/, weft_atomic /*operation*/,
+                              std::uint64_t /*operand*/, std::uint64_t /*expected*/) {
+    return WEFT_RETRY;
+  }
 
  protected:
   ~Port() = default;
@@ -88,7 +103,8 @@ struct TransportChoice {
 };
 
 // The usable transports that meet NAME[@VERSION][:sidecar|:in_process], best first; never none. An empty name takes
-// any, and an empty request lists each in a sidecar too, last. It reads the plugin folders anew, and loads no code.
+// any that suits this machine, and an empty request lists each in a sidecar too, last. It reads the plugin folders
+// anew, and loads no code.
 Result<std::vector<TransportChoice>> find_transports(std::string_view request);
 
 struct TransportSetup {
@@ -97,6 +113,9 @@ struct TransportSetup {
   bool one_machine;  // all peers are on this machine: use loopback only
   std::array<std::uint8_t, WEFT_SECRET_SIZE> secret;
   std::string former_address;  // of a transport that this one replaces, and that has been destroyed; taken if possible
+  int job_size = 1;
+  int node_size = 1;
+  int node_rank = 0;
 };
 
 // Any thread may call it. Code that is new to this process is first tried in a sidecar, so this takes a few

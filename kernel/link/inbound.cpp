@@ -16,12 +16,18 @@ bool Inbound::arrive(Receiver& receiver, const Header& header, ByteSpan records,
   Waiting& frame = waiting_[header.number];
   frame = {{records.begin(), records.end()}, nullptr, payload_size, urgent, payload_size == 0};
   if (frame.whole) return true;
-  if (next) place = receiver.place(bulk_record(frame));
+  place = next ? receiver.place(bulk_record(frame)) : place_ahead(receiver, records, payload_size);
   if (place == nullptr) {
     frame.payload = std::make_unique_for_overwrite<std::byte[]>(payload_size);
     place = frame.payload.get();
   }
   return true;
+}
+
+std::byte* Inbound::place_ahead(Receiver& receiver, ByteSpan records, Bytes payload_size) {
+  if (payload_size == 0) return nullptr;
+  const Record record = take_record(records);
+  return records.empty() ? receiver.place_ahead({record.label, record.body, nullptr, payload_size, true}) : nullptr;
 }
 
 bool Inbound::land(Receiver& receiver, std::uint64_t number) {

@@ -22,6 +22,8 @@ class Inbound {
 
   // Sets `place` if the frame's payload is wanted.
   bool arrive(Receiver& receiver, const Header& header, ByteSpan records, Bytes payload_size, std::byte*& place);
+  // Where the payload of a frame may land before its turn, if anywhere.
+  static std::byte* place_ahead(Receiver& receiver, ByteSpan records, Bytes payload_size);
   bool land(Receiver& receiver, std::uint64_t number);
   // For when no payload is landing any more. The sender still has these frames.
   void forget_waiting() { waiting_.clear(); }

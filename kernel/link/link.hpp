@@ -36,6 +36,8 @@ class Link {
   // Whether the peer has all that was published. If not, it is asked to say so.
   bool settle();
   bool ended() const { return ended_; }
+  // The port knows the peer, and both ends have agreed where the stream goes on.
+  bool is_open() const { return route_ == Route::open && !resuming_; }
 
  private:
   friend class Switchboard;
@@ -65,6 +67,7 @@ class Link {
 
   // The switchboard's.
   bool pending_ = false;
+  bool rejected_ = false;
   Habit habit_;
   std::uint32_t failures_ = 0;  // in a row
   ipc::Nanoseconds failing_since_ = 0;

@@ -1,5 +1,7 @@
 #include "kernel/link/links.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <mutex>
 
@@ -18,6 +20,8 @@ using link::address_book;
 constexpr Nanoseconds shortest_service = 50 * ipc::millisecond;
 constexpr int most_vain_starts = 5;
 constexpr Nanoseconds pause_after_failed_start = 10 * ipc::millisecond;
+// An access that has not ended by then has a target that is stopped, or a link that is broken.
+constexpr Nanoseconds longest_drain = 5 * ipc::second;
 
 struct Attachment {
   Epoch epoch = Epoch::none;
@@ -68,11 +72,36 @@ LinkFigures sum_figures() {
   return sum;
 }
 
+TransportSetup on_this_node(TransportSetup setup) {
+  setup.job_size = this_node().job().size;
+  setup.node_size = this_node().job().local_size;
+  setup.node_rank = static_cast<int>(this_node().self());
+  return setup;
+}
+
+// Peers go on serving meanwhile, since no rank commits before all have done this.
+void drain_accesses() {
+  const Nanoseconds deadline = ipc::now() + longest_drain;
+  for (; ipc::now() < deadline; sched_yield()) {
+    bool idle = true;
+    visit_lanes(~0U, [&](Lane& lane) {
+      lane.remote->board().remote_access().pause(true);
+      idle &= lane.remote->board().remote_access().idle();
+    });
+    if (idle) return;
+    visit_lanes(~0U, [&](Lane& lane) {
+      lane.remote->poll(Driver::service);
+      lane.remote->board().flush();
+      lane.announce();
+    });
+  }
+}
+
 Result<> start(Attachment& attachment) {
   const Job& job = this_node().job();
   // mpiexec starts all its nodes on one machine.
   const TransportSetup setup{job.self, lane_count, true, job.secret, attachment.address};
-  attachment.transport = WEFT_TRY(open_transport(attachment.choice, setup));
+  attachment.transport = WEFT_TRY(open_transport(attachment.choice, on_this_node(setup)));
   attachment.address = attachment.transport->address();
   return {};
 }
@@ -128,6 +157,7 @@ void open_links(Directory& directory) {
 Result<std::string> prepare_transport(Epoch epoch, std::string_view request) {
   Attachment attachment{epoch, WEFT_TRY(find_transports(request)).front()};
   WEFT_TRY(start(attachment));
+  drain_accesses();
   const std::lock_guard lock(state().mutex);
   state().prepared = std::move(attachment);
   return state().prepared.address;
@@ -145,6 +175,10 @@ void commit_transport() {
 void abandon_transport() {
   const std::lock_guard lock(state().mutex);
   state().prepared = {};
+  visit_lanes(~0U, [](Lane& lane) {
+    lane.remote->board().remote_access().pause(false);
+    lane.announce();
+  });
 }
 
 void learn_address(Epoch epoch, Rank peer, std::string_view address, std::string_view host) {

@@ -1,7 +1,8 @@
 // The links to the ranks of other nodes, as the control code steers them. Starting is a swap from no transport:
 // frames wait until one is committed and the peer's address is known.
 //
-// Call these from the service thread, with no lane held. None of them waits for another rank.
+// Call these from the service thread, with no lane held. None of them waits for another rank, but for the
+// end of accesses to its memory.
 #pragma once
 
 #include <sys/types.h>

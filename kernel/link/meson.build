@@ -5,6 +5,7 @@ kernel_sources += files(
   'links.cpp',
   'outbound.cpp',
   'pacer.cpp',
+  'remote_access.cpp',
   'switchboard.cpp',
   'wire.cpp',
 )

@@ -13,6 +13,8 @@ class Receiver {
   // Where the payload of the next record may land; null to be given it from the link's own memory. After a break the
   // same is asked again.
   virtual std::byte* place(const Record& record) = 0;
+  // The same for a record that is not the next. It must have no effect.
+  virtual std::byte* place_ahead(const Record& /*record*/) { return nullptr; }
   // Everything up to the payload that was lent with this token has arrived, and is no longer in use.
   virtual void returned(void* token) = 0;
   virtual void set_peer_congested(bool congested) = 0;

@@ -34,7 +34,7 @@ Link& Switchboard::link(Rank peer) {
 Link* Switchboard::find(ProcessName peer) {
   if (peer.job != job_ || number(peer.rank) < 0 || number(peer.rank) >= job_size_) return nullptr;
   Link& found = link(peer.rank);
-  return found.ended_ ? nullptr : &found;
+  return found.ended_ || found.rejected_ ? nullptr : &found;
 }
 
 void Switchboard::attach(Port* port, Epoch epoch) {
@@ -48,6 +48,7 @@ void Switchboard::attach(Port* port, Epoch epoch) {
     link.interrupt();
     locate(link, false);
   }
+  access_.attach(port, epoch);
   rouse();
 }
 
@@ -70,6 +71,7 @@ void Switchboard::end(Rank peer) {
   if (at == links_.end()) return;
   if (port_ != nullptr) port_->disconnect(at->second.peer_);
   at->second.end();
+  access_.lose(peer);
 }
 
 bool Switchboard::poll() {
@@ -78,7 +80,9 @@ bool Switchboard::poll() {
   flush();
   gathering_ = true;
   if (!retries_.empty()) retry_due();
-  return port_ != nullptr && port_->poll(*this);
+  const bool moved = port_ != nullptr && port_->poll(*this);
+  if (!rejected_.empty()) break_rejected();
+  return moved;
 }
 
 Nanoseconds Switchboard::arm() {
@@ -147,6 +151,12 @@ weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t
   return {place, header->number, WEFT_HOST_MEMORY};
 }
 
+bool Switchboard::has_place(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {
+  Link* link = find(peer);
+  if (link == nullptr || !check_frame(head, payload_size)) return false;
+  return Inbound::place_ahead(*link->receiver_, head.subspan(sizeof(Header)), payload_size) != nullptr;
+}
+
 void Switchboard::landed(ProcessName peer, std::uint64_t token) {
   Link* link = find(peer);
   if (link == nullptr) return;
@@ -156,16 +166,26 @@ void Switchboard::landed(ProcessName peer, std::uint64_t token) {
 }
 
 void Switchboard::sent(ProcessName peer, std::uint64_t token) {
+  if ((token & RemoteAccess::token_mark) != 0) return access_.finish(token, false);
   Link* link = find(peer);
   if (link == nullptr) return;
   link->outbound_.note_sent(token);
   link->outbound_.release(*link->receiver_);
 }
 
-// The sender still has the frame as it should be, so this is one more way for a connection to break.
+// The port may go on using the peer's payloads until its poll returns.
 void Switchboard::reject(Link& link) {
-  port_->disconnect(link.peer_);
-  broken(link.peer_, "the frames that arrive are corrupt");
+  rejected_.push_back(&link);
+  link.rejected_ = true;
+}
+
+// The sender still has the frame as it should be, so this is one more way for a connection to break.
+void Switchboard::break_rejected() {
+  for (Link* link : std::exchange(rejected_, {})) {
+    link->rejected_ = false;
+    port_->disconnect(link->peer_);
+    broken(link->peer_, "the frames that arrive are corrupt");
+  }
 }
 
 void Switchboard::broken(ProcessName peer, std::string_view cause) {
@@ -175,6 +195,7 @@ void Switchboard::broken(ProcessName peer, std::string_view cause) {
   // Even a link that has heard nothing may have missed something.
   link->used_ = true;
   link->interrupt();
+  access_.lose(peer.rank);
   const Nanoseconds now = surroundings_.now();
   const std::uint32_t failures = link->failures_++;
   if (failures == 0) link->failing_since_ = now;

@@ -9,6 +9,7 @@
 
 #include "kernel/host/transport.hpp"
 #include "kernel/link/link.hpp"
+#include "kernel/link/remote_access.hpp"
 
 namespace weft::link {
 
@@ -47,15 +48,18 @@ class Switchboard : PortEvents {
   void disarm() { armed_.store(false, std::memory_order_relaxed); }
   int descriptor() const { return port_ != nullptr ? port_->descriptor() : -1; }
 
+  RemoteAccess& remote_access() { return access_; }
   const LinkFigures& figures() const { return figures_; }
 
  private:
   friend class Link;
+  friend class RemoteAccess;
 
   weft_landing arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) override;
   void landed(ProcessName peer, std::uint64_t token) override;
   void sent(ProcessName peer, std::uint64_t token) override;
   void broken(ProcessName peer, std::string_view cause) override;
+  bool has_place(ProcessName peer, ByteSpan head, std::uint32_t payload_size) override;
 
   Link* find(ProcessName peer);
   void send(Link& link);
@@ -64,6 +68,7 @@ class Switchboard : PortEvents {
   void flush_pending();
   void locate(Link& link, bool afresh);
   void reject(Link& link);
+  void break_rejected();
   void retry_due();
   void rouse();
 
@@ -78,8 +83,10 @@ class Switchboard : PortEvents {
   Link* latest_ = nullptr;
   std::vector<Link*> pending_;  // those that may have something to post
   std::vector<Link*> flushing_;
+  std::vector<Link*> rejected_;  // in this poll
   std::multimap<ipc::Nanoseconds, Link*> retries_;
   Pacer pacer_{surroundings_};
+  RemoteAccess access_{*this};
   bool gathering_ = false;
   std::atomic<bool> armed_ = false;
   LinkFigures figures_;

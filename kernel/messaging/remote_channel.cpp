@@ -18,6 +18,8 @@ static_assert(single_frame_limit <= link::longest_inline_payload);
 
 // A copy of this much costs as much as an acknowledgement.
 constexpr Bytes shortest_streamed = 32 << 10;
+// So many payloads landing at once keep any network busy.
+constexpr int most_receives_ahead = 16;
 
 // 0 for a frame that never goes between nodes.
 std::size_t body_size(std::uint8_t label) {
@@ -203,6 +205,19 @@ std::byte* RemoteChannel::place(const link::Record& record) {
   const Request* receive = receive_of(record, frame);
   if (receive == nullptr || !receive->buffer.plain()) return nullptr;
   return frame.offset + frame.length <= receive->buffer.size() ? receive->buffer.address() + frame.offset : nullptr;
+}
+
+std::byte* RemoteChannel::place_ahead(const link::Record& record) {
+  DataFrame frame{};
+  if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return nullptr;
+  std::memcpy(&frame, record.body.data(), sizeof frame);
+  const Request* receive = accepted_.front();
+  for (int passed = 0; receive != nullptr && receive->handle != frame.receiver; ++passed) {
+    receive = passed < most_receives_ahead ? accepted_.after(*receive) : nullptr;
+  }
+  if (receive == nullptr || !receive->buffer.plain() || frame.offset < receive->moved) return nullptr;
+  const Bytes end = std::min(receive->length, receive->buffer.size());
+  return frame.offset <= end - record.payload_size ? receive->buffer.address() + frame.offset : nullptr;
 }
 
 bool RemoteChannel::take_data(const link::Record& record) {

@@ -38,6 +38,7 @@ class RemoteChannel final : public link::Receiver {
  private:
   bool take(const link::Record& record) override;
   std::byte* place(const link::Record& record) override;
+  std::byte* place_ahead(const link::Record& record) override;
   void returned(void* token) override;
   void set_peer_congested(bool congested) override { mirror_.congested = congested; }
 

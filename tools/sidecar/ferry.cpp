@@ -45,6 +45,8 @@ Ferry::Ferry(const weft_transport_calls& calls, weft_lane* lane, ipc::SidecarLan
                 self.tell({.kind = Kind::broken, .peer = peer},
                           std::as_bytes(std::span(std::string_view(cause).substr(0, WEFT_LARGEST_HEAD))));
               },
+          // The rank is told of frames as they become whole, and would have to keep those that overtake.
+          .has_place = [](weft_transport_events*, weft_peer, const void*, std::uint32_t, std::uint32_t) { return 0; },
       },
       calls_(calls),
       lane_(lane),
