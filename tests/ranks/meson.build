@@ -5,6 +5,7 @@ rank_tests = {
   'messages': {'sources': files('point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'), 'ranks': [1, 2, 7],
     'split': [[2, 1], [5, 2]]},
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
+  'partitioned': {'sources': files('partitioned_test.cpp'), 'ranks': [1, 3], 'split': [[2, 1]]},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],

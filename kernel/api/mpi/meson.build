@@ -4,3 +4,4 @@ kernel_sources += files('buffer.cpp', 'completion.cpp', 'point_to_point.cpp', 'r
 kernel_sources += files('datatype.cpp', 'datatype_arrays.cpp', 'datatype_constructors.cpp', 'pack.cpp', 'reduction.cpp')
 kernel_sources += files('communicator.cpp', 'dynamic.cpp', 'group.cpp', 'session.cpp', 'topology.cpp')
 kernel_sources += files('collective.cpp', 'collective_call.cpp', 'collective_neighbour.cpp', 'collective_reduction.cpp')
+kernel_sources += files('partitioned.cpp')

@@ -1,0 +1,96 @@
+#include "kernel/partitioned/partitioned_receive.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernel/request/life_cycle.hpp"
+
+namespace weft {
+
+PartitionedReceive::PartitionedReceive(const Endpoint& endpoint, Partitions partitions, Rank from, Tag tag,
+                                       Ref<StreamName> stream)
+    : endpoint_(endpoint),
+      partitions_(std::move(partitions)),
+      whole_(partitions_.whole()),
+      from_(from),
+      tag_(from == no_process ? any_tag : tag),
+      stream_(std::move(stream)),
+      bundle_(std::make_unique_for_overwrite<std::byte[]>(longest_bundle)) {}
+
+Result<> PartitionedReceive::start(Lane& /*lane*/) {
+  missing_.assign(partitions_.count(), partitions_.size_each());
+  received_ = 0;
+  closed_ = false;
+  return {};
+}
+
+Progress PartitionedReceive::advance(Lane& lane, Driver /*driver*/) {
+  if (!stream_) return Progress::done;
+  const std::optional<Tag> stream = stream_->tag;
+  if (!stream) return Progress::none;
+  const bool opened = take_bundles(lane, *stream);
+  const bool landed = take_landings(lane);
+  if (closed_ && landings_.empty()) return Progress::done;
+  return opened || landed ? Progress::some : Progress::none;
+}
+
+Result<> PartitionedReceive::finish(Status& status) {
+  describe(&status, from_, tag_, std::min(received_, whole_.size()));
+  if (received_ > whole_.size()) return truncation({endpoint_.context(), from_, tag_}, received_, whole_.size());
+  return {};
+}
+
+bool PartitionedReceive::take_bundles(Lane& lane, Tag stream) {
+  bool moved = false;
+  for (; !closed_; moved = true) {
+    if (next_bundle_ == nullptr) {
+      next_bundle_ =
+          &lane.receive({bundle_.get(), longest_bundle}, strand_envelope(endpoint_, Strand::bundles, from_, stream));
+    }
+    const Bytes size = next_bundle_->size;
+    if (!reap(lane, next_bundle_)) break;
+    open_bundle(lane, stream, size);
+  }
+  return moved;
+}
+
+void PartitionedReceive::open_bundle(Lane& lane, Tag stream, Bytes size) {
+  closed_ = bundle_[0] != std::byte{};
+  Piece piece{};
+  for (Bytes at = bundle_head; at < size; at += piece.room()) {
+    std::memcpy(&piece, &bundle_[at], sizeof piece);
+    if (piece.bundled()) {
+      store(piece, &bundle_[at + sizeof piece]);
+      continue;
+    }
+    const std::optional<Buffer> place = partitions_.slice(piece.offset, piece.length);
+    auto staging = place ? nullptr : std::make_unique_for_overwrite<std::byte[]>(piece.length);
+    Request& receive = lane.receive(place.value_or(Buffer(staging.get(), piece.length)),
+                                    strand_envelope(endpoint_, Strand::pieces, from_, stream));
+    landings_.push_back({&receive, piece, std::move(staging)});
+  }
+}
+
+bool PartitionedReceive::take_landings(Lane& lane) {
+  bool moved = false;
+  for (; !landings_.empty() && reap(lane, landings_.front().receive); moved = true) {
+    store(landings_.front().piece, landings_.front().staging.get());
+    landings_.pop_front();
+  }
+  return moved;
+}
+
+void PartitionedReceive::store(Piece piece, const std::byte* bytes) {
+  received_ += piece.length;
+  const Bytes end = std::min(piece.offset + piece.length, whole_.size());
+  if (end <= piece.offset) return;
+  if (bytes != nullptr) whole_.unpack(piece.offset, bytes, end - piece.offset);
+  const Bytes each = partitions_.size_each();
+  for (Bytes partition = piece.offset / each, at = piece.offset; at < end; ++partition) {
+    const Bytes next = std::min((partition + 1) * each, end);
+    missing_[partition] -= next - at;
+    at = next;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,71 @@
+// What the two ends of a partitioned message share. They pair up once, in the order of their init calls, and the sender
+// then names a stream. It carries bundles, each of which lists pieces of the packed buffer, and the long pieces' bytes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernel/datatype/buffer.hpp"
+#include "kernel/messaging/endpoint.hpp"
+#include "kernel/request/operation.hpp"
+
+namespace weft {
+
+// The program's buffer, as an init call describes it.
+class Partitions {
+ public:
+  Partitions() = default;
+  Partitions(const void* address, int count, Count elements_each, const Datatype& type)
+      : address_(address), count_(count), size_each_(elements_each * type.size()), type_(&type) {}
+
+  int count() const { return count_; }
+  Bytes size_each() const { return size_each_; }
+  Bytes size() const { return count_ * size_each_; }
+  Buffer whole() const { return elements(0, size()); }
+  // These packed bytes as a buffer of their own. Nothing if they begin or end within an element that has gaps.
+  std::optional<Buffer> slice(Bytes offset, Bytes length) const;
+  // Fails if there is no such partition.
+  Result<> check(int partition) const;
+
+ private:
+  Buffer elements(Bytes offset, Bytes length) const;
+
+  const void* address_ = nullptr;
+  int count_ = 0;
+  Bytes size_each_ = 0;
+  Ref<const Datatype> type_;
+};
+
+// In a bundle, a short piece is followed by its bytes. Nothing there is aligned.
+struct Piece {
+  // Copying this much in and out costs what a message of its own would.
+  static constexpr Bytes longest_bundled = 2 << 10;
+
+  bool bundled() const { return length <= longest_bundled; }
+  Bytes room() const { return Bytes{sizeof(Piece)} + (bundled() ? length : 0); }
+
+  Bytes offset;
+  Bytes length;
+};
+
+// A bundle's first byte says whether it is the last of its start.
+constexpr Bytes bundle_head = 1;
+constexpr Bytes longest_bundle = 8 << 10;
+
+// No collective has a source beyond the ranks, so these envelopes meet no other message.
+enum class Strand : std::int32_t { pairing = 1 << 29, bundles = 2 << 29, pieces = 3 << 29 };
+
+inline Envelope strand_envelope(const Endpoint& endpoint, Strand strand, Rank sender, Tag tag) {
+  return {collective_twin(endpoint.context()), Rank{number(sender) | static_cast<std::int32_t>(strand)}, tag};
+}
+
+// The stream's name, once the receiver has heard it. Guarded by the lane's lock.
+struct StreamName : Object {
+  std::optional<Tag> tag;
+};
+
+// Each takes its place in the order of pairing at once, and keeps it even if its request is freed unused.
+Result<Tag> name_stream(Endpoint& endpoint, Rank to, Tag tag);
+Result<Ref<StreamName>> await_stream(Endpoint& endpoint, Rank from, Tag tag);
+
+}  // namespace weft
