@@ -15,6 +15,7 @@ subdir('sharing')
 subdir('partitioned')
 subdir('schedule')
 subdir('communicator')
+subdir('offer')
 subdir('session')
 subdir('api/mpi')
 

@@ -6,6 +6,8 @@
 #include <mpi.h>
 #include <stdint.h>
 
+#include "transport.h"
+
 #define WEFT_DATATYPE_SERVICES "datatypes"
 
 /* Immutable. One that a call passes in is valid during that call, and for longer only if it is held. */
@@ -24,24 +26,24 @@ struct weft_type_facts {
   int64_t basic_size;
 };
 
-enum weft_memory { WEFT_HOST_MEMORY };
-
 /* Memory as one call describes it, seen as `size` packed bytes. Unless it is plain, only these services may touch it. */
 struct weft_buffer {
   void* address;
   int64_t size;
   const struct weft_type* layout; /* of the elements at `address`; null if the bytes are one run from there */
-  int32_t memory;                 /* a weft_memory */
+  int32_t memory;                 /* a weft_memory_kind */
 };
 
 static inline int weft_is_plain(const struct weft_buffer* buffer) {
   return !buffer->layout && buffer->memory == WEFT_HOST_MEMORY;
 }
 
-/* A run of bytes, at a distance from the address of the first element. */
+/* `count` runs of `length` bytes, both at least 1. The first lies at `offset` from the address of the first element. */
 struct weft_block {
   int64_t offset;
   int64_t length;
+  int64_t count;
+  int64_t stride; /* from one run to the next */
 };
 
 /* out = left op right over `length` packed bytes, at any alignment. `out` may be `left` or `right`. */
@@ -64,8 +66,8 @@ struct weft_datatype_services {
   void (*unpack)(const struct weft_buffer* to, int64_t offset, const void* from, int64_t length);
   void (*copy)(const struct weft_buffer* to, int64_t to_offset, const struct weft_buffer* from, int64_t from_offset,
                int64_t length);
-  /* Lists where `length` packed bytes of an array of `type` lie, in packed order, with runs that touch joined. Stops
-     after `capacity` (at least 1) blocks, and gives their number; the caller goes on from the sum of their lengths.
+  /* Lists where `length` packed bytes of an array of `type` lie, in packed order, with single runs that touch joined.
+     Stops after `capacity` (at least 1) blocks, and gives their number; the caller goes on after the bytes in them.
      Finding the start takes a division or a binary search at each level of the type. */
   int64_t (*list_blocks)(const struct weft_type* type, int64_t offset, int64_t length, struct weft_block* blocks,
                          int64_t capacity);
@@ -76,8 +78,8 @@ struct weft_datatype_services {
   /* A held type with the same blocks, bounds and basic type. Null if memory ran out. */
   const struct weft_type* (*deserialize)(const void* from, int64_t length);
 
-  /* The function of a predefined operation on a predefined type. MPI_REPLACE gives the left operand, and MPI_NO_OP the
-     right. Null if the operation is not defined on the type, which counts as a failure of class MPI_ERR_OP. */
+  /* The function of a predefined operation on a predefined type. Null if the operation is not defined on the type,
+     which counts as a failure of class MPI_ERR_OP. */
   weft_combine* (*combiner)(MPI_Op operation, MPI_Datatype basic);
 };
 

@@ -24,6 +24,7 @@ foreach name, imports : {
 endforeach
 
 install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
+install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}

@@ -7,7 +7,6 @@
 #include <stdint.h>
 
 #include "datatypes.h"
-#include "transport.h"
 
 #define WEFT_TEAM_SERVICES "teams"
 

@@ -64,6 +64,9 @@ class Scattering final : public Layout {
   Scattering(const Layout& element, std::vector<std::int32_t> offsets)
       : Layout(element.size() * std::ssize(offsets)), element_(element), offsets_(std::move(offsets)) {}
 
+  const Layout& element() const { return element_; }
+  std::span<const std::int32_t> offsets() const { return offsets_; }
+
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
  private:
@@ -78,6 +81,7 @@ class Sequence : public Layout {
 
   std::size_t piece_count() const { return entries_.size(); }
   Piece piece(std::size_t index) const;
+  Bytes packed_start(std::size_t index) const { return index == 0 ? 0 : entries_[index - 1].packed_end; }
 
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
@@ -87,8 +91,6 @@ class Sequence : public Layout {
     Bytes packed_end;
     const Layout* layout;
   };
-
-  Bytes packed_start(std::size_t index) const { return index == 0 ? 0 : entries_[index - 1].packed_end; }
 
   std::vector<Entry> entries_;
   // The piece, if any, that is itself a sequence and holds most of the bytes. It is visited by a loop, so every call

@@ -5,6 +5,7 @@
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/warning.hpp"
 #include "kernel/host/host.hpp"
+#include "kernel/offer/tables.hpp"
 #include "kernel/sharing/services.hpp"
 
 namespace weft {
@@ -36,7 +37,9 @@ void keep_explanation(const weft_host* /*host*/, const char* message) noexcept {
 
 const void* find_table(const weft_host* /*host*/, const char* name) noexcept {
   const std::string_view wanted = name;
+  if (wanted == WEFT_DATATYPE_SERVICES) return &datatype_services;
   if (wanted == WEFT_SHARING_SERVICES) return &sharing_services;
+  if (wanted == WEFT_TEAM_SERVICES) return &team_services;
   return nullptr;
 }
 

@@ -22,6 +22,8 @@ struct ToolScope {};
 // These run the error handler for this thread's latest failure, and give the code that the call returns.
 [[gnu::cold]] int raise(const char* call, Error error, MPI_Comm comm);
 [[gnu::cold]] int raise(const char* call, Error error, MPI_Session session);
+[[gnu::cold]] int raise(const char* call, Error error, MPI_Win window);
+[[gnu::cold]] int raise(const char* call, Error error, MPI_File file);
 [[gnu::cold]] int raise(const char* call, Error error, MPI_Errhandler handler);
 [[gnu::cold]] int raise(const char* call, Error error, NoScope scope);
 [[gnu::cold]] int raise(const char* call, Error error, ToolScope scope);

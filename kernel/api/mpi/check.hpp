@@ -28,6 +28,8 @@ WEFT_HANDLE_TYPE(MPI_Op, MPI_OP_NULL, MPI_ERR_OP, "reduction operation")
 WEFT_HANDLE_TYPE(MPI_Session, MPI_SESSION_NULL, MPI_ERR_SESSION, "session")
 WEFT_HANDLE_TYPE(MPI_Info, MPI_INFO_NULL, MPI_ERR_INFO, "info object")
 WEFT_HANDLE_TYPE(MPI_Errhandler, MPI_ERRHANDLER_NULL, MPI_ERR_ERRHANDLER, "error handler")
+WEFT_HANDLE_TYPE(MPI_Win, MPI_WIN_NULL, MPI_ERR_WIN, "window")
+WEFT_HANDLE_TYPE(MPI_File, MPI_FILE_NULL, MPI_ERR_FILE, "file")
 #undef WEFT_HANDLE_TYPE
 
 // Gives the program a handle to `object`, or the null handle if there is none.

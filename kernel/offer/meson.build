@@ -1,0 +1,1 @@
+kernel_sources += files('datatype_services.cpp', 'plugin_team.cpp', 'team_services.cpp')

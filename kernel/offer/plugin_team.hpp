@@ -1,0 +1,43 @@
+// PluginTeam is the base of an object, a window or a file, whose plugin communicates among the ranks that share it.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "kernel/communicator/communicator.hpp"
+#include "kernel/request/request.hpp"
+#include "schemas/teams.h"
+
+namespace weft {
+
+// It is the endpoint of the plugin's requests, so their errors are raised on it and they keep it alive.
+class PluginTeam : public Endpoint, public weft_team {
+ public:
+  // `contexts` are next_contexts(parent), of an intracommunicator.
+  PluginTeam(const ContextBlock& contexts, Communicator& parent);
+
+  using Endpoint::context;
+  using Endpoint::rank;
+  Group& group() const { return *group_; }
+  Team& team() { return team_; }
+
+  // Needs the lane's lock. Sends a copy of the bytes if they cannot leave at once.
+  void post(const Buffer& from, Rank to, Tag tag);
+  // Call before dropping the program's handle. Waits until all that was posted has left.
+  void close();
+
+ private:
+  struct Copy {
+    std::unique_ptr<std::byte[]> bytes;
+    Request* send = nullptr;
+  };
+
+  // Says whether none is left.
+  bool drop_sent_copies();
+
+  Ref<Group> group_;
+  Team team_;
+  std::list<Copy> copies_;
+};
+
+}  // namespace weft
