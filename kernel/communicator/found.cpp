@@ -27,29 +27,17 @@ T take(std::string_view& bytes) {
   return value;
 }
 
-// Evenly spaced ranks of one job: a whole strided group, or one member of another.
-struct Run {
-  JobId job;
-  Rank first;
-  int stride;
-  std::int64_t size;
-};
-
 std::string encode(const Members& members) {
-  if (members.strided()) return bytes_of(Run{members[0].job, members[0].rank, members.stride(), members.size()});
   std::string bytes;
-  for (int index = 0; index < members.size(); ++index) {
-    bytes += bytes_of(Run{members[index].job, members[index].rank, 1, 1});
-  }
+  for (int index = 0; index < members.run_count(); ++index) bytes += bytes_of(members.run(index));
   return bytes;
 }
 
 Members decode(std::string_view bytes) {
-  const auto head = take<Run>(bytes);
-  Members members({head.job, head.first}, head.stride, static_cast<int>(head.size));
+  Members members;
   while (!bytes.empty()) {
-    const auto next = take<Run>(bytes);
-    members.append({next.job, next.first});
+    const auto run = take<Run>(bytes);
+    members.append(run[0], run.stride, run.size);
   }
   return members;
 }

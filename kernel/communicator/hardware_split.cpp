@@ -32,7 +32,7 @@ struct Place {
 };
 
 Place unplaced(int key) {
-  Place place{joined_job()->self.job, joined_job()->first_local, key, {}};
+  Place place{joined_job()->self.job, joined_job()->local_ranks.front(), key, {}};
   place.instances.fill(nowhere);
   return place;
 }

@@ -29,6 +29,24 @@ int usable_cpus() {
   return sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+// What is allocated here serves for as long as the process lives.
+Result<> locate_ranks(Job& job) {
+  if (job.node_header == 0) {
+    job.distribution = Distribution({new weft_node_block{0, job.size, 0, 1, job.size, 1}, 1});
+  } else {
+    const void* const blocks = mmap(nullptr, job.node_header, PROT_READ, MAP_SHARED, job.node_segment, 0);
+    if (blocks == MAP_FAILED) return fail(MPI_ERR_NO_MEM, "cannot map the job's placement: {}", std::strerror(errno));
+    job.distribution =
+        Distribution({static_cast<const weft_node_block*>(blocks), job.node_header / sizeof(weft_node_block)});
+  }
+  const std::vector<int> ranks = job.distribution.ranks_on(job.node_of(job.self.rank));
+  auto* const local_ranks = new Rank[ranks.size()];
+  std::ranges::transform(ranks, local_ranks, [](int rank) { return Rank{rank}; });
+  job.local_ranks = {local_ranks, ranks.size()};
+  job.local_size = static_cast<int>(ranks.size());
+  return {};
+}
+
 Result<Job> job_of_one() {
   JobId id{};
   if (getentropy(&id, sizeof id) != 0) return fail(MPI_ERR_OTHER, "cannot draw a job id: {}", std::strerror(errno));
@@ -36,8 +54,6 @@ Result<Job> job_of_one() {
   if (!segment) return fail(MPI_ERR_OTHER, "cannot create shared memory: {}", std::strerror(errno));
   return Job{.self = {id, Rank{0}},
              .size = 1,
-             .local_size = 1,
-             .ranks_per_node = 1,
              .universe_size = usable_cpus(),
              .node_segment = segment.release(),
              .agent_socket = -1};
@@ -67,14 +83,12 @@ Result<Job> join_through(const Launcher& launcher) {
   std::copy_n(welcome.secret.data, std::min(welcome.secret.len, secret.size()), secret.begin());
   return Job{.self = {JobId{welcome.job}, launcher.rank},
              .size = welcome.size,
-             .first_local = Rank{welcome.first_local},
-             .local_size = welcome.local_size,
-             .ranks_per_node = welcome.ranks_per_node,
              .application = welcome.application,
              .universe_size = welcome.universe_size,
              .crowded = welcome.crowded != 0,
              .agent = answer.connection.peer,
              .node_segment = answer.attachment.release(),
+             .node_header = welcome.node_blocks * Bytes{sizeof(weft_node_block)},
              .agent_socket = answer.connection.socket.release(),
              .secret = secret};
 }
@@ -106,6 +120,7 @@ Result<const Job*> join_job() {
   WEFT_TRY(load_settings());
   const Launcher launcher = WEFT_TRY(find_launcher());
   job = WEFT_TRY(launcher.address.empty() ? job_of_one() : join_through(launcher));
+  WEFT_TRY(locate_ranks(job));
   pthread_atfork(nullptr, nullptr, leave_agent_to_parent);
   joined.store(&job, std::memory_order_release);
   return &job;

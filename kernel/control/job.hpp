@@ -4,10 +4,12 @@
 #include <sys/types.h>
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include "kernel/error/result.hpp"
 #include "kernel/group/process.hpp"
+#include "schemas/distribution.hpp"
 
 namespace weft {
 
@@ -17,20 +19,21 @@ using JobSecret = std::array<std::uint8_t, 32>;
 struct Job {
   bool spans_nodes() const { return local_size < size; }
   // Nodes are numbered from 0, in the order of their ranks.
-  int node_of(Rank rank) const { return number(rank) / ranks_per_node; }
-  bool is_local(Rank rank) const { return rank >= first_local && number(rank) < number(first_local) + local_size; }
+  int node_of(Rank rank) const { return distribution.node_of(number(rank)); }
+  bool is_local(Rank rank) const { return node_of(rank) == node_of(self.rank); }
 
   ProcessName self;
   int size;
-  Rank first_local;  // this node runs `local_size` consecutive ranks from here
+  Distribution distribution;          // held once a node
+  std::span<const Rank> local_ranks;  // in order, but not always consecutive
   int local_size;
-  int ranks_per_node;  // the last node may have fewer
-  int application;     // which of the programs of `mpiexec a : b` this is
+  int application;  // which of the programs of `mpiexec a : b` this is
   int universe_size;
-  bool crowded;      // the machine's ranks outnumber the cores that its mask and quota let them use
-  pid_t agent;       // an ancestor of all the node's ranks; 0 without a launcher
-  int node_segment;  // a memfd, empty at first, that the node's ranks share and size themselves
-  int agent_socket;  // -1 without a launcher
+  bool crowded;       // the machine's ranks outnumber the cores that its mask and quota let them use
+  pid_t agent;        // an ancestor of all the node's ranks; 0 without a launcher
+  int node_segment;   // a memfd that the node's ranks share and size themselves
+  Bytes node_header;  // what the agent has written at its start; the rest is empty at first
+  int agent_socket;   // -1 without a launcher
   JobSecret secret;
 };
 

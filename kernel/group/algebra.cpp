@@ -1,130 +1,156 @@
 #include "kernel/group/algebra.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
 namespace weft {
 namespace {
 
-// Appends the members of `group` at the ranks that `wanted` accepts.
-void append_if(Members& members, const Group& group, auto wanted) {
-  for (int rank = 0; rank < group.size(); ++rank) {
-    if (wanted(Rank{rank})) members.append(group.member(Rank{rank}));
-  }
-}
-
-Ref<Group> filter(const Group& group, auto wanted) {
-  Members members;
-  append_if(members, group, wanted);
-  return make_group(std::move(members), group.session());
-}
-
-// Some distinct ranks of a group, in the order given.
-class Selection {
- public:
-  explicit Selection(const Group& group) : group_(&group), chosen_(group.size()) {}
-
-  Result<> add(int rank) {
-    WEFT_TRY(group_->check(Rank{rank}));
-    if (chosen_[rank]) return fail(MPI_ERR_RANK, "rank {} is given twice", rank);
-    chosen_[rank] = true;
-    members_.append(group_->member(Rank{rank}));
-    return {};
-  }
-
-  Result<> add(const RankRange& range) {
-    const int length = WEFT_TRY(length_of(*group_, range));
-    for (int index = 0; index < length; ++index) WEFT_TRY(add(range.first + index * range.stride));
-    return {};
-  }
-
-  // `last` itself need not be a rank of the group, if the range steps over it.
-  static Result<int> length_of(const Group& group, const RankRange& range) {
-    const std::int64_t distance = std::int64_t{range.last} - range.first;
-    if (range.stride == 0 || distance * range.stride < 0) {
-      return fail(MPI_ERR_ARG, "a stride of {} does not lead from rank {} to rank {}", range.stride, range.first,
-                  range.last);
+// Appends those members of `group` that `other` has, or those that it lacks.
+void append_by_membership(Members& members, const Group& group, const Group& other, bool wanted) {
+  for (int number = 0; number < group.members().run_count(); ++number) {
+    const Run& run = group.members().run(number);
+    for (int index = 0; index < run.size;) {
+      const auto [place, alike] = other.index().find(run[index], run.stride);
+      const int count = std::min(alike, run.size - index);
+      if (place.has_value() == wanted) members.append(run[index], run.stride, count);
+      index += count;
     }
-    WEFT_TRY(group.check(Rank{range.first}));
-    WEFT_TRY(group.check(Rank{static_cast<int>(range.last - distance % range.stride)}));
-    return static_cast<int>(distance / range.stride) + 1;
   }
-
-  Ref<Group> included() { return make_group(std::move(members_), group_->session()); }
-  Ref<Group> excluded() {
-    return filter(*group_, [this](Rank rank) { return !chosen_[number(rank)]; });
-  }
-
- private:
-  const Group* group_;
-  std::vector<bool> chosen_;
-  Members members_;
-};
-
-Result<Ref<Group>> select(const Group& group, const auto& items, Ref<Group> (Selection::*outcome)()) {
-  Selection selection(group);
-  for (const auto& item : items) WEFT_TRY(selection.add(item));
-  return (selection.*outcome)();
 }
 
-// Takes constant time if the group is strided.
-Ref<Group> slice(const Group& group, int first, int stride, int size) {
-  const Members& all = group.members();
+Members filter(const Group& group, const Group& other, bool wanted) {
   Members members;
-  if (all.strided() && size > 1) {
-    members = Members(all[first], all.stride() * stride, size);
-  } else {
-    for (int index = 0; index < size; ++index) members.append(all[first + index * stride]);
-  }
-  return make_group(std::move(members), group.session());
+  append_by_membership(members, group, other, wanted);
+  return members;
 }
 
 bool contains(const Group& whole, const Group& part) {
-  if (&whole == &part) return true;
-  for (int rank = 0; rank < part.size(); ++rank) {
-    if (!whole.rank_of(part.member(Rank{rank}))) return false;
+  return &whole == &part || filter(part, whole, false).size() == 0;
+}
+
+// Ranks of a group: first, first + stride, ...
+struct Slice {
+  int last() const { return first + (size - 1) * stride; }
+
+  int first;
+  int stride;
+  int size;
+};
+
+Result<Slice> slice_of(const Group& group, int rank) {
+  WEFT_TRY(group.check(Rank{rank}));
+  return Slice{rank, 1, 1};
+}
+
+// `last` itself need not be a rank of the group, if the range steps over it.
+Result<Slice> slice_of(const Group& group, const RankRange& range) {
+  const std::int64_t distance = std::int64_t{range.last} - range.first;
+  if (range.stride == 0 || distance * range.stride < 0) {
+    return fail(MPI_ERR_ARG, "a stride of {} does not lead from rank {} to rank {}", range.stride, range.first,
+                range.last);
   }
-  return true;
+  WEFT_TRY(group.check(Rank{range.first}));
+  WEFT_TRY(group.check(Rank{static_cast<int>(range.last - distance % range.stride)}));
+  const int size = static_cast<int>(distance / range.stride) + 1;
+  return Slice{range.first, size > 1 ? range.stride : 1, size};
+}
+
+// The same ranks in rising order, in slices that each end before the next begins. Fails if a rank is there twice.
+Result<std::vector<Slice>> in_order(std::vector<Slice> slices, int group_size) {
+  for (Slice& slice : slices) {
+    if (slice.stride < 0) slice = {slice.last(), -slice.stride, slice.size};
+  }
+  std::ranges::sort(slices, {}, &Slice::first);
+  const auto overlap = [](const Slice& earlier, const Slice& later) { return later.first <= earlier.last(); };
+  if (std::ranges::adjacent_find(slices, overlap) == slices.end()) return slices;
+
+  std::vector<bool> chosen(group_size);
+  for (const Slice& slice : slices) {
+    for (int index = 0; index < slice.size; ++index) {
+      const int rank = slice.first + index * slice.stride;
+      if (chosen[rank]) return fail(MPI_ERR_RANK, "rank {} is given twice", rank);
+      chosen[rank] = true;
+    }
+  }
+  slices.clear();
+  for (int rank = 0; rank < group_size; ++rank) {
+    if (!chosen[rank]) continue;
+    if (rank == 0 || !chosen[rank - 1]) slices.push_back({rank, 1, 0});
+    ++slices.back().size;
+  }
+  return slices;
+}
+
+enum class Keep : bool { others, chosen };
+
+Result<Ref<Group>> select(const Group& group, const auto& items, Keep keep) {
+  std::vector<Slice> slices;
+  slices.reserve(items.size());
+  for (const auto& item : items) slices.push_back(WEFT_TRY(slice_of(group, item)));
+  const std::vector<Slice> ordered = WEFT_TRY(in_order(slices, group.size()));
+
+  Members members;
+  const auto take = [&](int first, int stride, int size) { members.append(group.members(), first, stride, size); };
+  if (keep == Keep::chosen) {
+    for (const Slice& slice : slices) take(slice.first, slice.stride, slice.size);
+  } else {
+    int next = 0;
+    for (const Slice& slice : ordered) {
+      take(next, 1, slice.first - next);
+      if (slice.stride == 2) take(slice.first + 1, 2, slice.size - 1);
+      for (int gap = 0; slice.stride > 2 && gap < slice.size - 1; ++gap) {
+        take(slice.first + gap * slice.stride + 1, 1, slice.stride - 1);
+      }
+      next = slice.last() + 1;
+    }
+    take(next, 1, group.size() - next);
+  }
+  return make_group(std::move(members), group.session());
 }
 
 }  // namespace
 
 Result<Ref<Group>> include(const Group& group, std::span<const int> ranks) {
-  return select(group, ranks, &Selection::included);
+  return select(group, ranks, Keep::chosen);
 }
 
 Result<Ref<Group>> include(const Group& group, std::span<const RankRange> ranges) {
-  if (ranges.size() != 1) return select(group, ranges, &Selection::included);
-  const int length = WEFT_TRY(Selection::length_of(group, ranges[0]));
-  return slice(group, ranges[0].first, ranges[0].stride, length);
+  return select(group, ranges, Keep::chosen);
 }
 
 Result<Ref<Group>> exclude(const Group& group, std::span<const int> ranks) {
-  return select(group, ranks, &Selection::excluded);
+  return select(group, ranks, Keep::others);
 }
 
 Result<Ref<Group>> exclude(const Group& group, std::span<const RankRange> ranges) {
-  return select(group, ranges, &Selection::excluded);
+  return select(group, ranges, Keep::others);
 }
 
 Ref<Group> in_session(Group& group, Session* session) {
   return group.session() == session ? &group : make_group(group.members(), session);
 }
 
-Ref<Group> front(Group& group, int size) { return size == group.size() ? &group : slice(group, 0, 1, size); }
+Ref<Group> front(Group& group, int size) {
+  if (size == group.size()) return &group;
+  Members members;
+  members.append(group.members(), 0, 1, size);
+  return make_group(std::move(members), group.session());
+}
 
 Ref<Group> unite(const Group& first, const Group& second) {
   Members members = first.members();
-  append_if(members, second, [&](Rank rank) { return !first.rank_of(second.member(rank)); });
+  append_by_membership(members, second, first, false);
   return make_group(std::move(members), (first.size() > 0 ? first : second).session());
 }
 
 Ref<Group> intersect(const Group& first, const Group& second) {
-  return filter(first, [&](Rank rank) { return second.rank_of(first.member(rank)).has_value(); });
+  return make_group(filter(first, second, true), first.session());
 }
 
 Ref<Group> subtract(const Group& first, const Group& second) {
-  return filter(first, [&](Rank rank) { return !second.rank_of(first.member(rank)); });
+  return make_group(filter(first, second, false), first.session());
 }
 
 Result<> check_subgroup(const Group& whole, const Group& part) {

@@ -1,4 +1,5 @@
-// Makes groups from groups. Each operation takes time near-linear in the sizes of its operands.
+// Makes groups from groups. An operation's time follows the runs of its operands and of its result. Only where runs of
+// unrelated strides meet does it look at each member.
 #pragma once
 
 #include <span>

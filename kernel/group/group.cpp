@@ -1,60 +1,28 @@
 #include "kernel/group/group.hpp"
 
-#include <algorithm>
-#include <unordered_map>
-
 #include "kernel/control/job.hpp"
 
 namespace weft {
 
 constinit HandleTable<Group> groups;
 
-void Members::append(ProcessName process) {
-  if (size_ == 0) {
-    first_ = process;
-  } else if (strided()) {
-    const int step = number(process.rank) - number((*this)[size_ - 1].rank);
-    if (process.job == first_.job && step != 0 && (size_ == 1 || step == stride_)) {
-      stride_ = step;
-    } else {
-      std::vector<ProcessName> listed(size_);
-      for (int index = 0; index < size_; ++index) listed[index] = (*this)[index];
-      listed_ = std::move(listed);
-    }
-  }
-  if (!strided()) listed_.push_back(process);
-  ++size_;
+std::optional<Rank> Group::rank_of(ProcessName process) const {
+  const auto place = members_.run_count() <= 1 ? members_.run(0).place_of(process) : index().find(process).place;
+  return place ? std::optional(Rank{*place}) : std::nullopt;
 }
 
-std::optional<Rank> Group::rank_of(ProcessName process) const {
-  if (members_.strided()) {
-    const int index = (number(process.rank) - number(members_[0].rank)) / members_.stride();
-    if (index < 0 || index >= size() || members_[index] != process) return std::nullopt;
-    return Rank{index};
-  }
-  const auto name = [this](Rank rank) { return member(rank); };
-  std::call_once(indexed_, [&] {
-    ranks_by_name_.resize(size());
-    for (int index = 0; index < size(); ++index) ranks_by_name_[index] = Rank{index};
-    std::ranges::sort(ranks_by_name_, {}, name);
-  });
-  const auto found = std::ranges::lower_bound(ranks_by_name_, process, {}, name);
-  if (found == ranks_by_name_.end() || member(*found) != process) return std::nullopt;
-  return *found;
+const MemberIndex& Group::index() const {
+  std::call_once(indexed_, [this] { index_ = MemberIndex(members_); });
+  return index_;
 }
 
 std::optional<Rank> Group::own_rank() const { return rank_of(joined_job()->self); }
 
 const NodeMap* Group::node_map() const {
   std::call_once(mapped_, [this] {
-    const Ref<NodeMap> map(new NodeMap);
-    std::unordered_map<int, std::int32_t> numbers;
-    map->nodes.reserve(size());
-    for (int index = 0; index < size(); ++index) {
-      const int node = joined_job()->node_of(members_[index].rank);
-      map->nodes.push_back(numbers.try_emplace(node, numbers.size()).first->second);
-    }
-    if (numbers.size() > 1) node_map_ = map;
+    if (size() == 0) return;
+    const auto map = make<NodeMap>(members_, *joined_job());
+    if (map->distribution.node_count() > 1) node_map_ = map;
   });
   return node_map_.get();
 }

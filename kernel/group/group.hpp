@@ -3,41 +3,13 @@
 
 #include <mutex>
 #include <optional>
-#include <vector>
 
+#include "kernel/group/member_index.hpp"
 #include "kernel/group/node_map.hpp"
-#include "kernel/group/process.hpp"
 #include "kernel/object/handle_table.hpp"
 #include "kernel/session/session.hpp"
 
 namespace weft {
-
-// A sequence of processes. It takes no memory for as long as they are evenly spaced ranks of one job.
-class Members {
- public:
-  Members() = default;
-  Members(ProcessName first, int stride, int size) : first_(first), stride_(size > 1 ? stride : 1), size_(size) {}
-
-  int size() const { return size_; }
-  ProcessName operator[](int index) const {
-    if (!strided()) return listed_[index];
-    return {first_.job, Rank{number(first_.rank) + index * stride_}};
-  }
-  bool strided() const { return listed_.empty(); }
-  // Meaningful if strided(), and never 0.
-  int stride() const { return stride_; }
-
-  void append(ProcessName process);
-
-  // Every sequence has one form, so equal sequences have equal fields.
-  friend bool operator==(const Members&, const Members&) = default;
-
- private:
-  ProcessName first_{};
-  int stride_ = 1;
-  int size_ = 0;
-  std::vector<ProcessName> listed_;
-};
 
 class Group : public Object {
  public:
@@ -50,11 +22,13 @@ class Group : public Object {
   const Members& members() const { return members_; }
   Session* session() const { return session_.get(); }
 
-  // Constant time for strided members, logarithmic for others.
+  // Constant time for evenly spaced members, logarithmic for others.
   std::optional<Rank> rank_of(ProcessName process) const;
   // This process's, if it is a member.
   std::optional<Rank> own_rank() const;
-  // Made on first use. Null if all members are on one node.
+  // Made on first use.
+  const MemberIndex& index() const;
+  // Likewise. Null if all members are on one node.
   const NodeMap* node_map() const;
   // Fails with MPI_ERR_RANK if no member has this rank.
   Result<> check(Rank rank) const;
@@ -63,7 +37,7 @@ class Group : public Object {
   Members members_;
   Ref<Session> session_;
   mutable std::once_flag indexed_;
-  mutable std::vector<Rank> ranks_by_name_;
+  mutable MemberIndex index_;
   mutable std::once_flag mapped_;
   mutable Ref<const NodeMap> node_map_;
 };

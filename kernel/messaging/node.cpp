@@ -38,6 +38,8 @@ class Layout {
 
 Result<> Node::open(const Job& job) {
   job_ = &job;
+  first_ = number(job.local_ranks.front());
+  scattered_ = number(job.local_ranks.back()) - first_ >= size();
   self_ = local_rank(job.self);
   const bool roomy = size() <= most_roomy_ranks;
   ring_capacity_ = roomy ? ipc::Ring::most_capacity : ipc::Ring::least_capacity;
@@ -45,6 +47,8 @@ Result<> Node::open(const Job& job) {
   const auto lay_out = [this](std::byte* base) {
     const std::int64_t ranks = size();
     Layout layout(base);
+    std::byte* header = nullptr;
+    layout.place(header, job_->node_header);
     layout.place(presences_, ranks);
     layout.place(claims_, ranks * lane_count * claim_count);
     layout.place(relays_, ranks <= most_relayed_ranks ? ranks * ranks * lane_count : 0);

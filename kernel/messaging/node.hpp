@@ -73,9 +73,17 @@ class Node {
   bool crowded() const { return job_->crowded; }
   LocalRank self() const { return self_; }
   const Job& job() const { return *job_; }
-  LocalRank local_rank(Rank rank) const { return LocalRank{number(rank) - number(job_->first_local)}; }
+  LocalRank local_rank(Rank rank) const {
+    if (scattered_) [[unlikely]] {
+      return search_for(rank);
+    }
+    return LocalRank{number(rank) - first_};
+  }
   LocalRank local_rank(ProcessName process) const { return local_rank(process.rank); }
-  Rank rank_of(LocalRank rank) const { return Rank{number(job_->first_local) + static_cast<int>(rank)}; }
+  Rank rank_of(LocalRank rank) const {
+    if (!scattered_) return Rank{first_ + static_cast<int>(rank)};
+    return holds(rank) ? job_->local_ranks[index(rank)] : Rank{-1 - static_cast<int>(rank)};
+  }
   bool holds(LocalRank rank) const { return index(rank) >= 0 && index(rank) < size(); }
   int ring_count() const { return ring_count_; }
   std::uint32_t ring_capacity() const { return ring_capacity_; }
@@ -100,10 +108,21 @@ class Node {
   struct alignas(ipc::line_pair) RelaySlot : ipc::Slot {};
 
   static std::int64_t index(LocalRank rank) { return static_cast<int>(rank); }
+  // Makes no call, for the sake of the sends that it is inlined in.
+  LocalRank search_for(Rank rank) const {
+    const std::span<const Rank> ranks = job_->local_ranks;
+    std::size_t found = 0;
+    for (std::size_t count = ranks.size(); count > 1; count -= count / 2) {
+      if (ranks[found + count / 2] <= rank) found += count / 2;
+    }
+    return LocalRank{ranks[found] == rank ? static_cast<int>(found) : -1 - number(rank)};
+  }
   Bytes ring_size() const { return Bytes{sizeof(ipc::Ring)} - ipc::Ring::most_capacity + ring_capacity_; }
   std::string knocker_name(LocalRank rank) const;
 
   const Job* job_ = nullptr;
+  int first_ = 0;
+  bool scattered_ = false;  // the ranks are not consecutive, as under a cyclic placement
   LocalRank self_{};
   int ring_count_ = 0;
   std::uint32_t ring_capacity_ = 0;

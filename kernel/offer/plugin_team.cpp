@@ -7,7 +7,7 @@ namespace {
 
 const std::int32_t* nodes_of(const Group& group) {
   const NodeMap* map = group.node_map();
-  return map != nullptr ? map->nodes.data() : nullptr;
+  return map != nullptr ? map->listed().data() : nullptr;
 }
 
 }  // namespace

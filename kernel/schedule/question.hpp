@@ -28,7 +28,7 @@ struct Question {
 
   weft_question_lists lists() const {
     weft_question_lists lists{};
-    if (node_map) lists.nodes = node_map->nodes.data();
+    if (node_map) lists.nodes = node_map->listed().data();
     if (fixed.input_blocks > 0) lists.input_sizes = listed.input_sizes.data();
     if (fixed.output_blocks > 0) lists.output_sizes = listed.output_sizes.data();
     if (fixed.collective == WEFT_REDUCE_SCATTER) lists.shares = listed.numbers.data();

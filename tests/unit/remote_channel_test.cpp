@@ -25,10 +25,13 @@ struct LoneRank {
     lane = std::make_unique<Lane>(node, 0);
   }
 
+  static constexpr weft_node_block one_each{0, 1000, 0, 1000, 1, 1000};
+  static constexpr Rank first{0};
   Job job{.self = {static_cast<JobId>(getpid()), Rank{0}},
           .size = 1000,
+          .distribution = Distribution({&one_each, 1}),
+          .local_ranks = {&first, 1},
           .local_size = 1,
-          .ranks_per_node = 1,
           .node_segment = memfd_create("node", MFD_CLOEXEC),
           .agent_socket = -1};
   Node node;

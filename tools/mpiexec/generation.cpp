@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "schemas/node_block.h"
+
 namespace weft::launch {
 
 Generation::Generation(EventLoop& loop, int size, const Weft__Agent__Join& first, Swapper::Events events)
@@ -28,17 +30,20 @@ void Generation::admit(Line& line, const Weft__Agent__Join& join, Weft__Agent__W
   check_settings(join);
   const int node = nodes_.node_of(join.rank);
   Segment& segment = segments_[node];
-  if (!segment.file) segment.file.reset(memfd_create("weft-node", MFD_CLOEXEC));
-  require(bool(segment.file), "create shared memory");
+  const int count = nodes_.node_of(nodes_.size - 1) + 1;
+  const weft_node_block block{0, nodes_.size, 0, count, nodes_.ranks_per_node, count};
+  welcome.node_blocks = nodes_.several() ? 1 : 0;
+  if (!segment.file) {
+    segment.file.reset(memfd_create("weft-node", MFD_CLOEXEC));
+    const ssize_t header = welcome.node_blocks * ssize_t{sizeof block};
+    require(segment.file && write(segment.file.get(), &block, header) == header, "create shared memory");
+  }
 
   welcome.job = id_;
   welcome.size = nodes_.size;
-  welcome.first_local = nodes_.first_beside(join.rank);
-  welcome.local_size = nodes_.count_beside(join.rank);
-  welcome.ranks_per_node = nodes_.ranks_per_node;
   if (nodes_.several()) welcome.secret = {secret_.size(), secret_.data()};
   require(line.send_with_file(welcome.base, segment.file.get()), "hand over the node's shared memory");
-  if (++segment.joined == welcome.local_size) segments_.erase(node);
+  if (++segment.joined == nodes_.count_beside(join.rank)) segments_.erase(node);
   roster_[join.rank].pid = line.peer();
 }
 
