@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ipc/prefetch.hpp"
-#include "ipc/slot.hpp"
+#include "ipc/ring.hpp"
 
 namespace weft::ipc {
 
@@ -47,9 +47,8 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
   for (std::int64_t at = 0; at < length; at += piece) std::memcpy(to + at, from + at, std::min(piece, length - at));
 }
 
-void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
-  constexpr std::int64_t longest_frame = 32 << 10;
-  if (length > longest_frame) return copy_long(to, from, length);
+void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length) {
+  if (length > Ring::largest_payload) return copy_long(to, from, length);
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) return copy_lines_avx2(to, from, length);
 #endif

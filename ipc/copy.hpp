@@ -34,14 +34,14 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
   }
 }
 
-void copy_long_from_afar(std::byte* to, const std::byte* from, std::int64_t length);
+void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length);
 
 // For bytes whose source or target is probably in another core's caches.
-[[gnu::always_inline]] inline void copy_from_afar(std::byte* to, const std::byte* from, std::int64_t length) {
+[[gnu::always_inline]] inline void copy_across_cores(std::byte* to, const std::byte* from, std::int64_t length) {
   if (length <= 1024) [[likely]] {
     copy(to, from, length);
   } else {
-    copy_long_from_afar(to, from, length);
+    copy_long_across_cores(to, from, length);
   }
 }
 

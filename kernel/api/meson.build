@@ -8,6 +8,7 @@ wrappers = custom_target('wrappers', output: wrapper_names,
 mpi_symbols = meson.current_source_dir() / 'c' / 'symbols.map'
 mpi_library = shared_library('mpi_abi', wrappers, 'c/wrapper.cpp',
   dependencies: [kernel, private_runtime],
+  cpp_args: scalar_moves,
   link_args: '-Wl,--version-script=' + mpi_symbols,
   link_depends: mpi_symbols,
   soversion: '1',

@@ -55,7 +55,7 @@ class Buffer {
 
   [[gnu::always_inline]] void unpack(Bytes offset, const std::byte* from, Bytes length) const {
     if (plain()) [[likely]] {
-      ipc::copy_from_afar(address_ + offset, from, length);
+      ipc::copy_across_cores(address_ + offset, from, length);
     } else {
       layout_->unpack(address_, offset, from, length);
     }

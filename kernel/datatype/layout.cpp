@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ipc/copy.hpp"
+#include "ipc/slot.hpp"
 
 namespace weft {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 constexpr Count tile_elements = 32;
 
 // A first cache is typically 8 ways of 4 KiB, so lines that lie a multiple of 1 KiB apart share at most 4 of its sets.
-constexpr Bytes cache_line = 64;
 constexpr Count cache_ways = 8;
 constexpr Bytes clashing_stride = 1024;
 
@@ -57,8 +57,8 @@ void Repetition::copy_whole(Direction direction, const Places& memory, Address p
     return;
   }
   // The rows of such a matrix evict each other, so neighbouring columns are copied together, a band of rows at a time.
-  const bool clashing_columns =
-      count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < cache_line && stride_ % clashing_stride == 0;
+  const bool clashing_columns = count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < ipc::cache_line &&
+                                stride_ % clashing_stride == 0;
   const Count band = clashing_columns ? cache_ways : count_;
   for (Count row = 0; row < count_; row += band) {
     const Count rows = std::min(band, count_ - row);

@@ -74,6 +74,12 @@ bool Channel::has_ended() const {
   return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
 }
 
+Bytes Channel::eager_limit() const {
+  if (remote_ != nullptr) return remote_eager_limit;
+  // Both messages of a halo exchange fit a ring, and a roomy one holds two exchanges.
+  return std::max(ipc::Ring::least_capacity / 2, node_->ring_capacity() / 4);
+}
+
 Bytes Channel::fragment_size(Bytes message_size) {
   if (remote_ != nullptr) return RemoteChannel::first_part(message_size);
   if (!writer_ && (message_size <= ipc::Inbox::largest_payload || !open_writer())) return ipc::Inbox::largest_payload;

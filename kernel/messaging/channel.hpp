@@ -15,6 +15,9 @@ namespace weft {
 
 class RemoteChannel;
 
+// The largest limit that programs know from other MPIs' defaults between nodes.
+constexpr Bytes remote_eager_limit = 64 << 10;
+
 // Frames go to the peer's inbox until there have been enough to earn one of its rings. A channel to another node has
 // neither, and hands them to its RemoteChannel.
 class Channel {
@@ -48,6 +51,8 @@ class Channel {
   }
   void notify() { presence_->doorbell.ring(topic_); }
 
+  // No longer a message than this goes eagerly.
+  Bytes eager_limit() const;
   // Gives the payload of each frame of a long message, for which it may first take a ring.
   Bytes fragment_size(Bytes message_size);
   bool has_ring() const { return static_cast<bool>(writer_); }

@@ -9,7 +9,8 @@
 #include "kernel/messaging/biased_lock.hpp"
 #include "kernel/messaging/channel.hpp"
 #include "kernel/messaging/credit.hpp"
-#include "kernel/messaging/matcher.hpp"
+#include "kernel/messaging/kept_messages.hpp"
+#include "kernel/messaging/posted_receives.hpp"
 #include "kernel/request/pool.hpp"
 
 namespace weft {
@@ -96,7 +97,8 @@ class alignas(ipc::line_pair) Lane {
   std::unique_ptr<RemoteLane> remote;  // null in a job of one node
   Queue<Request> runnable;
   std::int64_t operations = 0;
-  Matcher matcher;
+  PostedReceives posted;
+  KeptMessages kept;
 
   Credit credit;
   boost::pool<> messages{sizeof(Message), 64, 4096};

@@ -17,6 +17,7 @@ constexpr Shape from_any_source = 1;
 constexpr Shape with_any_tag = 2;
 constexpr Shape anything = from_any_source | with_any_tag;
 constexpr int shape_count = 4;
+constexpr Shape wild_shapes[] = {from_any_source, with_any_tag, anything};
 
 constexpr Shape shape_of(Envelope pattern) {
   return (pattern.source == any_source ? from_any_source : 0) | (pattern.tag == any_tag ? with_any_tag : 0);
@@ -30,6 +31,11 @@ constexpr Envelope widen(Envelope envelope, Shape shape) {
           (shape & with_any_tag) != 0 ? any_tag : envelope.tag};
 }
 
+[[gnu::always_inline]] constexpr bool matches(Envelope pattern, Envelope envelope) {
+  return pattern.context == envelope.context && (pattern.source == envelope.source || pattern.source == any_source) &&
+         (pattern.tag == envelope.tag || pattern.tag == any_tag);
+}
+
 // A table files its nodes under their `envelope` widened to one shape, and links them by that strand. Every call on
 // it passes the same shape, which is thereby a constant on the fast paths.
 template <class Node>
@@ -41,10 +47,15 @@ class MatchTable {
  public:
   std::size_t size() const { return size_; }
 
-  [[gnu::always_inline]] void insert(Node& node, Envelope envelope, Shape shape) {
+  // After this, the next insertion cannot fail.
+  [[gnu::always_inline]] void make_room(Shape shape) {
     if (size_ == capacity_) [[unlikely]] {
       grow(shape);
     }
+  }
+
+  [[gnu::always_inline]] void insert(Node& node, Envelope envelope, Shape shape) {
+    make_room(shape);
     bucket(widen(envelope, shape)).push(node, shape);
     ++size_;
   }

@@ -50,7 +50,7 @@ bool settled() {
   return std::ranges::none_of(lanes, [](Lane* lane) {
     const std::lock_guard lock(*lane);
     bool expecting = false;
-    lane->matcher.for_each_receive([&](const Request& receive) { expecting = expecting || expects(*lane, receive); });
+    lane->posted.for_each([&](const Request& receive) { expecting = expecting || expects(*lane, receive); });
     if (expecting) return true;
     const auto owes_remote = [](auto& entry) { return owes(entry.second.channel()); };
     if (lane->remote && std::ranges::any_of(lane->remote->channels(), owes_remote)) return true;

@@ -41,7 +41,7 @@ void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes off
     const bool fetches = incoming != nullptr && length >= ipc::Ring::long_payload && !choice.timed;
     pack_uncached(payload, from, offset, length, fetches ? incoming->look_ahead() : std::span<const std::byte>{});
   } else if (from.plain()) {
-    ipc::copy_from_afar(payload, from.address() + offset, length);
+    ipc::copy_across_cores(payload, from.address() + offset, length);
   } else {
     from.pack(offset, payload, length);
   }

@@ -18,7 +18,7 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
   }
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
-  Message* message = lane.matcher.find_message({endpoint.context(), from, tag});
+  Message* message = lane.kept.find({endpoint.context(), from, tag});
   if (message == nullptr) return false;
   describe(status, message->envelope.source, message->envelope.tag, message->size);
   if (taken != nullptr) {
@@ -50,12 +50,17 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
   return &send;
 }
 
+Result<> conclude(Request& request, Status* status) {
+  wait_for(request);
+  return retire(request, status);
+}
+
 bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
   Lane& lane = endpoint.lane();
   if (number(from) < 0 || lane.remote || sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
     Channel* channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
-    if (channel == nullptr || !channel->reads_ring() || !lane.matcher.empty()) return false;
+    if (channel == nullptr || !channel->reads_ring() || !lane.posted.empty() || !lane.kept.empty()) return false;
     if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
     ipc::Cell cell = channel->peek();
     for (int looks = 0; !cell && looks < looks_for_reply; ++looks) {

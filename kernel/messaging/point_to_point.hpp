@@ -38,7 +38,8 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
                                                  SendMode mode = SendMode::standard,
                                                  Blocking blocking = Blocking::yes) {
   if (mode == SendMode::standard && send_tiny(endpoint, from, to, tag)) return nullptr;
-  return post_any_send(endpoint, from, to, tag, mode, blocking);
+  // A copy, so that the caller's need not be in memory on the way above.
+  return post_any_send(endpoint, Buffer(from), to, tag, mode, blocking);
 }
 
 // Needs the lock. As start_receive, but the source may be no_process.
@@ -61,12 +62,10 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 }
 
 // Waits for a request that is not persistent, and releases it. `status` may be null.
-inline Result<> conclude(Request& request, Status* status) {
-  wait_for(request);
-  return retire(request, status);
-}
+Result<> conclude(Request& request, Status* status);
 
-inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode = SendMode::standard) {
+[[gnu::always_inline]] inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
+                                            SendMode mode = SendMode::standard) {
   Request* request = post_send(endpoint, from, to, tag, mode);
   return request == nullptr ? Result<>{} : conclude(*request, nullptr);
 }

@@ -54,7 +54,7 @@ enum class Unexpected { keep, leave, keep_all };
   }
   const auto& frame = body_of<EagerFrame>(cell);
   const Envelope envelope = frame.envelope;
-  Request* receive = unexpected != Unexpected::keep_all ? lane.matcher.take_receive(envelope) : nullptr;
+  Request* receive = unexpected != Unexpected::keep_all ? lane.posted.take(envelope) : nullptr;
   if (receive == nullptr && unexpected == Unexpected::leave) return false;
   if (label <= label_of(FrameKind::whole)) [[likely]] {
     const auto [bytes, size] = contents_of(cell);
@@ -77,10 +77,11 @@ enum class Unexpected { keep, leave, keep_all };
     const Bytes size = cell.heading.label();
     if (size > tiny_limit) return false;
     const auto& frame = body_of<EagerFrame>(cell);
-    Request* receive = lane.matcher.take_exact(frame.envelope, [&](const Request& found) {
+    Request* receive = lane.posted.take_at_once(frame.envelope, [&](const Request& found) {
       return found.buffer.plain() && found.buffer.size() >= size && found.parent == nullptr && !found.flags.detached;
     });
     if (receive == nullptr) return false;
+    receive->envelope = frame.envelope;
     receive->size = size;
     Buffer(receive->buffer.address(), size).unpack(0, frame.bytes, size);
     receive->set_done(true);

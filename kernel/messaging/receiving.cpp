@@ -19,14 +19,15 @@ bool absorbable(const Message& message) {
   return message.state == State::offered && !message.synchronous && message.size <= absorbing_limit;
 }
 
-Message& keep(Lane& lane, Channel& channel, Envelope envelope, Bytes size, Handle sender) {
+[[gnu::always_inline]] inline Message& keep(Lane& lane, Channel& channel, Envelope envelope, Bytes size,
+                                            Handle sender) {
   auto* message = static_cast<Message*>(lane.messages.malloc());
   if (message == nullptr) throw std::bad_alloc();
   message->envelope = envelope;
   message->channel = &channel;
   message->size = size;
   message->sender = sender;
-  lane.matcher.keep(*message);
+  lane.kept.keep(*message);
   return *message;
 }
 
@@ -59,7 +60,9 @@ OpeningFrame offer_of(const Message& message) {
 }
 
 void send_receipt(Lane& lane, Channel& channel, Handle sender) {
-  if (sender != Handle::none) lane.tell(channel, FrameKind::receipt, ReplyFrame{sender});
+  if (sender != Handle::none) [[unlikely]] {
+    lane.tell(channel, FrameKind::receipt, ReplyFrame{sender});
+  }
 }
 
 void store(Request& receive, Bytes offset, const std::byte* payload, Bytes length) {
@@ -84,7 +87,7 @@ void complete_receive(Lane& lane, Request& receive) {
 }
 
 void take_message(Lane& lane, Message& message) {
-  lane.matcher.remove(message);
+  lane.kept.remove(message);
   if (absorbable(message)) --lane.offers;
 }
 
@@ -108,9 +111,17 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
   drop(lane, message);
 }
 
+[[gnu::flatten]] bool match_kept(Lane& lane, Request& receive, Envelope pattern) {
+  Message* message = lane.kept.find(pattern);
+  if (message == nullptr) return false;
+  take_message(lane, *message);
+  hand_over(lane, *message, receive);
+  return true;
+}
+
 void cancel_receive(Lane& lane, Request& receive) {
   if (receive.stage != Request::Stage::posted) return;
-  lane.matcher.withdraw(receive);
+  lane.posted.withdraw(receive);
   receive.flags.cancelled = true;
   lane.complete(receive);
 }
@@ -164,7 +175,7 @@ void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::by
 
 void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
   // The request comes after all of the message, so a message that is found is not still arriving.
-  Message* message = lane.matcher.find_sent_by(frame.envelope, channel, frame.sender);
+  Message* message = lane.kept.find_sent_by(frame.envelope, channel, frame.sender);
   if (message == nullptr) return;
   take_message(lane, *message);
   drop(lane, *message);
@@ -174,7 +185,7 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
 bool absorb_offers(Lane& lane, Absorb how_many) {
   const ipc::Nanoseconds start = ipc::now();
   if (how_many == Absorb::within_credit && start < lane.absorb_after) return false;
-  lane.matcher.for_each_message([&](Message& message) {
+  lane.kept.for_each([&](Message& message) {
     if (!absorbable(message) || (how_many == Absorb::within_credit && lane.own.congested)) return;
     --lane.offers;
     const OpeningFrame offer = offer_of(message);

@@ -20,20 +20,19 @@ namespace weft {
   return receive;
 }
 
-// Takes a kept message out of the matcher, for a receive or a matched probe.
+// Takes a kept message, for a receive or a matched probe.
 void take_message(Lane& lane, Message& message);
 // Gives a message that was taken to its receive.
 void hand_over(Lane& lane, Message& message, Request& receive);
 
+// Gives the receive the oldest kept message that matches. Says whether there was one.
+bool match_kept(Lane& lane, Request& receive, Envelope pattern);
+
 [[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive, Envelope pattern) {
   receive.envelope = pattern;
-  if (Message* message = lane.matcher.find_message(pattern)) {
-    take_message(lane, *message);
-    hand_over(lane, *message, receive);
-  } else {
-    receive.stage = Request::Stage::posted;
-    lane.matcher.post(receive, pattern);
-  }
+  if (!lane.kept.empty() && match_kept(lane, receive, pattern)) return;
+  receive.stage = Request::Stage::posted;
+  lane.posted.post(receive);
 }
 
 // Completes a receive with a whole message, of which it stores only what fits.

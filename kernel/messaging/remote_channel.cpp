@@ -165,7 +165,7 @@ bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
     case FrameKind::offer: return is_well_formed(cell) && opening.sender != Handle::none;
     case FrameKind::cancel: {
       if (!is_well_formed(cell) || opening.sender == Handle::none) return false;
-      const Message* message = lane_.matcher.find_sent_by(opening.envelope, channel_, opening.sender);
+      const Message* message = lane_.kept.find_sent_by(opening.envelope, channel_, opening.sender);
       return message == nullptr || message->state != Message::State::arriving;
     }
     case FrameKind::accept: {

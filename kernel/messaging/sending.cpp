@@ -19,11 +19,6 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
           send.flags.mode == SendMode::synchronous};
 }
 
-Bytes longest_eager(const Lane& lane, const Channel& channel) {
-  if (channel.remote() != nullptr) return remote_eager_limit;
-  return std::max<Bytes>(eager_limit, lane.node.ring_capacity() / 4);
-}
-
 void ask_back(Lane& lane, Channel& channel, Request& send) {
   channel.untold = true;
   lane.cancelling.push(send);
@@ -40,7 +35,7 @@ void await_answer(Lane& lane, Channel& channel, Request& send) {
 bool send_offer(Lane& lane, Channel& channel, Request& send) {
   ipc::Cell cell = channel.claim(0);
   if (!cell) return false;
-  if (send.size > eager_limit && channel.remote() == nullptr) take_claim(lane, send);
+  if (send.size > channel.eager_limit() && channel.remote() == nullptr) take_claim(lane, send);
   // Only this side can move it.
   if (send.claim == no_claim) lane.watch();
   body_of<OpeningFrame>(cell) = opening_of(send, true);
@@ -74,7 +69,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
     }
     // A cancel that is still to be told must not meet the next start of its persistent send.
     if (channel.has_notes()) return Progress::none;
-    if (send.size > longest_eager(lane, channel) || channel.congested()) {
+    if (send.size > channel.eager_limit() || channel.congested()) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();
       await_answer(lane, channel, send);

@@ -5,10 +5,6 @@
 
 namespace weft {
 
-// No longer than this goes eagerly. Within a node, both messages of a halo exchange then fit a ring. Between nodes it
-// is the largest limit that programs know from other MPIs' defaults.
-constexpr Bytes eager_limit = ipc::Ring::least_capacity / 2;
-constexpr Bytes remote_eager_limit = 64 << 10;
 // No longer than this goes as one frame, whatever the channel.
 constexpr Bytes single_frame_limit = ipc::Inbox::largest_payload;
 

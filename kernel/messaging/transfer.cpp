@@ -62,8 +62,8 @@ bool can_copy_directly(const Channel& channel, const Request& receive) {
 bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   if (channel.peer() == lane.node.self()) return true;
   if (receive.length < settings().direct_copy_threshold) return false;
-  // Timing means nothing on a shared core. There, the way that takes the fewest turns is the best.
-  if (lane.node.crowded()) return receive.length > eager_limit || !channel.reads_ring();
+  // Timing means nothing on a shared core. There, a direct copy is best, since it takes the fewest turns.
+  if (lane.node.crowded()) return true;
   const Chooser::Choice choice = channel.directness[receive.length].next();
   if (choice.timed) receive.timed_since = ipc::now();
   return choice.other;

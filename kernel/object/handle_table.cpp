@@ -4,22 +4,19 @@
 #include <new>
 
 namespace weft {
-namespace {
 
-constexpr std::uint32_t slot_count = HandleSlots::page_slots * HandleSlots::page_count;
-constexpr std::uint32_t handle_mask = 0x7fffffff;  // Fortran holds handles in signed integers
-
-}  // namespace
+using handles::page_slots;
+using handles::slot_count;
 
 HandleSlots::Slot& HandleSlots::slot(std::uint32_t index) {
-  std::atomic<Slot*>& page = pages_[index / page_slots];
+  std::atomic<Slot*>& page = pages_[handles::page_of(index)];
   if (page.load(std::memory_order_relaxed) == nullptr) {
     // calloc leaves a block of twice this size untouched, and the rest of it takes no memory.
     auto* slots = static_cast<Slot*>(std::calloc(2 * page_slots, sizeof(Slot)));
     if (slots == nullptr) throw std::bad_alloc();
     page.store(slots, std::memory_order_release);
   }
-  return page.load(std::memory_order_relaxed)[index % page_slots];
+  return page.load(std::memory_order_relaxed)[handles::place_of(index)];
 }
 
 Result<Handle> HandleSlots::publish(Object& object) {
@@ -49,7 +46,7 @@ void HandleSlots::withdraw(Object& object) {
     const std::lock_guard lock(mutex_);
     if (--object.holders_ > 0) return;
     const auto handle = static_cast<std::uint32_t>(std::exchange(object.handle_, Handle::none));
-    slot(handle % slot_count) = {nullptr, Handle{(handle + slot_count) & handle_mask}, first_free_};
+    slot(handle % slot_count) = {nullptr, handles::successor(Handle{handle}), first_free_};
     first_free_ = handle % slot_count;
   }
   intrusive_ptr_release(&object);

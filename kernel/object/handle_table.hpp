@@ -12,12 +12,8 @@
 
 namespace weft {
 
-// A handle is a slot's index in the low 24 bits and that slot's generation in the 7 above them.
 class HandleSlots {
  public:
-  static constexpr std::uint32_t page_slots = 4096;
-  static constexpr std::uint32_t page_count = 4096;
-
   // The standard's handles are all below this. They have an array of their own, and the first page is never made.
   static constexpr std::uint32_t predefined_limit = 1024;
 
@@ -26,9 +22,9 @@ class HandleSlots {
     if (handle < predefined_limit) [[likely]] {
       return predefined_[handle].load(std::memory_order_acquire);
     }
-    const Slot* page = pages_[handle / page_slots % page_count].load(std::memory_order_acquire);
+    const Slot* page = pages_[handles::page_of(handle)].load(std::memory_order_acquire);
     if (page == nullptr) return nullptr;
-    const Slot& slot = page[handle % page_slots];
+    const Slot& slot = page[handles::place_of(handle)];
     return static_cast<std::uintptr_t>(slot.handle) == handle ? slot.object : nullptr;
   }
 
@@ -52,7 +48,7 @@ class HandleSlots {
   Slot& slot(std::uint32_t index);
 
   std::array<std::atomic<Object*>, predefined_limit> predefined_{};
-  std::array<std::atomic<Slot*>, page_count> pages_{};
+  std::array<std::atomic<Slot*>, handles::page_count> pages_{};
   std::mutex mutex_;
   std::uint32_t first_free_ = 0;
   std::uint32_t used_ = 0;  // slots ever taken from the second page on

@@ -11,6 +11,20 @@ namespace weft {
 // The same 31-bit number in every binding. Predefined objects have their standard ABI values, below 4096.
 enum class Handle : std::uint32_t { none = 0 };
 
+// A handle is a slot's index in the low 24 bits, and that slot's generation in the 7 above them: Fortran holds handles
+// in signed integers. Slots are kept in pages.
+namespace handles {
+constexpr std::uint32_t page_slots = 4096;
+constexpr std::uint32_t page_count = 4096;
+constexpr std::uint32_t slot_count = page_slots * page_count;
+
+constexpr std::uint32_t page_of(std::uintptr_t handle) { return handle / page_slots % page_count; }
+constexpr std::uint32_t place_of(std::uintptr_t handle) { return handle % page_slots; }
+constexpr Handle successor(Handle handle) {
+  return Handle{(static_cast<std::uint32_t>(handle) + slot_count) & 0x7fffffff};
+}
+}  // namespace handles
+
 // The standard ABI's handles, such as MPI_Comm, are pointers that hold this number.
 template <class Tag>
 Handle to_handle(Tag* handle) {

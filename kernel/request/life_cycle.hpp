@@ -27,7 +27,7 @@ inline void discard(Lane& lane, Request& request) {
 
 // Releases a receive that went well, if that takes no call. Says whether it did.
 [[gnu::always_inline]] inline bool release_if_plain(Lane& lane, Request& request) {
-  if (request.flags.kind != Request::Kind::receive || request.flags.persistent || !request.done()) return false;
+  if (!request.done() || !request.flags.are_only(Request::Kind::receive)) return false;
   if (request.size > request.buffer.size() || request.layout || request.endpoint == nullptr) return false;
   if (!request.endpoint->unpin_unless_last()) return false;
   request.endpoint = nullptr;

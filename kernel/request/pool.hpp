@@ -17,20 +17,20 @@ class RequestPool {
 
   // Null if the handle is stale or was never one.
   static Request* find(std::uintptr_t handle) {
-    Request* page = pages_[handle / page_size % page_count].load(std::memory_order_acquire);
+    Request* page = pages_[handles::page_of(handle)].load(std::memory_order_acquire);
     if (page == nullptr) return nullptr;
-    Request* request = &page[handle % page_size];
+    Request* request = &page[handles::place_of(handle)];
     return static_cast<std::uintptr_t>(request->handle) == handle ? request : nullptr;
   }
   // The same for a handle that may name any lane's request, of which only `lane` can be read without that lane's lock.
   static Request* find_in(const Lane& lane, Handle handle) {
     const auto index = static_cast<std::uint32_t>(handle);
-    Request* page = pages_[index / page_size % page_count].load(std::memory_order_acquire);
+    Request* page = pages_[handles::page_of(index)].load(std::memory_order_acquire);
     return page != nullptr && page->lane == &lane ? find(index) : nullptr;
   }
   static Request& at(Handle handle) {
     const auto index = static_cast<std::uint32_t>(handle);
-    return pages_[index / page_size % page_count].load(std::memory_order_relaxed)[index % page_size];
+    return pages_[handles::page_of(index)].load(std::memory_order_relaxed)[handles::place_of(index)];
   }
 
   [[gnu::always_inline]] Request& take(Lane& lane, Request::Kind kind) {
@@ -45,21 +45,16 @@ class RequestPool {
   }
 
   [[gnu::always_inline]] void give_back(Request& request) {
-    request.handle = Handle{(static_cast<std::uint32_t>(request.handle) + page_size * page_count) & handle_mask};
+    request.handle = handles::successor(request.handle);
     request.flags.kind = Request::Kind::free;
     request.links[0].next = free_;
     free_ = &request;
   }
 
  private:
-  // Like every handle: 24 bits of index and 7 of generation.
-  static constexpr std::uint32_t page_size = 4096;
-  static constexpr std::uint32_t page_count = (1 << 24) / page_size;
-  static constexpr std::uint32_t handle_mask = 0x7fffffff;
-
   void grow(Lane& lane);
 
-  static std::array<std::atomic<Request*>, page_count> pages_;
+  static std::array<std::atomic<Request*>, handles::page_count> pages_;
   Request* free_ = nullptr;
   std::uint32_t unused_ = 0;  // the index of the next request that has never been used, unless that begins a page
   std::vector<void*> blocks_;

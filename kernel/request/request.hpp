@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "ipc/clock.hpp"
@@ -25,7 +26,7 @@ struct alignas(ipc::cache_line) Request {
 
   // Which queue holds it, if any. Meaningful until it is done.
   enum class Stage : std::uint8_t {
-    posted,    // a receive in the matcher
+    posted,    // a receive among its lane's posted ones
     queued,    // a send in its channel's backlog, of which nothing has left
     leaving,   // the same, of which a part has
     matched,   // the same, and the receiver has matched it
@@ -45,6 +46,10 @@ struct alignas(ipc::cache_line) Request {
     bool cancelling = false;  // a send whose receiver is asked to give it back
     bool cancelled = false;
     bool direct = false;  // a receive that asks for direct copies; a send that lends its buffer to a link
+
+    bool are_only(Kind wanted) const {
+      return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(Flags{wanted});
+    }
   };
 
   bool done() const { return done_.load(std::memory_order_acquire); }

@@ -33,7 +33,11 @@ class Harvest {
     ++count_;
   }
 
+  // Counts requests whose statuses are filled in. None may have failed before.
+  void add_successes(std::size_t count) { count_ += static_cast<int>(count); }
+
   int count() const { return count_; }
+  bool failed() const { return failed_; }
   Result<> outcome() const { return failed_ ? explain() : Result<>{}; }
 
  private:
@@ -143,13 +147,19 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
 }
 
 // Retires the leading requests that need nothing but their release, under one hold of the lane. Gives their number.
-[[gnu::noinline]] std::size_t release_plain(Lane& lane, Requests requests) {
+template <bool WithStatuses>
+[[gnu::noinline]] std::size_t release_plain(Lane& lane, Requests requests, Status* status) {
   MPI_Request* next = requests.data();
   lane.mutex.if_favoured([&] {
     for (; next != requests.data() + requests.size(); *next++ = MPI_REQUEST_NULL) {
-      if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) continue;
+      if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) {
+        if constexpr (WithStatuses) *status++ = empty_status;
+        continue;
+      }
       Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(*next));
       if (request == nullptr || request->lane != &lane || !release_if_plain(lane, *request)) break;
+      // The lane is still held, so nothing has taken the request again.
+      if constexpr (WithStatuses) describe(status++, request->envelope.source, request->envelope.tag, request->size);
     }
     return true;
   });
@@ -162,12 +172,20 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
   for (std::size_t at = 0; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
     if (held.request != nullptr) wait_for(*held.request);
-    harvest.add(requests[at], held, at);
     if constexpr (!std::is_const_v<AbiHandle>) {
-      if (statuses == nullptr && held.request != nullptr && at + 1 < requests.size()) {
-        at += release_plain(*held.request->lane, requests.subspan(at + 1));
+      if (held.request != nullptr && !harvest.failed()) {
+        Lane& lane = *held.request->lane;
+        const Requests rest = requests.subspan(at);
+        const std::size_t released = statuses == nullptr ? release_plain<false>(lane, rest, nullptr)
+                                                         : release_plain<true>(lane, rest, statuses + at);
+        harvest.add_successes(released);
+        if (released > 0) {
+          at += released - 1;
+          continue;
+        }
       }
     }
+    harvest.add(requests[at], held, at);
   }
   return harvest.outcome();
 }
