@@ -15,6 +15,7 @@
 
 namespace weft {
 
+class ActivePort;
 class RemoteLane;
 
 // Everything but the lock itself and the atomics is used under the lock. The protocols are in sending, receiving and
@@ -107,7 +108,8 @@ class alignas(ipc::line_pair) Lane {
   std::vector<ClaimIndex> free_claims;
   ipc::Nanoseconds swept_at = 0;
   ipc::Nanoseconds absorb_after = 0;
-  Queue<Request> cancelling;  // offered sends whose receivers are asked to give them back
+  Queue<Request> cancelling;       // offered sends whose receivers are asked to give them back
+  std::vector<ActivePort*> ports;  // by context
 
   BiasedLock mutex;
 

@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'active_port.cpp',
   'biased_lock.cpp',
   'buffered_send.cpp',
   'channel.cpp',

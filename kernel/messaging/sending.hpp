@@ -20,9 +20,8 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
   return from.size() <= single_frame_limit && !channel.congested();
 }
 
-// Sends a message as one frame, if it is short and there is credit and room.
-[[gnu::always_inline]] inline bool send_whole(Channel& channel, const Buffer& from, Envelope envelope) {
-  if (!goes_whole(channel, from)) return false;
+// Says whether there was room.
+[[gnu::always_inline]] inline bool send_in_one_frame(Channel& channel, const Buffer& from, Envelope envelope) {
   const bool tiny = from.size() <= tiny_limit;
   const ipc::Cell cell = channel.claim(tiny ? 0 : from.size());
   if (!cell) return false;
@@ -35,6 +34,11 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
     channel.publish(cell, label_of(FrameKind::whole));
   }
   return true;
+}
+
+// Sends a message as one frame, if it is short and there is credit and room.
+[[gnu::always_inline]] inline bool send_whole(Channel& channel, const Buffer& from, Envelope envelope) {
+  return goes_whole(channel, from) && send_in_one_frame(channel, from, envelope);
 }
 
 // The fast path of a standard send, which needs no request. Says whether the message has left.

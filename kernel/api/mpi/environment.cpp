@@ -2,35 +2,19 @@
 
 #include <sys/utsname.h>
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
-#include <cstdlib>
 #include <cstring>
 #include <ctime>
 
 #include "kernel/api/mpi/check.hpp"
+#include "kernel/memory/heap.hpp"
 
 namespace weft::mpi {
 namespace {
 
-// A cache line, so that a buffer shares none with its neighbours.
-constexpr std::size_t default_alignment = 64;
-
 double seconds(const timespec& time) {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
-
-Result<std::size_t> alignment_in(const Info& hints) {
-  const std::optional<std::string> text = hints.get("mpi_minimum_memory_alignment");
-  if (!text) return default_alignment;
-  std::size_t alignment = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, alignment).ptr != end || !std::has_single_bit(alignment)) {
-    return fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is \"{}\", but must be a power of two", *text);
-  }
-  return std::max(alignment, default_alignment);
 }
 
 constexpr int widest_logical = 16;
@@ -83,14 +67,11 @@ double wtick() {
 
 Result<> alloc_mem(Bytes size, const Info& hints, void*& memory) {
   if (size < 0) return check::negative(MPI_ERR_ARG, size, "size");
-  if (posix_memalign(&memory, WEFT_TRY(alignment_in(hints)), size) == 0) return {};
-  return fail(MPI_ERR_NO_MEM, "cannot allocate {} bytes", size);
-}
-
-Result<> free_mem(void* memory) {
-  std::free(memory);
+  memory = WEFT_TRY(heap::allocate(size, WEFT_TRY(heap::alignment_in(hints))));
   return {};
 }
+
+Result<> free_mem(void* memory) { return heap::release(memory); }
 
 Result<> abi_get_version(int& major, int& minor) {
   major = MPI_ABI_VERSION;

@@ -1,0 +1,186 @@
+#include "kernel/memory/heap.hpp"
+
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <charconv>
+#include <cstdlib>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+
+#include "ipc/slot.hpp"
+#include "kernel/control/job.hpp"
+#include "kernel/memory/free_space.hpp"
+#include "kernel/session/runtime.hpp"
+#include "kernel/sharing/shared_segment.hpp"
+
+namespace weft::heap {
+namespace {
+
+// No two blocks share a cache line.
+constexpr Bytes granule = ipc::cache_line;
+// Only the pages in use take memory, but every peer that maps a segment pays its address space.
+constexpr Bytes least_segment = 16 << 20;
+// Like malloc, it keeps this much freed memory, so that a loop that allocates and frees takes no page faults.
+constexpr Bytes most_spare = 32 << 20;
+
+Bytes round_up(Bytes size, Bytes unit) { return (size + unit - 1) / unit * unit; }
+std::uintptr_t address_of(const void* memory) { return reinterpret_cast<std::uintptr_t>(memory); }
+
+struct Arena {
+  std::uintptr_t start;
+  weft_ticket ticket;
+};
+
+// Doubling exhausts any address space sooner. An entry is written before the count that covers it.
+constinit std::array<Arena, 40> arenas{};
+constinit std::atomic<std::size_t> arena_count = 0;
+
+std::span<const Arena> own_arenas() { return std::span(arenas).first(arena_count.load(std::memory_order_acquire)); }
+
+// The system refuses private memory beyond this, but would let shared memory grow until it kills the process.
+Bytes machine_memory() {
+  struct sysinfo facts{};
+  sysinfo(&facts);
+  return static_cast<Bytes>((facts.totalram + facts.totalswap) * facts.mem_unit);
+}
+
+class Heap {
+ public:
+  void* allocate(Bytes size, Bytes alignment) {
+    const std::lock_guard lock(mutex_);
+    void* memory = take_shared(size, alignment);
+    const bool shared = memory != nullptr;
+    if (!shared && posix_memalign(&memory, alignment, size) != 0) return nullptr;
+    blocks_.emplace(memory, shared ? size : 0);
+    return memory;
+  }
+
+  bool release(void* memory) {
+    const std::lock_guard lock(mutex_);
+    const auto block = blocks_.extract(memory);
+    if (!block) return false;
+    if (block.mapped() == 0) {
+      std::free(memory);
+    } else {
+      free_.add(address_of(memory), block.mapped());
+      in_use_ -= block.mapped();
+      if (peak_ - in_use_ > most_spare) return_free_pages();
+    }
+    return true;
+  }
+
+ private:
+  void* take_shared(Bytes size, Bytes alignment) {
+    if (!runtime_held() || joined_job()->local_size == 1) return nullptr;
+    std::optional<std::uintptr_t> start = free_.take(size, alignment);
+    if (!start && grow(size + alignment)) start = free_.take(size, alignment);
+    if (!start) return nullptr;
+    in_use_ += size;
+    peak_ = std::max(peak_, in_use_);
+    return reinterpret_cast<void*>(*start);
+  }
+
+  bool grow(Bytes wanted) {
+    const std::size_t index = arena_count;
+    if (index == arenas.size() || wanted > machine_memory()) return false;
+    const Bytes size = round_up(std::max(wanted + granule, reserved_), least_segment);
+    auto made = SharedSegment::create(size);
+    if (!made) return false;
+    const SharedSegment* segment = made.take().release();
+    madvise(segment->base(), size, MADV_HUGEPAGE);
+    arenas[index] = {address_of(segment->base()), segment->ticket()};
+    arena_count.store(index + 1, std::memory_order_release);
+    reserved_ += size;
+    // The gap keeps a block from spanning two segments that happen to lie side by side.
+    free_.add(arenas[index].start, size - granule);
+    return true;
+  }
+
+  void return_free_pages() {
+    const Bytes page = sysconf(_SC_PAGESIZE);
+    for (const auto& [start, length] : free_.ranges()) {
+      const Bytes first = round_up(static_cast<Bytes>(start), page);
+      const Bytes whole = (static_cast<Bytes>(start) + length - first) / page * page;
+      if (whole > 0) madvise(reinterpret_cast<void*>(first), whole, MADV_REMOVE);
+    }
+    peak_ = in_use_;
+  }
+
+  std::mutex mutex_;
+  FreeSpace free_;
+  std::unordered_map<void*, Bytes> blocks_;  // a size of 0 marks private memory
+  Bytes reserved_ = 0;
+  Bytes in_use_ = 0;
+  Bytes peak_ = 0;  // since pages were last returned
+};
+
+Heap& the_heap() {
+  static auto& heap = *new Heap;
+  return heap;
+}
+
+// A segment that could not be mapped is not tried again.
+std::byte* base_of_foreign(weft_ticket ticket) {
+  static constinit std::mutex mutex;
+  static auto& bases = *new std::unordered_map<std::uint64_t, std::byte*>;
+  const std::lock_guard lock(mutex);
+  const auto [entry, fresh] = bases.try_emplace(ticket.key);
+  if (!fresh) return entry->second;
+  if (auto segment = SharedSegment::attach(ticket)) entry->second = segment.take().release()->base();
+  return entry->second;
+}
+
+}  // namespace
+
+Result<Bytes> alignment_in(const Info& hints) {
+  const std::optional<std::string> text = hints.get("mpi_minimum_memory_alignment");
+  if (!text) return granule;
+  Bytes alignment = 0;
+  const char* end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, alignment).ptr != end || alignment < 0 ||
+      !std::has_single_bit(static_cast<std::uint64_t>(alignment))) {
+    return fail(MPI_ERR_INFO_VALUE, "mpi_minimum_memory_alignment is \"{}\", but must be a power of two", *text);
+  }
+  return std::max(alignment, granule);
+}
+
+Result<void*> allocate(Bytes size, Bytes alignment) {
+  // Beyond any address space, and low enough for the sums here.
+  constexpr Bytes impossible = Bytes{1} << 60;
+  if (size < impossible && alignment < impossible) {
+    void* memory = the_heap().allocate(round_up(std::max<Bytes>(size, 1), granule), std::max(alignment, granule));
+    if (memory != nullptr) return memory;
+  }
+  return fail(MPI_ERR_NO_MEM, "cannot allocate {} bytes", size);
+}
+
+Result<> release(void* memory) {
+  if (memory == nullptr || the_heap().release(memory)) return {};
+  return fail(MPI_ERR_BASE, "the memory at {} is not from MPI_Alloc_mem, or has been freed already", memory);
+}
+
+weft_heap_place locate(const void* address, Bytes size) noexcept {
+  for (const Arena& arena : own_arenas()) {
+    const auto offset = static_cast<Bytes>(address_of(address) - arena.start);
+    if (offset >= 0 && size <= arena.ticket.size - offset) return {arena.ticket, offset};
+  }
+  return {};
+}
+
+std::byte* reach(const weft_heap_place& place) {
+  if (place.segment.key == 0) return nullptr;
+  for (const Arena& arena : own_arenas()) {
+    if (arena.ticket.key == place.segment.key) return reinterpret_cast<std::byte*>(arena.start + place.offset);
+  }
+  std::byte* base = base_of_foreign(place.segment);
+  return base != nullptr ? base + place.offset : nullptr;
+}
+
+}  // namespace weft::heap

@@ -1,0 +1,1 @@
+kernel_sources += files('free_space.cpp', 'heap.cpp')

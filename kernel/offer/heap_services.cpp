@@ -1,0 +1,38 @@
+#include "kernel/memory/heap.hpp"
+#include "kernel/offer/conversions.hpp"
+#include "kernel/offer/tables.hpp"
+
+namespace weft {
+namespace {
+
+void* allocate(Bytes size, Bytes alignment) noexcept {
+  void* memory = nullptr;
+  serve([&]() -> Result<> {
+    memory = WEFT_TRY(heap::allocate(size, alignment));
+    return {};
+  });
+  return memory;
+}
+
+void release(void* memory) noexcept {
+  serve([&] { return heap::release(memory); });
+}
+
+void* reach(const weft_heap_place* place) noexcept {
+  void* memory = nullptr;
+  serve([&] {
+    memory = heap::reach(*place);
+    return Result<>();
+  });
+  return memory;
+}
+
+}  // namespace
+
+const weft_heap_services heap_services{.size = sizeof(weft_heap_services),
+                                       .allocate = allocate,
+                                       .release = release,
+                                       .locate = heap::locate,
+                                       .reach = reach};
+
+}  // namespace weft
