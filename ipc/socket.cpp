@@ -60,6 +60,12 @@ Connection connect_to(std::string_view address, Wait wait) {
   return with_same_user(std::move(socket));
 }
 
+std::pair<Descriptor, Descriptor> socket_pair(int type) {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data());
+  return {above_standard_streams(ends[0]), above_standard_streams(ends[1])};
+}
+
 bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment, Wait wait) {
   Parcel parcel(bytes.data(), bytes.size());
   if (attachment < 0) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ipc/descriptor.hpp"
@@ -28,6 +29,9 @@ Descriptor listen_at(std::string_view address);
 Connection accept_from(int listener);
 // A connection made without waiting never waits later either.
 Connection connect_to(std::string_view address, Wait wait = Wait::yes);
+
+// Two ends of a SOCK_SEQPACKET or SOCK_STREAM connection.
+std::pair<Descriptor, Descriptor> socket_pair(int type);
 
 // `attachment`, unless negative, is a descriptor that the receiver gets a copy of.
 bool send_packet(int socket, std::span<const std::uint8_t> bytes, int attachment = -1, Wait wait = Wait::yes);

@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "node_block.h"
 #include "plugin.h"
 
 /* All sizes are of packed bytes. Where a collective has a block for each rank, they lie back to back in rank order,
@@ -72,7 +73,14 @@ struct weft_question_lists {
   const int64_t* sources;      /* likewise for each output block */
   /* The node of each rank of this group. Nodes are numbered in the order of their first ranks. Null means one node. */
   const int32_t* nodes;
+  /* The same in a form that does not grow with the group. A planner with the capability "node_blocks" gets only this. */
+  const struct weft_node_block* node_blocks;
+  int64_t node_block_count;
 };
+
+/* A planner with the capability "outlines" treats all lengths of a block but 0 alike in WEFT_GATHERV, WEFT_SCATTERV,
+   WEFT_NEIGHBOUR_EXCHANGE and a WEFT_ALLTOALLV that is not in place, and uses no scratch there. It is then told that
+   every block has 1 byte or none, and its plan serves for all counts. */
 
 enum weft_space { WEFT_SCRATCH, WEFT_INPUT, WEFT_OUTPUT, WEFT_INPUT_BLOCK, WEFT_OUTPUT_BLOCK };
 

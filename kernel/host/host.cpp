@@ -30,26 +30,42 @@ class Loader {
 
 }  // namespace
 
-Result<LoadedPlugin> open_plugin(std::string_view kind, std::string_view request) {
+Result<const void*> load_plugin(const Plugin& plugin) {
   static auto& loader = *new Loader;
-  WEFT_TRY(load_settings());
+  const Library& library = loader.load(plugin);
+  if (library.calls() == nullptr) return fail(MPI_ERR_OTHER, "{}", std::string_view(library.failure()));
+  return library.calls();
+}
+
+Result<> choose_plugin(std::string_view kind, std::string_view request, std::span<const Plugin> catalogue,
+                       const std::function<std::string(const Plugin&)>& objection,
+                       const std::function<Result<>(const Plugin&)>& start) {
   PluginRequest wanted(kind, request);
   std::string surprises;  // what the descriptors, and so `weft info`, could not foretell
-  for (const Plugin& plugin : installed_plugins()) {
+  for (const Plugin& plugin : catalogue) {
     if (!wanted.is_met_by(plugin)) continue;
-    std::string reason = obstacle(plugin);
+    std::string reason = objection(plugin);
     if (reason.empty()) {
-      const Library& library = loader.load(plugin);
-      if (library.calls() != nullptr) {
+      if (start(plugin)) {
         if (!surprises.empty()) warn_for_job(fmt::format("using the {} plugin {}{}", kind, title(plugin), surprises));
-        return LoadedPlugin{&plugin, library.calls()};
+        return {};
       }
-      reason = library.failure();
+      reason = last_failure();
       surprises += fmt::format("; skipped {}: {}", title(plugin), reason);
     }
     wanted.pass_over(plugin, reason);
   }
-  return wanted.refusal(installed_plugins());
+  return wanted.refusal(catalogue);
+}
+
+Result<LoadedPlugin> open_plugin(std::string_view kind, std::string_view request) {
+  WEFT_TRY(load_settings());
+  LoadedPlugin loaded{};
+  WEFT_TRY(choose_plugin(kind, request, installed_plugins(), obstacle, [&](const Plugin& plugin) -> Result<> {
+    loaded = {&plugin, WEFT_TRY(load_plugin(plugin))};
+    return {};
+  }));
+  return loaded;
 }
 
 }  // namespace weft

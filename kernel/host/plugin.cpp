@@ -153,6 +153,10 @@ bool allows(const Plugin& plugin, std::string_view placement) {
   return std::ranges::find(plugin.placements, placement) != plugin.placements.end();
 }
 
+bool has_capability(const Plugin& plugin, std::string_view capability) {
+  return std::ranges::find(plugin.capabilities, capability) != plugin.capabilities.end();
+}
+
 bool has_cards(const Plugin& plugin) {
   return plugin.cards.empty() || std::ranges::any_of(plugin.cards, matches_a_file);
 }
@@ -171,7 +175,8 @@ std::vector<std::string> leftovers_of(const Plugin& plugin, pid_t process) {
 std::string obstacle(const Plugin& plugin) {
   if (!plugin.defect.empty()) return plugin.defect;
   if (std::ranges::count(hosted_kinds, plugin.kind) == 0) return "this Weft has no use for plugins of its kind";
-  if (!allows(plugin, "in_process") && (plugin.kind != "transport" || !allows(plugin, "sidecar"))) {
+  const bool has_sidecars = plugin.kind == "transport" || plugin.kind == "collective";
+  if (!allows(plugin, "in_process") && (!has_sidecars || !allows(plugin, "sidecar"))) {
     return "it does not allow running in the rank's process";
   }
   if (access(plugin.library.c_str(), R_OK) != 0) {

@@ -50,5 +50,6 @@ std::vector<std::string> leftovers_of(const Plugin& plugin, pid_t process);
 std::string title(const Plugin& plugin);
 // `placement` is "in_process" or "sidecar".
 bool allows(const Plugin& plugin, std::string_view placement);
+bool has_capability(const Plugin& plugin, std::string_view capability);
 
 }  // namespace weft

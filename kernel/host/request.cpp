@@ -5,6 +5,22 @@
 
 namespace weft {
 
+Result<PlacedRequest> read_placement(std::string_view kind, std::string_view request) {
+  const std::size_t colon = request.find(':');
+  if (colon == std::string_view::npos) return PlacedRequest{request};
+  const std::string placement = lower_case(trimmed(request.substr(colon + 1)));
+  if (placement != "sidecar" && placement != "in_process") {
+    return fail(MPI_ERR_ARG, "\"{}\" is not a {} as NAME[@VERSION][:sidecar]", request, kind);
+  }
+  return PlacedRequest{request.substr(0, colon), placement};
+}
+
+std::string PlacedRequest::objection(const Plugin& plugin) const {
+  std::string reason = obstacle(plugin);
+  if (!reason.empty() || placement.empty() || allows(plugin, placement)) return reason;
+  return "it does not allow the placement " + placement;
+}
+
 PluginRequest::PluginRequest(std::string_view kind, std::string_view text) : kind_(kind), text_(text) {
   const std::size_t at = text.find('@');
   name_ = lower_case(trimmed(text.substr(0, at)));

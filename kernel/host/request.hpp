@@ -10,6 +10,16 @@
 
 namespace weft {
 
+// A user's NAME[@VERSION][:sidecar|:in_process], taken apart.
+struct PlacedRequest {
+  std::string_view name;
+  std::string placement;  // empty if none is given
+
+  // Why the plugin cannot be used so. Empty if there is no such reason.
+  std::string objection(const Plugin& plugin) const;
+};
+Result<PlacedRequest> read_placement(std::string_view kind, std::string_view request);
+
 class PluginRequest {
  public:
   PluginRequest(std::string_view kind, std::string_view text);

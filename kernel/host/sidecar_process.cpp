@@ -14,7 +14,9 @@
 
 #include "ipc/sidecar_segment.hpp"
 #include "kernel/control/installation.hpp"
+#include "kernel/control/setting_registry.hpp"
 #include "kernel/host/environment.hpp"
+#include "kernel/host/services.hpp"
 #include "schemas/layout.h"
 
 // The C library's clone, under the name that sanitizers and profilers do not take for a fork.
@@ -67,10 +69,21 @@ std::string sidecar_program() {
 
 }  // namespace
 
-Result<pid_t> start_sidecar(const Plugin& plugin, int socket) {
+Result<std::string> sidecar_orders(const Plugin& plugin) {
+  std::string orders = plugin.library + '\0' + plugin.name + '\0';
+  const auto add = [&](const Setting& setting) {
+    orders += setting.name + '\0' + std::to_string(setting.number) + '\0' + setting.text + '\0';
+  };
+  for (const Setting& declared : plugin.settings) add(value_of(declared));
+  for (const Setting& setting : WEFT_TRY(all_settings())) add(setting);
+  if (orders.size() >= sizeof(ipc::SidecarSegment::orders)) return fail(MPI_ERR_OTHER, "the settings are too long");
+  return orders;
+}
+
+Result<pid_t> start_sidecar(const Plugin& plugin, int socket, const char* mode) {
   std::string program = sidecar_program();
   std::string name = title(plugin);
-  const std::array<char*, 3> arguments{program.data(), name.data(), nullptr};
+  const std::array<char*, 4> arguments{program.data(), name.data(), const_cast<char*>(mode), nullptr};
   const std::vector<char*> environment = environment_for(plugin);
   const auto launch = std::make_unique<Launch>(socket, arguments.data(), environment.data());
 

@@ -12,10 +12,8 @@
 
 #include "ipc/segment.hpp"
 #include "ipc/socket.hpp"
-#include "kernel/control/setting_registry.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/host/placements.hpp"
-#include "kernel/host/services.hpp"
 #include "kernel/host/sidecar_port.hpp"
 #include "kernel/host/sidecar_process.hpp"
 
@@ -31,17 +29,6 @@ constexpr Nanoseconds time_to_close = 200 * millisecond;
 
 Error system_failure(std::string_view attempt) {
   return fail(MPI_ERR_OTHER, "cannot {} for a sidecar: {}", attempt, strerrordesc_np(errno));
-}
-
-Result<std::string> orders_for(const Plugin& plugin) {
-  std::string orders = plugin.library + '\0' + plugin.name + '\0';
-  const auto add = [&](const Setting& setting) {
-    orders += setting.name + '\0' + std::to_string(setting.number) + '\0' + setting.text + '\0';
-  };
-  for (const Setting& declared : plugin.settings) add(value_of(declared));
-  for (const Setting& setting : WEFT_TRY(all_settings())) add(setting);
-  if (orders.size() >= sizeof(ipc::SidecarSegment::orders)) return fail(MPI_ERR_OTHER, "the settings are too long");
-  return orders;
 }
 
 class SidecarTransport final : public Transport {
@@ -103,16 +90,14 @@ Result<> SidecarTransport::make_segment(const Plugin& plugin, const weft_transpo
   segment.setup.former_address_size =
       std::string_view(static_cast<const char*>(setup.former_address), setup.former_address_size)
           .copy(segment.former_address.data(), segment.former_address.size());
-  WEFT_TRY(orders_for(plugin)).copy(segment.orders.data(), segment.orders.size());
+  WEFT_TRY(sidecar_orders(plugin)).copy(segment.orders.data(), segment.orders.size());
   return hand_over(file);
 }
 
 Result<> SidecarTransport::start(const Plugin& plugin, const weft_transport_setup& setup) {
   if (setup.lanes > ipc::SidecarSegment::most_lanes) return fail(MPI_ERR_ARG, "{} lanes are too many", setup.lanes);
-  std::array<int, 2> ends{-1, -1};
-  socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-  tie_.socket = ipc::above_standard_streams(ends[0]);
-  ipc::Descriptor far_end = ipc::above_standard_streams(ends[1]);
+  auto [near_end, far_end] = ipc::socket_pair(SOCK_SEQPACKET);
+  tie_.socket = std::move(near_end);
   if (!tie_.socket || !far_end) return system_failure("make a socket");
   WEFT_TRY(make_segment(plugin, setup));
   tie_.eventfd = WEFT_TRY(hand_over_eventfd());

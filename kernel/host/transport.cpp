@@ -22,19 +22,13 @@ std::string TransportChoice::title() const {
 
 Result<std::vector<TransportChoice>> find_transports(std::string_view request) {
   WEFT_TRY(all_settings());
-  const std::size_t colon = request.find(':');
-  const std::string placed = colon == std::string_view::npos ? "" : lower_case(trimmed(request.substr(colon + 1)));
-  if (colon != std::string_view::npos && placed != "sidecar" && placed != "in_process") {
-    return fail(MPI_ERR_ARG, "\"{}\" is not a transport as NAME[@VERSION][:sidecar]", request);
-  }
-  PluginRequest wanted("transport", request.substr(0, colon));
+  const PlacedRequest placed = WEFT_TRY(read_placement("transport", request));
+  PluginRequest wanted("transport", placed.name);
   const std::vector<Plugin> catalogue = read_catalogue(plugin_folders(find_setting("plugin_path")->text));
   std::vector<TransportChoice> choices;
   for (const Plugin& plugin : catalogue) {
     if (!wanted.is_met_by(plugin)) continue;
-    std::string reason = obstacle(plugin);
-    if (reason.empty() && !placed.empty() && !allows(plugin, placed))
-      reason = "it does not allow the placement " + placed;
+    std::string reason = placed.objection(plugin);
     if (reason.empty() && !wanted.has_name() && !has_cards(plugin)) {
       reason = fmt::format("with no {}, it is used only when it is named", plugin.cards.front());
     }
@@ -44,7 +38,7 @@ Result<std::vector<TransportChoice>> find_transports(std::string_view request) {
     }
     const auto shared = std::make_shared<const Plugin>(plugin);
     for (const Placement placement : {Placement::in_process, Placement::sidecar}) {
-      if (!allows(plugin, name_of(placement)) || (!placed.empty() && placed != name_of(placement))) continue;
+      if (!allows(plugin, name_of(placement)) || (!placed.placement.empty() && placed.placement != name_of(placement))) continue;
       const TransportChoice choice{shared, placement};
       // A version in an earlier folder hides the same in a later one.
       if (std::ranges::count(choices, choice.title(), &TransportChoice::title) == 0) choices.push_back(choice);

@@ -26,6 +26,8 @@ class Reducer {
   // Packed data may be cut at multiples of this, which is never 0: the size of the predefined element, or of the
   // whole datatype for a user function.
   Bytes unit() const { return unit_; }
+  // What combine() calls. Null for a user function.
+  CombineKernel kernel() const { return kernel_; }
 
   // out = left op right over `length` packed bytes, a multiple of unit(). `out` may be `left` or `right`.
   // A user function is given unpacked copies, unless the type is contiguous and `out` is not `left`.
@@ -42,6 +44,9 @@ class Reducer {
 
  private:
   friend class Reduction;
+
+  Reducer(CombineKernel kernel, const Datatype& named, bool exact)
+      : kernel_(kernel), unit_(named.size()), type_(&named), exact_(exact) {}
 
   void combine_in_program(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) const;
 

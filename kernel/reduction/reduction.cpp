@@ -1,6 +1,7 @@
 #include "kernel/reduction/reduction.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 
 #include "kernel/reduction/kernels.hpp"
@@ -43,6 +44,14 @@ Error refuse(Operator which, const Datatype& type) {
 
 void combine_nothing(std::byte*, const std::byte*, const std::byte*, Bytes) {}
 
+void keep_left(std::byte* out, const std::byte* left, const std::byte* /*right*/, Bytes length) {
+  if (out != left && length > 0) std::memmove(out, left, length);
+}
+
+void keep_right(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) {
+  keep_left(out, right, left, length);  // NOLINT(readability-suspicious-call-argument)
+}
+
 bool is_floating(const Datatype& basic) {
   return (basic.members().empty() ? basic : *basic.members()[0].type).scalar().floating();
 }
@@ -50,8 +59,9 @@ bool is_floating(const Datatype& basic) {
 }  // namespace
 
 constinit HandleTable<Reduction> reductions;
+constinit Reduction::Known Reduction::known_[static_cast<int>(Operator::replace)][named_types]{};
 
-Result<Reducer> Reduction::resolve(const Datatype& type) const {
+Result<Reducer> Reduction::resolve_anew(const Datatype& type) const {
   Reducer reducer;
   reducer.type_ = &type;
   reducer.commutative_ = commutative_;
@@ -68,6 +78,22 @@ Result<Reducer> Reduction::resolve(const Datatype& type) const {
     reducer.kernel_ = combine_nothing;
   }
   if (reducer.kernel_ == nullptr && reducer.call_ == nullptr) return refuse(which_, type);
+  if (Known* known = known_for(type); known != nullptr && type.size() > 0) {
+    known->exact.store(reducer.exact_, std::memory_order_relaxed);
+    known->kernel.store(reducer.kernel_, std::memory_order_release);
+  }
+  return reducer;
+}
+
+Result<Reducer> Reduction::resolve_for_window(const Datatype& type) const {
+  if (calls_program()) return fail(MPI_ERR_OP, "an accumulate takes only predefined operations");
+  if (which_ < Operator::replace) return resolve(type);
+  Reducer reducer;
+  reducer.type_ = &type;
+  reducer.commutative_ = false;
+  reducer.exact_ = true;
+  reducer.kernel_ = which_ == Operator::replace ? keep_left : keep_right;
+  if (const Datatype* basic = type.basic()) reducer.unit_ = basic->size();
   return reducer;
 }
 

@@ -1,6 +1,7 @@
 // Reduction is an MPI_Op: a predefined operator or a function of the program's.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <variant>
 
@@ -39,9 +40,34 @@ class Reduction : public Object {
 
   // Fails with MPI_ERR_OP if the operator is not defined on `type`. A derived type counts as the one predefined type
   // that it is made of. Allocates and locks nothing for a predefined operator.
-  Result<Reducer> resolve(const Datatype& type) const;
+  [[gnu::always_inline]] Result<Reducer> resolve(const Datatype& type) const {
+    if (const Known* known = known_for(type)) [[likely]] {
+      if (const CombineKernel kernel = known->kernel.load(std::memory_order_acquire)) [[likely]] {
+        return Reducer(kernel, type, known->exact.load(std::memory_order_relaxed));
+      }
+    }
+    return resolve_anew(type);
+  }
+  // The same for an accumulate, where the origin is on the left and the target on the right. It refuses user
+  // functions, and takes MPI_REPLACE, which gives the left operand, and MPI_NO_OP, which gives the right.
+  Result<Reducer> resolve_for_window(const Datatype& type) const;
 
  private:
+  // What a predefined operator has been resolved to for a named type. The kernel is stored last.
+  struct Known {
+    std::atomic<CombineKernel> kernel;
+    std::atomic<bool> exact;
+  };
+  // The standard ABI gives named types this many handles in a row.
+  static constexpr std::uint32_t named_types = 256;
+
+  Known* known_for(const Datatype& type) const {
+    if (!type.predefined() || which_ >= Operator::replace) return nullptr;
+    return &known_[static_cast<int>(which_)][static_cast<std::uint32_t>(type.handle()) % named_types];
+  }
+  Result<Reducer> resolve_anew(const Datatype& type) const;
+
+  static Known known_[static_cast<int>(Operator::replace)][named_types];
   UserFunction function_;
   Operator which_ = Operator::user;
   bool commutative_;

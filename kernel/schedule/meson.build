@@ -1,1 +1,2 @@
-kernel_sources += files('collectives.cpp', 'plan.cpp', 'plan_cache.cpp', 'planner.cpp', 'schedule.cpp')
+kernel_sources += files('collectives.cpp', 'plan.cpp', 'plan_cache.cpp', 'plan_run.cpp', 'planner.cpp',
+  'schedule.cpp')

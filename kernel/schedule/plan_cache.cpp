@@ -12,12 +12,13 @@ constexpr Bytes most_weight = 1 << 20;
 
 }  // namespace
 
-Result<const Plan*> PlanCache::add(Set& set, const weft_question& fixed, const Listed* listed, const NodeMap* map) {
-  const Ref<const Plan> plan = WEFT_TRY(ask_planner({fixed, listed != nullptr ? *listed : Listed(), map}));
+Result<const Plan*> PlanCache::add(Set& set, Planner& planner, const weft_question& fixed, const Listed* listed,
+                                   const NodeMap* node_map) {
+  const Ref<const Plan> plan = WEFT_TRY(planner.ask({fixed, listed != nullptr ? *listed : Listed(), node_map}));
   if (weight_ > most_weight) *this = {};
-  if (set.back()) weight_ -= set.back()->weight();
+  if (set.back().plan) weight_ -= set.back().plan->weight();
   std::shift_right(set.begin(), set.end(), 1);
-  set.front() = plan;
+  set.front() = {&planner, plan};
   weight_ += plan->weight();
   return plan.get();
 }

@@ -7,41 +7,68 @@
 
 namespace weft {
 
+class Planner;
+
 class PlanCache {
  public:
+  // A question that is looked up without being copied, and whom it is put to.
+  struct Key {
+    Planner& planner;
+    const weft_question& fixed;
+    const Listed* listed;  // null stands for empty lists, which most questions have
+    const NodeMap* node_map;
+  };
+
   // The plan lasts until the next call, or for as long as it is referred to.
-  [[gnu::always_inline]] Result<const Plan*> find(const weft_question& fixed, const Listed* listed,
-                                                  const NodeMap* map) {
-    Set& set = sets_[hash(fixed, listed, map) >> (64 - set_bits)];
-    for (const Ref<const Plan>& plan : set) {
-      if (plan && plan->question().is(fixed, listed, map)) [[likely]]
-        return plan.get();
+  [[gnu::always_inline]] Result<const Plan*> find(const Key& key) {
+    Set& set = sets_[hash(key) >> (64 - set_bits)];
+    for (const Entry& entry : set) {
+      if (entry.planner == &key.planner && is(entry.plan->question(), key)) [[likely]]
+        return entry.plan.get();
     }
-    return add(set, fixed, listed, map);
+    return add(set, key.planner, key.fixed, key.listed, key.node_map);
   }
 
  private:
+  struct Entry {
+    const Planner* planner = nullptr;
+    Ref<const Plan> plan;
+  };
+
   // 256 plans: a broadcast from every rank of a large node, or every size of a benchmark's sweep.
   static constexpr int set_bits = 6;
-  using Set = std::array<Ref<const Plan>, 4>;  // the newest first
+  using Set = std::array<Entry, 4>;  // the newest first
 
-  [[gnu::always_inline]] static std::uint64_t hash(const weft_question& fixed, const Listed* listed,
-                                                   const NodeMap* map) {
+  [[gnu::always_inline]] static std::uint64_t hash(const Key& key) {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const weft_question& fixed = key.fixed;
     std::uint64_t hash = 0;
     const auto mix = [&](std::int64_t number) { hash = (hash + number) * golden_ratio; };
     mix(fixed.collective + (fixed.flags << 8) + (std::int64_t{fixed.root} << 16) + (std::int64_t{fixed.rank} << 32));
     mix(fixed.input_bytes + (std::int64_t{fixed.size} << 32));
-    mix(fixed.output_bytes + reinterpret_cast<std::intptr_t>(map));
-    if (listed != nullptr) {
-      for (const auto number : listed->input_sizes) mix(number);
-      for (const auto number : listed->output_sizes) mix(number);
-      for (const auto number : listed->numbers) mix(number);
+    mix(fixed.output_bytes + reinterpret_cast<std::intptr_t>(key.node_map));
+    if (key.listed != nullptr) {
+      for (const auto number : key.listed->input_sizes) mix(number);
+      for (const auto number : key.listed->output_sizes) mix(number);
+      for (const auto number : key.listed->numbers) mix(number);
     }
     return hash;
   }
 
-  Result<const Plan*> add(Set& set, const weft_question& fixed, const Listed* listed, const NodeMap* map);
+  // Field by field: a wide load of what was just stored narrow would wait for all earlier stores.
+  [[gnu::always_inline]] static bool is(const Question& question, const Key& key) {
+    const weft_question& one = question.fixed;
+    const weft_question& other = key.fixed;
+    return one.collective == other.collective && one.flags == other.flags && one.rank == other.rank &&
+           one.size == other.size && one.remote_size == other.remote_size && one.root == other.root &&
+           one.input_bytes == other.input_bytes && one.output_bytes == other.output_bytes &&
+           one.element_bytes == other.element_bytes && one.input_blocks == other.input_blocks &&
+           one.output_blocks == other.output_blocks && question.node_map == key.node_map &&
+           (key.listed == nullptr || question.listed == *key.listed);
+  }
+
+  Result<const Plan*> add(Set& set, Planner& planner, const weft_question& fixed, const Listed* listed,
+                          const NodeMap* node_map);
 
   std::array<Set, 1 << set_bits> sets_;
   Bytes weight_ = 0;

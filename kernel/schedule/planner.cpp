@@ -1,58 +1,112 @@
 #include "kernel/schedule/planner.hpp"
 
+#include <algorithm>
 #include <atomic>
-#include <memory>
+#include <deque>
+#include <mutex>
 #include <new>
+#include <optional>
 #include <string>
 
 #include "kernel/control/job.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/host/catalogue.hpp"
 #include "kernel/host/host.hpp"
+#include "kernel/host/planner_sidecar.hpp"
+#include "kernel/host/request.hpp"
 
 namespace weft {
 namespace {
 
-Result<const LoadedPlugin*> chosen_planner() {
-  static constinit std::atomic<const LoadedPlugin*> chosen = nullptr;
-  const LoadedPlugin* known = chosen.load(std::memory_order_acquire);
-  if (known != nullptr) return known;
-  auto opened = std::make_unique<LoadedPlugin>(WEFT_TRY(open_plugin("collective", settings().collective)));
-  return chosen.compare_exchange_strong(known, opened.get()) ? opened.release() : known;
-}
+struct Planners {
+  Planner& find(const Plugin& plugin, bool in_sidecar) {
+    const auto known = std::ranges::find_if(all, [&](const Planner& planner) {
+      return planner.plugin().library == plugin.library && planner.in_sidecar() == in_sidecar;
+    });
+    return known != all.end() ? *known : all.emplace_back(plugin, in_sidecar);
+  }
 
-struct Answer {
-  std::vector<weft_step> steps;
-  Bytes scratch_bytes = 0;
-  bool taken = false;
+  std::mutex mutex;
+  std::deque<Planner> all;
 };
 
 // No exception may unwind through the plugin.
 void take(void* asker, const weft_step* steps, std::int64_t step_count, std::int64_t scratch_bytes) try {
-  if (step_count >= 0) *static_cast<Answer*>(asker) = {{steps, steps + step_count}, scratch_bytes, true};
+  if (step_count >= 0) *static_cast<std::optional<PlannedSteps>*>(asker) = {{steps, steps + step_count}, scratch_bytes};
 } catch (const std::bad_alloc&) {
-  static_cast<Answer*>(asker)->taken = false;
+  static_cast<std::optional<PlannedSteps>*>(asker)->reset();
 }
 
 }  // namespace
 
-Result<Ref<const Plan>> ask_planner(const Question& question) {
-  const LoadedPlugin& planner = *WEFT_TRY(chosen_planner());
-  const std::string_view name = planner.plugin->name;
+Planner::Planner(Plugin plugin, bool in_sidecar)
+    : takes_outlines_(has_capability(plugin, "outlines")),
+      plugin_(std::move(plugin)),
+      sidecar_(in_sidecar ? std::make_unique<PlannerSidecar>(plugin_) : nullptr) {}
 
-  // These flags are the same in every question of a process, so the cache need not know them.
+Planner::~Planner() = default;
+
+Result<Planner*> Planner::open(std::string_view request, Look look) {
+  static auto& planners = *new Planners;
+  WEFT_TRY(load_settings());
+  const PlacedRequest placed = WEFT_TRY(read_placement("collective plugin", request));
+  std::vector<Plugin> fresh;
+  if (look == Look::afresh) fresh = read_catalogue(plugin_folders(settings().plugin_path));
+  const auto objection = [&](const Plugin& plugin) {
+    return has_capability(plugin, "mover") ? "it moves data itself, and makes no plans" : placed.objection(plugin);
+  };
+  Planner* opened = nullptr;
+  const auto start = [&](const Plugin& plugin) {
+    const std::scoped_lock lock(planners.mutex);
+    opened = &planners.find(plugin, placed.placement == "sidecar" || !allows(plugin, "in_process"));
+    return opened->start();
+  };
+  WEFT_TRY(choose_plugin("collective", placed.name, look == Look::afresh ? fresh : installed_plugins(), objection, start));
+  return opened;
+}
+
+Result<> Planner::start() {
+  if (sidecar_) return sidecar_->wake();
+  if (calls_ == nullptr) calls_ = static_cast<const weft_collective_calls*>(WEFT_TRY(load_plugin(plugin_)));
+  return {};
+}
+
+pid_t Planner::sidecar_pid() const { return sidecar_ ? sidecar_->pid() : 0; }
+
+void Planner::rest() {
+  if (sidecar_) sidecar_->rest();
+}
+
+Result<PlannedSteps> Planner::ask_in_process(const weft_question& fixed, const weft_question_lists& lists) const {
+  std::optional<PlannedSteps> answer;
+  if (calls_->plan(&fixed, &lists, take, &answer) != 0) return fail(MPI_ERR_OTHER, "{}", take_plugin_explanation());
+  if (!answer) return fail(MPI_ERR_NO_MEM, "it handed over no steps that could be stored");
+  return std::move(*answer);
+}
+
+Result<Ref<const Plan>> Planner::ask(const Question& question) {
+  // These flags follow from the node map, or are the same in every question, so the cache need not know them.
   weft_question fixed = question.fixed;
   if (joined_job()->crowded) fixed.flags |= WEFT_CROWDED;
   if (!settings().reproducible) fixed.flags |= WEFT_EXACT;
   const weft_question_lists lists = question.lists();
 
-  Answer answer;
-  if (static_cast<const weft_collective_calls*>(planner.calls)->plan(&fixed, &lists, take, &answer) != 0) {
-    return fail(MPI_ERR_OTHER, "the collective plugin {} made no plan: {}", name, take_plugin_explanation());
-  }
-  if (!answer.taken) return fail(MPI_ERR_NO_MEM, "the collective plugin {} gave no plan that could be stored", name);
-  auto plan = Plan::make(question, std::move(answer.steps), answer.scratch_bytes);
+  const std::string_view name = plugin_.name;
+  Result<PlannedSteps> answer = sidecar_ ? sidecar_->ask(fixed, lists) : ask_in_process(fixed, lists);
+  if (!answer) return fail(answer.error().code, "the collective plugin {} made no plan: {}", name, last_failure());
+  auto plan = Plan::make(question, std::move(answer->steps), answer->scratch_bytes);
   if (!plan) return fail(MPI_ERR_INTERN, "the collective plugin {} made a faulty plan: {}", name, last_failure());
   return plan;
+}
+
+Result<Planner*> chosen_planner() {
+  static constinit std::atomic<Planner*> chosen = nullptr;
+  Planner* planner = chosen.load(std::memory_order_acquire);
+  if (planner == nullptr) [[unlikely]] {
+    planner = WEFT_TRY(Planner::open(settings().collective, Planner::Look::as_at_start));
+    chosen.store(planner, std::memory_order_release);
+  }
+  return planner;
 }
 
 }  // namespace weft

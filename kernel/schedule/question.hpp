@@ -38,17 +38,6 @@ struct Question {
     }
     return lists;
   }
-
-  // Null stands for empty lists, which most questions have.
-  [[gnu::always_inline]] bool is(const weft_question& other, const Listed* other_listed,
-                                 const NodeMap* other_map) const {
-    return fixed.collective == other.collective && fixed.flags == other.flags && fixed.rank == other.rank &&
-           fixed.size == other.size && fixed.remote_size == other.remote_size && fixed.root == other.root &&
-           fixed.input_bytes == other.input_bytes && fixed.output_bytes == other.output_bytes &&
-           fixed.element_bytes == other.element_bytes && fixed.input_blocks == other.input_blocks &&
-           fixed.output_blocks == other.output_blocks && node_map == other_map &&
-           (other_listed == nullptr || listed == *other_listed);
-  }
 };
 
 }  // namespace weft

@@ -234,6 +234,18 @@ TEST(Operators, TiesGoToTheLowerIndex) {
   expect_location<double, double>(MPI_2DOUBLE_PRECISION);
 }
 
+TEST(Operators, OnlyWindowsReplaceAndKeep) {
+  predefine_datatypes();
+  const Datatype& type = named_type(MPI_INT);
+  for (const auto& [which, expected] : {std::pair{replace, 3}, {no_operation, 4}, {sum, 7}}) {
+    const int origin = 3;
+    int target = 4;
+    Reduction(which).resolve_for_window(type).take().accumulate(&origin, &target, 1);
+    EXPECT_EQ(target, expected);
+    EXPECT_EQ(static_cast<bool>(Reduction(which).resolve(type)), which == sum);
+  }
+}
+
 MPI_Datatype shown_type;
 std::vector<int> shown_lengths;
 

@@ -4,11 +4,12 @@
 
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 namespace weft::sidecar {
 namespace {
 
-thread_local std::string explanation = "it gave no reason";
+thread_local std::string explanation;
 
 std::string take_string(const char*& orders) {
   std::string taken = orders;
@@ -27,7 +28,7 @@ const Host::Setting& Host::setting(const weft_host* host, const std::string& nam
   return none;
 }
 
-Host::Host(const char* orders)
+Host::Host(const char* orders, const std::string& kind)
     : weft_host{
           .size = sizeof(weft_host),
           .setting_number = [](const weft_host* host, const char* name) { return setting(host, name).number; },
@@ -45,17 +46,19 @@ Host::Host(const char* orders)
     const std::string name = take_string(orders);
     settings_.emplace(name, Setting{std::stoll(take_string(orders)), take_string(orders)});
   }
-  const std::string symbol = "weft_transport_v" + std::to_string(WEFT_PLUGIN_ABI_VERSION);
+  const std::string symbol = "weft_" + kind + "_v" + std::to_string(WEFT_PLUGIN_ABI_VERSION);
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = library != nullptr ? dlsym(library, symbol.c_str()) : nullptr;
   if (entry == nullptr) throw std::runtime_error(std::string("its library cannot be loaded: ") + dlerror());
-  calls_ = static_cast<const weft_transport_calls*>(reinterpret_cast<weft_plugin_entry*>(entry)(this));
-  if (calls_ == nullptr) throw std::runtime_error("it declined to start: " + explanation);
+  calls_ = reinterpret_cast<weft_plugin_entry*>(entry)(this);
+  if (calls_ == nullptr) throw std::runtime_error("it declined to start: " + take_explanation());
 }
 
+std::string Host::take_explanation() { return explanation.empty() ? "it gave no reason" : std::exchange(explanation, {}); }
+
 weft_transport* Host::open(const weft_transport_setup& setup) const {
-  weft_transport* const transport = calls_->open(&setup);
-  if (transport == nullptr) throw std::runtime_error(explanation);
+  weft_transport* const transport = calls<weft_transport_calls>().open(&setup);
+  if (transport == nullptr) throw std::runtime_error(take_explanation());
   return transport;
 }
 

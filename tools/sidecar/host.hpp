@@ -12,10 +12,16 @@ namespace weft::sidecar {
 class Host : weft_host {
  public:
   // `orders` is as in ipc::SidecarSegment.
-  explicit Host(const char* orders);
+  Host(const char* orders, const std::string& kind);
   Host(const Host&) = delete;
 
-  const weft_transport_calls& calls() const { return *calls_; }
+  // The table that the kind's header in schemas/ defines.
+  template <class Calls>
+  const Calls& calls() const {
+    return *static_cast<const Calls*>(calls_);
+  }
+  // Takes what the plugin last passed to explain_failure on this thread.
+  static std::string take_explanation();
   weft_transport* open(const weft_transport_setup& setup) const;
 
  private:
@@ -28,7 +34,7 @@ class Host : weft_host {
 
   std::string name_;
   std::map<std::string, Setting> settings_;
-  const weft_transport_calls* calls_ = nullptr;
+  const void* calls_ = nullptr;
 };
 
 }  // namespace weft::sidecar

@@ -1,4 +1,5 @@
-// weft-sidecar runs one transport plugin for one rank, which starts it. ipc/sidecar_segment.hpp has their protocol.
+// weft-sidecar runs one plugin for one rank, which starts it. ipc/sidecar_segment.hpp has their protocol for a
+// transport, and schemas/planner_letters.hpp for a planner.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -8,8 +9,10 @@
 
 #include "ipc/segment.hpp"
 #include "ipc/socket.hpp"
+#include "schemas/planner_letters.hpp"
 #include "tools/sidecar/host.hpp"
 #include "tools/sidecar/loop.hpp"
+#include "tools/sidecar/planning.hpp"
 
 namespace weft::sidecar {
 namespace {
@@ -22,12 +25,15 @@ void note_crash(int signal) {
   raise(signal);
 }
 
-void take_signals() {
+void note_crashes() {
   struct sigaction action{};
   action.sa_handler = note_crash;
   action.sa_flags = SA_RESETHAND;
   for (const int signal : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(signal, &action, nullptr);
-  // These reach the rank's whole process group, and are the program's to act on.
+}
+
+// These reach the rank's whole process group, and are the program's to act on.
+void block_signals() {
   sigset_t blocked;
   sigemptyset(&blocked);
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2}) sigaddset(&blocked, signal);
@@ -57,8 +63,10 @@ bool answer(ipc::SidecarAnswer kind, std::string_view text) {
 }
 
 // Nothing is torn down at the end: a plugin may still use its host from an exit handler.
-[[noreturn]] void run(bool& answered) {
+[[noreturn]] void run(bool plans, bool& answered) {
   drop_inherited_files();
+  block_signals();
+  if (plans) serve_plans(take_descriptor().release());
   ipc::Segment mapping;
   if (const ipc::Descriptor file = take_descriptor(); !mapping.map(file.get(), lseek(file.get(), 0, SEEK_END))) {
     throw std::runtime_error("its sidecar cannot map shared memory");
@@ -72,10 +80,10 @@ bool answer(ipc::SidecarAnswer kind, std::string_view text) {
   setup.former_address = segment->former_address.data();
   std::vector<ipc::Descriptor> rank_eventfds(setup.lanes);
   for (ipc::Descriptor& each : rank_eventfds) each = take_descriptor();
-  take_signals();
+  note_crashes();
 
-  const Host host(segment->orders.data());
-  const weft_transport_calls& calls = host.calls();
+  const Host host(segment->orders.data(), "transport");
+  const weft_transport_calls& calls = host.calls<weft_transport_calls>();
   weft_transport* const transport = host.open(setup);
   std::deque<Ferry> ferries;
   for (std::uint32_t lane = 0; lane < setup.lanes; ++lane) {
@@ -91,10 +99,10 @@ bool answer(ipc::SidecarAnswer kind, std::string_view text) {
 }  // namespace
 }  // namespace weft::sidecar
 
-int main() {
+int main(int argc, char** argv) {
   bool answered = false;
   try {
-    weft::sidecar::run(answered);
+    weft::sidecar::run(argc > 2 && std::string_view(argv[2]) == weft::planner_letters::planner_mode, answered);
   } catch (const std::exception& failure) {
     if (answered || !weft::sidecar::answer(weft::ipc::SidecarAnswer::failed, failure.what())) {
       std::fprintf(stderr, "weft-sidecar: %s\n", failure.what());

@@ -1,4 +1,4 @@
-sidecar = executable('weft-sidecar', 'ferry.cpp', 'host.cpp', 'loop.cpp', 'main.cpp',
+sidecar = executable('weft-sidecar', 'ferry.cpp', 'host.cpp', 'loop.cpp', 'main.cpp', 'planning.cpp',
   dependencies: [ipc, dependency('dl')],
   install: true, install_dir: get_option('libexecdir') / 'weft')
 plugins += sidecar

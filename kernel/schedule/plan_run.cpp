@@ -1,0 +1,189 @@
+#include "kernel/schedule/plan_run.hpp"
+
+#include "kernel/messaging/lane.hpp"
+#include "kernel/schedule/plan_cache.hpp"
+#include "kernel/schedule/planner.hpp"
+#include "kernel/schedule/team.hpp"
+
+namespace weft {
+namespace {
+
+// Each is guarded by its lane's lock.
+struct alignas(ipc::line_pair) LaneState {
+  WorkspacePool workspaces;
+  PlanCache* plans = nullptr;
+};
+constinit std::array<LaneState, lane_count> lane_states{};
+
+constexpr unsigned bit(std::int64_t space) { return 1U << space; }
+
+[[gnu::always_inline]] inline Result<const Plan*> find_plan(const Lane& lane, Planner& planner, const Group& group,
+                                                            const weft_question& fixed, const Listed* listed) {
+  PlanCache*& plans = lane_states[lane.index].plans;
+  if (plans == nullptr) [[unlikely]]
+    plans = new PlanCache;
+  return plans->find({planner, fixed, listed, lane.remote ? group.node_map() : nullptr});
+}
+
+// Gives the total.
+Bytes outline(const auto& sizes, Bytes total, auto& outlined) {
+  if (sizes.empty()) return std::min<Bytes>(total, 1);
+  outlined.resize(sizes.size(), boost::container::default_init);
+  total = 0;
+  for (std::size_t index = 0; index < sizes.size(); ++index) total += outlined[index] = sizes[index] > 0 ? 1 : 0;
+  return total;
+}
+
+}  // namespace
+
+// Counts that change from call to call then need no new plan.
+Result<const Plan*> PlanRun::find_outline(Lane& lane, Planner& planner) const {
+  weft_question fixed = call_.asked;
+  Listed listed;
+  if (call_.lists == nullptr) {
+    fixed.input_bytes = std::min<Bytes>(fixed.input_bytes, 1);
+    fixed.output_bytes = std::min<Bytes>(fixed.output_bytes, 1);
+  } else {
+    const Listed& given = call_.lists->asked;
+    fixed.input_bytes = outline(given.input_sizes, fixed.input_bytes, listed.input_sizes);
+    fixed.output_bytes = outline(given.output_sizes, fixed.output_bytes, listed.output_sizes);
+    listed.numbers = given.numbers;
+  }
+  return find_plan(lane, planner, call_.local, fixed, &listed);
+}
+
+// Scattered data is sent from where it lies, unless the plan combines it or cuts through its elements.
+Bytes PlanRun::staging_size(weft_space space, const Buffer& given) const {
+  if (given.plain() || given.size() == 0) return 0;
+  const Plan::Use& use = plan_->use(space);
+  return use.combined || use.grain % given.layout()->size() != 0 ? whole_lines(given.size()) : 0;
+}
+
+// Puts packed copies, as far as they are needed, at `memory`.
+void PlanRun::stage(std::byte* memory) {
+  for (const weft_space space : {WEFT_INPUT, WEFT_OUTPUT}) {
+    const Buffer& given = space == WEFT_INPUT ? call_.input : call_.output;
+    if (const Bytes size = staging_size(space, given); size > 0) {
+      if (space == WEFT_INPUT || (call_.asked.flags & WEFT_IN_PLACE) != 0) given.pack(0, memory, given.size());
+      bases_[space] = std::exchange(memory, memory + size);
+    } else if (!given.plain()) {
+      packed_spaces_ &= ~bit(space);
+    }
+  }
+}
+
+Result<> PlanRun::start(Lane& lane, Planner& planner) {
+  failure_.reset();
+  const weft_question& asked = call_.asked;
+  outlined_ = call_.has_private_lengths() && planner.takes_outlines() &&
+              (asked.collective != WEFT_ALLTOALLV || (asked.flags & WEFT_IN_PLACE) == 0);
+  const Listed* listed = call_.lists != nullptr ? &call_.lists->asked : nullptr;
+  plan_ = WEFT_TRY(outlined_ ? find_outline(lane, planner) : find_plan(lane, planner, call_.local, asked, listed));
+
+  const bool stages = !outlined_ && !(call_.input.plain() && call_.output.plain());
+  const Bytes scratch_at = whole_lines(std::ssize(plan_->steps()) * Bytes{sizeof(void*)});
+  const Bytes staging_at = scratch_at + whole_lines(plan_->scratch_bytes());
+  const Bytes size =
+      staging_at + (stages ? staging_size(WEFT_INPUT, call_.input) + staging_size(WEFT_OUTPUT, call_.output) : 0);
+  workspace_ = lane_states[lane.index].workspaces.take(size);
+  if (!workspace_) [[unlikely]] {
+    plan_.reset();
+    return fail(MPI_ERR_NO_MEM, "there is no memory for {} bytes of working space", size);
+  }
+  bases_ = {workspace_->memory() + scratch_at, call_.input.address(), call_.output.address()};
+  packed_spaces_ = outlined_ ? bit(WEFT_SCRATCH) : bit(WEFT_SCRATCH) | bit(WEFT_INPUT) | bit(WEFT_OUTPUT);
+  next_ = 0;
+  if (stages) stage(workspace_->memory() + staging_at);
+  return {};
+}
+
+Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
+  if (place.space == WEFT_INPUT_BLOCK) return call_.lists->input_blocks[place.at];
+  if (place.space == WEFT_OUTPUT_BLOCK) return call_.lists->output_blocks[place.at];
+  if (length == 0) return {};
+  const Buffer& whole = place.space == WEFT_INPUT ? call_.input : call_.output;
+  if (outlined_) return whole;
+  const Datatype& type = *whole.layout();
+  return {displaced(bases_[place.space], place.at / type.size() * type.extent()), length / type.size(), type};
+}
+
+[[gnu::always_inline]] inline Buffer PlanRun::locate(const weft_place& place, Bytes length) const {
+  if ((packed_spaces_ & bit(place.space)) != 0) [[likely]]
+    return {bases_[place.space] + place.at, length};
+  return locate_elements(place, length);
+}
+
+[[gnu::always_inline]] inline Request* PlanRun::begin_transfer(Lane& lane, const weft_step& step) {
+  const Endpoint& endpoint = call_.endpoint;
+  const bool remote = step.peer >= call_.asked.size;
+  const Rank peer{remote ? step.peer - call_.asked.size : step.peer};
+  const Context context = collective_twin(endpoint.context());
+  const Tag tag{static_cast<std::int32_t>(remote ? call_.tag | Team::remote_bit : call_.tag)};
+  if (step.action == WEFT_RECEIVE) return &lane.receive(locate(step.to, step.length), {context, peer, tag});
+  const Group& group = remote ? endpoint.peers() : call_.local;
+  return lane.send(locate(step.from, step.length), group.member(peer), {context, endpoint.rank(), tag});
+}
+
+inline void PlanRun::end_transfer(Lane& lane, const weft_step& step, Request& request) {
+  if (request.size != request.buffer.size()) [[unlikely]]
+    check_length(step, request);
+  lane.release(request);
+}
+
+// Only a message that is a whole block and lands in the program's own buffer leaves the rest of it as it was.
+void PlanRun::check_length(const weft_step& step, const Request& receive) {
+  const Bytes room = receive.buffer.size();
+  const bool whole_block =
+      step.to.space == WEFT_OUTPUT_BLOCK || (step.to.space == WEFT_OUTPUT && room == call_.output.size());
+  if (call_.has_private_lengths() && whole_block && receive.size < room) return;
+  remember(length_mismatch(receive.envelope.source, receive.size, room));
+}
+
+inline void PlanRun::copy(const weft_step& step) {
+  const Buffer to = locate(step.to, step.length);
+  const Buffer from = locate(step.from, step.length);
+  weft::copy(to, from, std::min(to.size(), from.size()));
+}
+
+Progress PlanRun::advance(Lane& lane, Driver driver) {
+  const std::span steps(plan_->steps());
+  auto* const transfers = reinterpret_cast<Request**>(workspace_->memory());
+  std::size_t at = next_;
+  const auto pause = [&] { return std::exchange(next_, at) == at ? Progress::none : Progress::some; };
+  for (; at < steps.size(); ++at) {
+    const weft_step& step = steps[at];
+    if (step.action == WEFT_WAIT) {
+      Request* request = transfers[step.peer];
+      if (request == nullptr) continue;
+      if (!request->done()) return pause();
+      end_transfer(lane, steps[step.peer], *request);
+    } else if (step.action == WEFT_COMBINE) {
+      if (call_.reducer.calls_program() && driver != Driver::program) return pause();
+      const auto address = [&](const weft_place& place) { return bases_[place.space] + place.at; };
+      call_.reducer.combine(address(step.to), address(step.from), address(step.right), step.length);
+    } else if (step.action == WEFT_COPY) {
+      copy(step);
+    } else {
+      transfers[at] = begin_transfer(lane, step);
+    }
+  }
+  conclude(lane);
+  return Progress::done;
+}
+
+inline void PlanRun::conclude(Lane& lane) {
+  if (bases_[WEFT_OUTPUT] != call_.output.address() && plan_->use(WEFT_OUTPUT).written) [[unlikely]] {
+    call_.output.unpack(0, bases_[WEFT_OUTPUT], call_.output.size());
+  }
+  lane_states[lane.index].workspaces.give_back(std::move(workspace_));
+  plan_.reset();
+}
+
+// The text is kept because the thread that finishes may not be the one that advanced.
+void PlanRun::remember(Error error) {
+  if (!failure_) failure_ = std::make_unique<Failure>(Failure{error.code, last_failure()});
+}
+
+Result<> PlanRun::report_failure() const { return fail(failure_->code, "{}", std::string_view(failure_->text)); }
+
+}  // namespace weft

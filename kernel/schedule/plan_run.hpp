@@ -1,0 +1,59 @@
+// PlanRun finds the plan for a described collective, and carries it out with messages.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "kernel/request/operation.hpp"
+#include "kernel/schedule/description.hpp"
+#include "kernel/schedule/plan.hpp"
+#include "kernel/schedule/workspace.hpp"
+
+namespace weft {
+
+class Planner;
+
+// Its calls are those of an Operation, for the one that holds it. It may be started again once it is done.
+class PlanRun {
+ public:
+  // The description must outlive it.
+  explicit PlanRun(const Description& call) : call_(call) {}
+
+  Result<> start(Lane& lane, Planner& planner);
+  Progress advance(Lane& lane, Driver driver);
+  Result<> finish() const { return failure_ ? report_failure() : Result<>(); }
+
+ private:
+  struct Failure {
+    int code;
+    std::string text;
+  };
+
+  Result<const Plan*> find_outline(Lane& lane, Planner& planner) const;
+  Bytes staging_size(weft_space space, const Buffer& given) const;
+  void stage(std::byte* memory);
+  Buffer locate(const weft_place& place, Bytes length) const;
+  Buffer locate_elements(const weft_place& place, Bytes length) const;
+  Request* begin_transfer(Lane& lane, const weft_step& step);
+  void end_transfer(Lane& lane, const weft_step& step, Request& request);
+  void copy(const weft_step& step);
+  [[gnu::cold]] void check_length(const weft_step& step, const Request& receive);
+  void remember(Error error);
+  [[gnu::cold]] Result<> report_failure() const;
+  void conclude(Lane& lane);
+
+  const Description& call_;
+  // The first one. The plan goes on regardless, so that the other ranks are not left waiting.
+  std::unique_ptr<Failure> failure_;
+
+  // From a start until it is done. The workspace begins with the request of each step.
+  Ref<const Plan> plan_;
+  Workspace::Pointer workspace_;
+  std::array<std::byte*, WEFT_OUTPUT + 1> bases_;
+  unsigned packed_spaces_;  // a bit for each space that is one run of bytes from its base
+  bool outlined_;           // the plan is for blocks of any length, and each step covers a whole one
+  std::size_t next_;
+};
+
+}  // namespace weft
