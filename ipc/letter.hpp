@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "ipc/clock.hpp"
+#include "ipc/timer.hpp"
 
 namespace weft::ipc {
 

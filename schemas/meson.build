@@ -27,7 +27,6 @@ install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descrip
 install_headers('active_messages.h', 'heap.h', subdir: 'weft/schemas')
 install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
-install_headers('plugin.h', 'collective.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}

@@ -38,7 +38,7 @@ NodeMap::NodeMap(const Members& members, const Job& job) {
   } else {
     DistributionBuilder builder;
     // Processes of different jobs share no memory, and do not know how the others' jobs are placed.
-    const bool one_job = all_belong_to(job.self.job, members);
+    one_job = all_belong_to(job.self.job, members);
     if (!one_job) builder.deal(0, members.size(), 1, members.size());
     for (int index = 0; index < members.run_count(); ++index) {
       const Run& run = members.run(index);

@@ -24,6 +24,7 @@ class NodeMap : public Object {
   const std::vector<std::int32_t>& listed() const;
 
   Distribution distribution;
+  bool one_job = true;          // all members belong to this process's job
   int own_node = -1;            // if no member is on this process's node
   std::vector<int> neighbours;  // the ranks on that node, in order
 

@@ -38,7 +38,8 @@ Result<std::vector<TransportChoice>> find_transports(std::string_view request) {
     }
     const auto shared = std::make_shared<const Plugin>(plugin);
     for (const Placement placement : {Placement::in_process, Placement::sidecar}) {
-      if (!allows(plugin, name_of(placement)) || (!placed.placement.empty() && placed.placement != name_of(placement))) continue;
+      if (!allows(plugin, name_of(placement)) || (!placed.placement.empty() && placed.placement != name_of(placement)))
+        continue;
       const TransportChoice choice{shared, placement};
       // A version in an earlier folder hides the same in a later one.
       if (std::ranges::count(choices, choice.title(), &TransportChoice::title) == 0) choices.push_back(choice);

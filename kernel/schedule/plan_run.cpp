@@ -22,7 +22,7 @@ constexpr unsigned bit(std::int64_t space) { return 1U << space; }
   PlanCache*& plans = lane_states[lane.index].plans;
   if (plans == nullptr) [[unlikely]]
     plans = new PlanCache;
-  return plans->find({planner, fixed, listed, lane.remote ? group.node_map() : nullptr});
+  return plans->find({planner, fixed, listed, group.node_map()});
 }
 
 // Gives the total.

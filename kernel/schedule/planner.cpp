@@ -30,6 +30,9 @@ struct Planners {
   std::deque<Planner> all;
 };
 
+// Every rank of the group must come to the same answer, and none knows how crowded another job is.
+bool all_are_crowded(const NodeMap* nodes) { return joined_job()->crowded && (nodes == nullptr || nodes->one_job); }
+
 // No exception may unwind through the plugin.
 void take(void* asker, const weft_step* steps, std::int64_t step_count, std::int64_t scratch_bytes) try {
   if (step_count >= 0) *static_cast<std::optional<PlannedSteps>*>(asker) = {{steps, steps + step_count}, scratch_bytes};
@@ -61,7 +64,8 @@ Result<Planner*> Planner::open(std::string_view request, Look look) {
     opened = &planners.find(plugin, placed.placement == "sidecar" || !allows(plugin, "in_process"));
     return opened->start();
   };
-  WEFT_TRY(choose_plugin("collective", placed.name, look == Look::afresh ? fresh : installed_plugins(), objection, start));
+  WEFT_TRY(
+      choose_plugin("collective", placed.name, look == Look::afresh ? fresh : installed_plugins(), objection, start));
   return opened;
 }
 
@@ -87,9 +91,10 @@ Result<PlannedSteps> Planner::ask_in_process(const weft_question& fixed, const w
 Result<Ref<const Plan>> Planner::ask(const Question& question) {
   // These flags follow from the node map, or are the same in every question, so the cache need not know them.
   weft_question fixed = question.fixed;
-  if (joined_job()->crowded) fixed.flags |= WEFT_CROWDED;
+  if (all_are_crowded(question.node_map.get())) fixed.flags |= WEFT_CROWDED;
   if (!settings().reproducible) fixed.flags |= WEFT_EXACT;
-  const weft_question_lists lists = question.lists();
+  weft_question_lists lists = question.lists();
+  if (question.node_map && !has_capability(plugin_, "node_blocks")) lists.nodes = question.node_map->listed().data();
 
   const std::string_view name = plugin_.name;
   Result<PlannedSteps> answer = sidecar_ ? sidecar_->ask(fixed, lists) : ask_in_process(fixed, lists);

@@ -26,9 +26,13 @@ struct Question {
   Listed listed;
   Ref<const NodeMap> node_map;  // null on one node. Compared by identity
 
+  // All but `nodes`, which is as long as the group.
   weft_question_lists lists() const {
     weft_question_lists lists{};
-    if (node_map) lists.nodes = node_map->listed().data();
+    if (node_map) {
+      lists.node_blocks = node_map->distribution.blocks().data();
+      lists.node_block_count = std::ssize(node_map->distribution.blocks());
+    }
     if (fixed.input_blocks > 0) lists.input_sizes = listed.input_sizes.data();
     if (fixed.output_blocks > 0) lists.output_sizes = listed.output_sizes.data();
     if (fixed.collective == WEFT_REDUCE_SCATTER) lists.shares = listed.numbers.data();

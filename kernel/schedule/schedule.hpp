@@ -29,7 +29,8 @@ class Schedule final : public Operation {
     if (root == no_process) {
       bystander_ = true;
     } else {
-      call_.asked.root = number(root) == MPI_ROOT ? call_.asked.rank : number(root) + (call_.asked.remote_size > 0 ? call_.asked.size : 0);
+      call_.asked.root = number(root) == MPI_ROOT ? call_.asked.rank
+                                                  : number(root) + (call_.asked.remote_size > 0 ? call_.asked.size : 0);
     }
     return call_.asked.root == call_.asked.rank;
   }
@@ -51,10 +52,12 @@ class Schedule final : public Operation {
 
   // The block that a rank of an intracommunicator has for itself in a buffer with one for each rank.
   Bytes own_input_size() const {
-    return call_.asked.input_blocks > 0 ? call_.lists->input_blocks[call_.asked.rank].size() : call_.input.size() / call_.asked.size;
+    return call_.asked.input_blocks > 0 ? call_.lists->input_blocks[call_.asked.rank].size()
+                                        : call_.input.size() / call_.asked.size;
   }
   Bytes own_output_size() const {
-    return call_.asked.output_blocks > 0 ? call_.lists->output_blocks[call_.asked.rank].size() : call_.output.size() / call_.asked.size;
+    return call_.asked.output_blocks > 0 ? call_.lists->output_blocks[call_.asked.rank].size()
+                                         : call_.output.size() / call_.asked.size;
   }
 
   // Makes this rank expect from itself only the `sent` bytes, if it may receive less than it has room for.

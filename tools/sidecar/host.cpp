@@ -54,7 +54,9 @@ Host::Host(const char* orders, const std::string& kind)
   if (calls_ == nullptr) throw std::runtime_error("it declined to start: " + take_explanation());
 }
 
-std::string Host::take_explanation() { return explanation.empty() ? "it gave no reason" : std::exchange(explanation, {}); }
+std::string Host::take_explanation() {
+  return explanation.empty() ? "it gave no reason" : std::exchange(explanation, {});
+}
 
 weft_transport* Host::open(const weft_transport_setup& setup) const {
   weft_transport* const transport = calls<weft_transport_calls>().open(&setup);
