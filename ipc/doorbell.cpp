@@ -13,7 +13,7 @@ void Doorbell::sleep(std::uint32_t ticket, Topics topics, Nanoseconds at_most) {
   syscall(SYS_futex, &word_, FUTEX_WAIT_BITSET, ticket, &deadline, nullptr, std::uint32_t{topics});
 }
 
-void Doorbell::wake(Topics topics) {
+void Doorbell::wake(Topics topics) noexcept {
   constexpr std::uint32_t one_ring = 1U << (sizeof(Topics) * CHAR_BIT);
   std::uint32_t word = word_.load(std::memory_order_relaxed);
   do {

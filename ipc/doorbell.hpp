@@ -14,7 +14,7 @@ class Doorbell {
  public:
   using Topics = std::uint8_t;
 
-  void ring(Topics topics) {
+  [[gnu::always_inline]] void ring(Topics topics) {
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if ((word_.load(std::memory_order_relaxed) & topics) != 0) [[unlikely]] {
       wake(topics);
@@ -28,7 +28,7 @@ class Doorbell {
   Topics armed() const { return word_.load(std::memory_order_acquire); }
 
  private:
-  void wake(Topics topics);
+  void wake(Topics topics) noexcept;
 
   std::atomic<std::uint32_t> word_;  // the armed topics, and above them a count of rings
 };

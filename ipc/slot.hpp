@@ -47,7 +47,7 @@ struct Cell {
 
   explicit operator bool() const { return slot != nullptr; }
 
-  void publish(std::uint8_t label) {
+  [[gnu::always_inline]] void publish(std::uint8_t label) {
     heading.set_label(label);
     // The heading is written last: a reader that sees it also sees the body and the payload.
     slot->heading.store(heading, std::memory_order_release);

@@ -1,5 +1,7 @@
 #include "kernel/datatype/datatype.hpp"
 
+#include <climits>
+
 #include "ipc/copy.hpp"
 #include "kernel/datatype/derivation.hpp"
 
@@ -24,6 +26,13 @@ Datatype::~Datatype() {
     derivation_ = std::move(first->next_to_destroy);
   }
   doomed = nullptr;
+}
+
+void Datatype::commit() {
+  if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= INT_MAX) {
+    plain_size_.store(size_, std::memory_order_relaxed);
+  }
+  committed_.store(true, std::memory_order_relaxed);
 }
 
 void Datatype::pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const {

@@ -41,6 +41,8 @@ class Datatype : public Object {
   bool committed() const { return committed_.load(std::memory_order_relaxed); }
   // Whether `count` elements are one run of bytes, in order, from the true lower bound.
   bool contiguous(Count count) const { return count <= contiguous_up_to_; }
+  // The size, if the type is committed and small and any number of elements is one run from offset 0. Otherwise 0.
+  Bytes plain_size() const { return plain_size_.load(std::memory_order_relaxed); }
 
   // Copy `length` bytes of the packed form of the elements at `base`, from any `offset` in it.
   void pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const;
@@ -61,7 +63,7 @@ class Datatype : public Object {
   const Datatype& original() const { return twin_ ? *members()[0].type : *this; }
 
   // The copy program is made with the type, so this only allows its use.
-  void commit() { committed_.store(true, std::memory_order_relaxed); }
+  void commit();
   // Whether the library owns the type: it is named, or stands for a Fortran kind.
   bool permanent() const { return permanent_; }
 
@@ -77,6 +79,7 @@ class Datatype : public Object {
   Bytes extent_ = 0;
   Bytes true_lower_bound_ = 0;
   Count contiguous_up_to_ = 0;
+  std::atomic<std::uint32_t> plain_size_ = 0;
   std::atomic<bool> committed_ = false;
   bool permanent_ = false;
   bool twin_ = false;

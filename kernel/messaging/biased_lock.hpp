@@ -53,7 +53,7 @@ class BiasedLock {
     std::atomic<bool> inside = false;
   };
 
-  Seat* sit() {
+  [[gnu::always_inline]] Seat* sit() {
     Seat* seat = favoured_.load(std::memory_order_acquire);
     if (seat == nullptr || seat->thread != __builtin_thread_pointer()) return nullptr;
     seat->inside.store(true, std::memory_order_relaxed);

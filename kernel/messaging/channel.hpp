@@ -46,10 +46,13 @@ class Channel {
   }
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
     if (!writer_ && remote_ != nullptr) return publish_remotely(cell, label);
+    publish_locally(cell, label);
+  }
+  [[gnu::always_inline]] void publish_locally(ipc::Cell cell, std::uint8_t label) {
     cell.publish(label);
     notify();
   }
-  void notify() { presence_->doorbell.ring(topic_); }
+  [[gnu::always_inline]] void notify() { presence_->doorbell.ring(topic_); }
 
   // No longer a message than this goes eagerly.
   Bytes eager_limit() const;

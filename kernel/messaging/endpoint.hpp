@@ -4,6 +4,7 @@
 #include "kernel/error/scope.hpp"
 #include "kernel/group/group.hpp"
 #include "kernel/messaging/envelope.hpp"
+#include "kernel/messaging/routes.hpp"
 #include "kernel/messaging/send_buffer.hpp"
 
 namespace weft {
@@ -39,6 +40,7 @@ class Endpoint : public ErrorScope {
     return true;
   }
 
+  Routes routes;
   AttachedBuffer attached_buffer;
 
  private:

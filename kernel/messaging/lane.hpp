@@ -33,6 +33,7 @@ class alignas(ipc::line_pair) Lane {
   Request& receive(const Buffer& into, Envelope pattern);
   void release(Request& request) {
     request.layout.reset();
+    request.message = nullptr;
     requests.give_back(request);
   }
 

@@ -11,6 +11,15 @@ constexpr int tries_for_room = 150;
 // About 2 µs, during which no other channel is served.
 constexpr int looks_for_reply = 64;
 
+[[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
+  Lane& lane = endpoint.lane();
+  Channel& channel = lane.channel(endpoint.peers().member(to));
+  if (lane.node.holds(channel.peer())) {
+    endpoint.routes.remember(to, channel, std::min(endpoint.peers().size(), lane.node.size()));
+  }
+  return channel;
+}
+
 bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   if (from == no_process) {
     describe(status, no_process, any_tag, 0);
@@ -36,7 +45,8 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
   if (to == no_process) return nullptr;
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
-  Channel& channel = lane.channel(endpoint.peers().member(to));
+  Channel* known = endpoint.routes.find(to);
+  Channel& channel = known != nullptr ? *known : find_route(endpoint, to);
   if (mode == SendMode::standard) {
     for (int tries = 0; channel.backlog.empty(); ++tries, ipc::relax()) {
       if (send_whole(channel, from, envelope_of(endpoint, tag))) return nullptr;
@@ -91,7 +101,7 @@ bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request**
 
 void receive_taken(Request& taken, const Buffer& into) {
   const std::lock_guard lock(*taken.lane);
-  Message& message = *taken.message;
+  Message& message = *std::exchange(taken.message, nullptr);
   taken.flags.kind = Request::Kind::receive;
   taken.envelope = message.envelope;
   aim(taken, into);

@@ -13,18 +13,11 @@ namespace weft {
 
 inline Envelope envelope_of(const Endpoint& endpoint, Tag tag) { return {endpoint.context(), endpoint.rank(), tag}; }
 
-// send_at_once where it is known to need no call, and so next to no stores: a processor overlaps the misses of only as
-// many messages as its store buffer holds.
+// Declines a rank that is not valid.
 [[gnu::always_inline]] inline bool send_tiny(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
-  if (from.size() > tiny_limit || !from.plain() || to == no_process) return false;
-  const Bytes size = from.size();
-  Lane& lane = endpoint.lane();
-  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    Channel* channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(to)));
-    if (channel == nullptr || !channel->has_ring() || !channel->backlog.empty() || channel->congested()) return false;
-    const ipc::Cell cell = channel->claim_in_ring(0);
-    if (cell) publish_tiny(*channel, cell, Buffer(from.address(), size), envelope_of(endpoint, tag));
-    return static_cast<bool>(cell);
+  return is_tiny(from) && endpoint.lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+    Channel* channel = endpoint.routes.find(to);
+    return channel != nullptr && send_tiny(*channel, from, envelope_of(endpoint, tag));
   });
 }
 
@@ -38,8 +31,7 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
                                                  SendMode mode = SendMode::standard,
                                                  Blocking blocking = Blocking::yes) {
   if (mode == SendMode::standard && send_tiny(endpoint, from, to, tag)) return nullptr;
-  // A copy, so that the caller's need not be in memory on the way above.
-  return post_any_send(endpoint, Buffer(from), to, tag, mode, blocking);
+  return post_any_send(endpoint, from, to, tag, mode, blocking);
 }
 
 // Needs the lock. As start_receive, but the source may be no_process.
@@ -64,8 +56,7 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 // Waits for a request that is not persistent, and releases it. `status` may be null.
 Result<> conclude(Request& request, Status* status);
 
-[[gnu::always_inline]] inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
-                                            SendMode mode = SendMode::standard) {
+inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode = SendMode::standard) {
   Request* request = post_send(endpoint, from, to, tag, mode);
   return request == nullptr ? Result<>{} : conclude(*request, nullptr);
 }

@@ -50,7 +50,7 @@ void settle(Lane& lane, Message& message) {
   lane.release(filler);
 }
 
-void drop(Lane& lane, Message& message) {
+[[gnu::always_inline]] inline void drop(Lane& lane, Message& message) {
   if (message.state == State::stored) delete[] message.payload;
   if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
   lane.messages.free(&message);
@@ -112,12 +112,19 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
   drop(lane, message);
 }
 
-[[gnu::flatten]] bool match_kept(Lane& lane, Request& receive, Envelope pattern) {
+void match_or_post(Lane& lane, Request& receive, Envelope pattern) {
   Message* message = lane.kept.find(pattern);
-  if (message == nullptr) return false;
+  if (message == nullptr) return post(lane, receive, pattern);
+  if (message->state == State::tiny) [[likely]] {
+    // What hand_over comes to for a message with no sender to tell.
+    lane.kept.remove(*message);
+    if (lane.remote) lane.remote->board().note_receiving();
+    deliver(lane, receive, message->envelope, message->bytes, message->size);
+    return drop(lane, *message);
+  }
+  receive.envelope = pattern;
   take_message(lane, *message);
   hand_over(lane, *message, receive);
-  return true;
 }
 
 void cancel_receive(Lane& lane, Request& receive) {

@@ -11,7 +11,6 @@ namespace weft {
   receive.buffer.assign(into);
   if (into.layout() != nullptr) receive.layout = into.layout();
   receive.size = 0;
-  receive.message = nullptr;
 }
 
 [[gnu::always_inline]] inline Request& make_receive(Lane& lane, const Buffer& into) {
@@ -25,14 +24,18 @@ void take_message(Lane& lane, Message& message);
 // Gives a message that was taken to its receive.
 void hand_over(Lane& lane, Message& message, Request& receive);
 
-// Gives the receive the oldest kept message that matches. Says whether there was one.
-bool match_kept(Lane& lane, Request& receive, Envelope pattern);
-
-[[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive, Envelope pattern) {
+// No kept message may match.
+[[gnu::always_inline]] inline void post(Lane& lane, Request& receive, Envelope pattern) {
   receive.envelope = pattern;
-  if (!lane.kept.empty() && match_kept(lane, receive, pattern)) return;
   receive.stage = Request::Stage::posted;
   lane.posted.post(receive);
+}
+
+// Gives the receive the oldest kept message that matches, or else posts it.
+void match_or_post(Lane& lane, Request& receive, Envelope pattern);
+
+[[gnu::always_inline]] inline void start_receive(Lane& lane, Request& receive, Envelope pattern) {
+  lane.kept.empty() ? post(lane, receive, pattern) : match_or_post(lane, receive, pattern);
 }
 
 // Completes a receive with a whole message, of which it stores only what fits.

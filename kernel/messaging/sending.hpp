@@ -8,12 +8,17 @@ namespace weft {
 // No longer than this goes as one frame, whatever the channel.
 constexpr Bytes single_frame_limit = ipc::Inbox::largest_payload;
 
-[[gnu::always_inline]] inline void publish_tiny(Channel& channel, ipc::Cell cell, const Buffer& from,
-                                                Envelope envelope) {
+// Gives the frame's label.
+[[gnu::always_inline]] inline std::uint8_t fill_tiny(ipc::Cell cell, const Buffer& from, Envelope envelope) {
   auto& frame = body_of<EagerFrame>(cell);
   from.pack(0, frame.bytes, from.size());
   frame.envelope = envelope;
-  channel.publish(cell, static_cast<std::uint8_t>(from.size()));
+  return static_cast<std::uint8_t>(from.size());
+}
+
+[[gnu::always_inline]] inline void publish_tiny(Channel& channel, ipc::Cell cell, const Buffer& from,
+                                                Envelope envelope) {
+  channel.publish(cell, fill_tiny(cell, from, envelope));
 }
 
 inline bool goes_whole(const Channel& channel, const Buffer& from) {
@@ -44,6 +49,20 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
 // The fast path of a standard send, which needs no request. Says whether the message has left.
 [[gnu::always_inline]] inline bool send_at_once(Channel& channel, const Buffer& from, Envelope envelope) {
   return channel.backlog.empty() && send_whole(channel, from, envelope);
+}
+
+inline bool is_tiny(const Buffer& from) { return from.size() <= tiny_limit && from.plain(); }
+
+// send_at_once where it is known to need no call, and so next to no stores: a processor overlaps the misses of only as
+// many messages as its store buffer holds.
+[[gnu::always_inline]] inline bool send_tiny(Channel& channel, const Buffer& from, Envelope envelope) {
+  if (!is_tiny(from)) return false;
+  const Buffer plain(from.address(), from.size());
+  if (!channel.has_ring() || !channel.backlog.empty() || channel.congested()) return false;
+  const ipc::Cell cell = channel.claim_in_ring(0);
+  if (!cell) return false;
+  channel.publish_locally(cell, fill_tiny(cell, plain, envelope));
+  return true;
 }
 
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);

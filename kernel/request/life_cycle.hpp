@@ -25,13 +25,21 @@ inline void discard(Lane& lane, Request& request) {
   if (endpoint != nullptr) endpoint->unpin();
 }
 
-// Releases a receive that went well, if that takes no call. Says whether it did.
+// These two retire a request that is done and went well, if that takes no call. They say whether they did.
+
 [[gnu::always_inline]] inline bool release_if_plain(Lane& lane, Request& request) {
-  if (!request.done() || !request.flags.are_only(Request::Kind::receive)) return false;
-  if (request.size > request.buffer.size() || request.layout || request.endpoint == nullptr) return false;
-  if (!request.endpoint->unpin_unless_last()) return false;
+  if (!request.flags.are({Request::Kind::receive}) || request.size > request.buffer.size()) return false;
+  if (request.layout || request.endpoint == nullptr || !request.endpoint->unpin_unless_last()) return false;
   request.endpoint = nullptr;
   lane.requests.give_back(request);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool deactivate_if_plain(Request& request) {
+  const bool plain = request.flags.are({.kind = Request::Kind::receive, .persistent = true}) ||
+                     request.flags.are({.kind = Request::Kind::send, .persistent = true});
+  if (!plain || request.size > request.buffer.size()) return false;
+  request.flags.inactive = true;
   return true;
 }
 

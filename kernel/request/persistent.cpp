@@ -14,7 +14,7 @@ Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
   return request.handle;
 }
 
-Result<> restart(Request& request) {
+[[gnu::noinline]] Result<> restart(Request& request) {
   const bool sends = request.flags.kind == Request::Kind::send;
   const bool buffered = sends && request.flags.mode == SendMode::buffered;
   if (buffered) WEFT_TRY(send_buffered(*request.endpoint, request.buffer, request.peer, request.tag));
@@ -37,6 +37,25 @@ Result<> restart(Request& request) {
   return {};
 }
 
+// The same for a receive with nothing kept and for a tiny send. Says whether it was one of those.
+[[gnu::always_inline]] inline bool restart_at_once(Request& request) {
+  using enum Request::Kind;
+  Lane& lane = *request.lane;
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    if (request.flags.are({.kind = receive, .persistent = true, .inactive = true})) {
+      if (request.peer == no_process || !lane.kept.empty()) return false;
+      request.set_done(false);
+      request.size = 0;
+      post(lane, request, {request.endpoint->context(), request.peer, request.tag});
+    } else if (!request.flags.are({.kind = send, .persistent = true, .inactive = true}) || request.peer == no_process ||
+               !send_tiny(*request.channel, request.buffer, request.envelope)) {
+      return false;
+    }
+    request.flags = {.kind = request.flags.kind, .persistent = true};
+    return true;
+  });
+}
+
 }  // namespace
 
 Handle prepare_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode) {
@@ -52,6 +71,7 @@ Handle prepare_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag ta
 }
 
 Result<> start(Request& request) {
+  if (restart_at_once(request)) return {};
   const Result<> started = restart(request);
   if (!started) blame(*request.endpoint);
   return started;

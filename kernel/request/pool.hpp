@@ -33,6 +33,8 @@ class RequestPool {
     return pages_[handles::page_of(index)].load(std::memory_order_relaxed)[handles::place_of(index)];
   }
 
+  bool has_spare() const { return free_ != nullptr; }
+
   [[gnu::always_inline]] Request& take(Lane& lane, Request::Kind kind) {
     if (free_ == nullptr) [[unlikely]] {
       grow(lane);

@@ -47,9 +47,7 @@ struct alignas(ipc::cache_line) Request {
     bool cancelled = false;
     bool direct = false;  // a receive that asks for direct copies; a send that lends its buffer to a link
 
-    bool are_only(Kind wanted) const {
-      return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(Flags{wanted});
-    }
+    bool are(Flags other) const { return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other); }
   };
 
   bool done() const { return done_.load(std::memory_order_acquire); }
@@ -95,7 +93,7 @@ struct alignas(ipc::cache_line) Request {
   std::int32_t children;  // an operation's requests that are not done
   union {
     Operation* operation;
-    Message* message;  // the one that a Kind::message holds, or that a receive fills; else null in a receive
+    Message* message;  // the one that a Kind::message holds, or that a receive fills; else null, also when free
   };
   Rank peer;  // as a persistent send or receive was given them
   Tag tag;

@@ -13,6 +13,8 @@ def wrappers(topic: str, calls: list[Call]) -> str:
     if not implemented:
         return _NOTICE.format(topic) + "\n"
     headers = {"kernel/api/c/wrapper.hpp", f"kernel/api/mpi/{topic}.hpp"}
+    if any(call.shortcut for call in implemented):
+        headers.add(f"kernel/api/mpi/{topic}_shortcuts.hpp")
     for parameter in (parameter for call in implemented for parameter in call.parameters):
         if parameter.kind.family is Family.CALLBACK:
             headers.add("kernel/api/c/callbacks.hpp")
@@ -22,9 +24,18 @@ def wrappers(topic: str, calls: list[Call]) -> str:
     lines += ["", "using namespace weft;", "using namespace weft::c;"]
     for call in implemented:
         body = _plain_body(call) if call.returns else _guarded_body(call)
-        lines += ["", signature(call, f"PMPI_{call.name}") + " {", *(f"  {line}" for line in body), "}"]
+        if call.shortcut:
+            # A function of its own, so that the shortcut keeps its values in registers.
+            lines += _function("[[gnu::noinline]] static " + signature(call, f"checked_{call.name}"), body)
+            names = ", ".join(parameter.name for parameter in call.declared)
+            body = [f"return mpi::shortcut::{call.entry_point}({names}) ? MPI_SUCCESS : checked_{call.name}({names});"]
+        lines += _function(signature(call, f"PMPI_{call.name}"), body)
         lines.append(f"WEFT_WEAK_ALIAS(MPI_{call.name});")
     return "\n".join(lines) + "\n"
+
+
+def _function(head: str, body: list[str]) -> list[str]:
+    return ["", head + " {", *(f"  {line}" for line in body), "}"]
 
 
 def _plain_body(call: Call) -> list[str]:

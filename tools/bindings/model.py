@@ -45,6 +45,7 @@ class Call:
     returns: Kind | None = None  # None for an error code
     variadic: bool = False
     tells_large: bool = False
+    shortcut: bool = False
     form: Form | None = None  # set if the entry point serves all three
     large: bool = False  # this is a large-count twin
 
@@ -82,8 +83,9 @@ class Call:
         )
         hints = Parameter("info", KINDS["hints"])
         request = Parameter("request", KINDS["request"], Direction.RESULT)
-        yield replace(self, name=f"I{self.name.lower()}", parameters=(*kept, request), form=Form.NONBLOCKING)
-        yield replace(self, name=f"{self.name}_init", parameters=(*kept, hints, request), form=Form.PERSISTENT)
+        other = replace(self, shortcut=False)
+        yield replace(other, name=f"I{self.name.lower()}", parameters=(*kept, request), form=Form.NONBLOCKING)
+        yield replace(other, name=f"{self.name}_init", parameters=(*kept, hints, request), form=Form.PERSISTENT)
 
 
 @dataclass(frozen=True)

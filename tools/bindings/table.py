@@ -10,7 +10,7 @@ from .model import Api, Call, Constants, Direction, Form, Parameter
 
 _CALL = re.compile(
     r"(?P<mark>[-+]|callback) (?P<name>\w+)\((?P<parameters>.*)\)"
-    r"(?: -> (?P<returns>\w+))?(?: = (?P<entry>\w+))?(?P<options>(?: forms| tells_large)*)"
+    r"(?: -> (?P<returns>\w+))?(?: = (?P<entry>\w+))?(?P<options>(?: forms| tells_large| shortcut)*)"
 )
 _PARAMETER = re.compile(
     r"(?:(?P<direction>out|inout|result|freed) )?"
@@ -103,6 +103,7 @@ def _call(entry: str, kinds: Kinds) -> Call:
         returns=_kind(match["returns"], kinds) if match["returns"] else None,
         variadic="..." in texts,
         tells_large="tells_large" in match["options"],
+        shortcut="shortcut" in match["options"],
         form=Form.BLOCKING if "forms" in match["options"] else None,
     )
     _validate(call)

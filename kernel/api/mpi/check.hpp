@@ -47,6 +47,19 @@ struct BufferNames {
   const char* type;
 };
 
+// MPI_BOTTOM and MPI_IN_PLACE are the addresses 0 and 1, so one comparison rules out both.
+inline bool is_ordinary(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) > reinterpret_cast<std::uintptr_t>(MPI_IN_PLACE);
+}
+
+// For shortcuts: the size of a valid buffer that is one run of bytes from its address. Negative for any other.
+[[gnu::always_inline]] inline Bytes plain_size(const void* address, Count count, MPI_Datatype type) {
+  const Datatype* found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
+  if (found == nullptr || count < 0 || count > INT_MAX || !is_ordinary(address)) return -1;
+  const Bytes unit = found->plain_size();
+  return unit > 0 ? count * unit : -1;
+}
+
 // A buffer as the program gave it. A collective checks it only on the ranks where it counts.
 struct RawBuffer {
   const void* address;
@@ -59,9 +72,8 @@ struct RawBuffer {
   [[gnu::always_inline]] Result<Buffer> check() const {
     const Datatype* found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
     Bytes size = 0;
-    // MPI_BOTTOM and MPI_IN_PLACE are the addresses 0 and 1, so one comparison rules out both.
     if (found != nullptr && found->committed() && count >= 0 && !__builtin_mul_overflow(count, found->size(), &size) &&
-        reinterpret_cast<std::uintptr_t>(address) > reinterpret_cast<std::uintptr_t>(MPI_IN_PLACE)) [[likely]] {
+        is_ordinary(address)) [[likely]] {
       return Buffer(address, count, *found);
     }
     const Datatype* checked = WEFT_TRY(check_slowly(address, count, type, names));
@@ -159,12 +171,15 @@ inline Result<Tag> tag(int value, const char* name) {
 
 inline Result<Tag> any_tag(int value, const char* name) { return value == MPI_ANY_TAG ? Tag{value} : tag(value, name); }
 
+[[gnu::always_inline]] inline bool is_peer(int value, const auto& scope) {
+  return static_cast<unsigned>(value) < static_cast<unsigned>(scope.peers().size());
+}
+
 // `value` names one of the peers of `scope`, or is one of `Sentinels`.
 template <int... Sentinels>
 [[gnu::always_inline]] inline Result<Rank> peer(int value, const auto& scope, int error_class, const char* name) {
-  const int size = scope.peers().size();
-  if (static_cast<unsigned>(value) < static_cast<unsigned>(size) || ((value == Sentinels) || ...)) return Rank{value};
-  return no_such_rank(error_class, value, size, name);
+  if (is_peer(value, scope) || ((value == Sentinels) || ...)) return Rank{value};
+  return no_such_rank(error_class, value, scope.peers().size(), name);
 }
 
 Result<Rank> rank(int value, const auto& scope, const char* name) { return peer(value, scope, MPI_ERR_RANK, name); }

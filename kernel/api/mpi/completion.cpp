@@ -146,18 +146,24 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
   return harvest.outcome();
 }
 
-// Retires the leading requests that need nothing but their release, under one hold of the lane. Gives their number.
+// Retires the leading requests for which that is simple, under one hold of the lane. Gives their number.
 template <bool WithStatuses>
-[[gnu::noinline]] std::size_t release_plain(Lane& lane, Requests requests, Status* status) {
+[[gnu::noinline]] std::size_t retire_plain(Lane& lane, Requests requests, Status* status) {
   MPI_Request* next = requests.data();
   lane.mutex.if_favoured([&] {
-    for (; next != requests.data() + requests.size(); *next++ = MPI_REQUEST_NULL) {
+    for (; next != requests.data() + requests.size(); ++next) {
       if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) {
+        *next = MPI_REQUEST_NULL;
         if constexpr (WithStatuses) *status++ = empty_status;
         continue;
       }
       Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(*next));
-      if (request == nullptr || request->lane != &lane || !release_if_plain(lane, *request)) break;
+      if (request == nullptr || request->lane != &lane || !request->done()) break;
+      if (release_if_plain(lane, *request)) {
+        *next = MPI_REQUEST_NULL;
+      } else if (!deactivate_if_plain(*request)) {
+        break;
+      }
       // The lane is still held, so nothing has taken the request again.
       if constexpr (WithStatuses) describe(status++, request->envelope.source, request->envelope.tag, request->size);
     }
@@ -176,11 +182,11 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
       if (held.request != nullptr && !harvest.failed()) {
         Lane& lane = *held.request->lane;
         const Requests rest = requests.subspan(at);
-        const std::size_t released = statuses == nullptr ? release_plain<false>(lane, rest, nullptr)
-                                                         : release_plain<true>(lane, rest, statuses + at);
-        harvest.add_successes(released);
-        if (released > 0) {
-          at += released - 1;
+        const std::size_t retired = statuses == nullptr ? retire_plain<false>(lane, rest, nullptr)
+                                                        : retire_plain<true>(lane, rest, statuses + at);
+        harvest.add_successes(retired);
+        if (retired > 0) {
+          at += retired - 1;
           continue;
         }
       }

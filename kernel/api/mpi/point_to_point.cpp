@@ -2,10 +2,13 @@
 
 #include "kernel/messaging/buffered_send.hpp"
 #include "kernel/messaging/exchange.hpp"
+#include "kernel/messaging/point_to_point.hpp"
 #include "kernel/request/persistent.hpp"
 
 namespace weft::mpi {
 namespace {
+
+Handle handle_of(const Request* send) { return send == nullptr ? RequestPool::finished_send : send->handle; }
 
 MPI_Message message_of(const Request* taken) {
   return taken == nullptr ? MPI_MESSAGE_NO_PROC : from_handle<MPI_Message>(taken->handle);
@@ -28,11 +31,17 @@ Result<Request*> receive_message(const Buffer& into, MPI_Message& message) {
 
 }  // namespace
 
+Result<> send(const Buffer& from, Rank to, Tag tag, Communicator& comm) { return weft::send(comm, from, to, tag); }
+
 Result<> ssend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
   return weft::send(comm, from, to, tag, SendMode::synchronous);
 }
 
 Result<> bsend(const Buffer& from, Rank to, Tag tag, Communicator& comm) { return send_buffered(comm, from, to, tag); }
+
+Result<Handle> isend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
+  return handle_of(post_send(comm, from, to, tag, SendMode::standard, Blocking::no));
+}
 
 Result<Handle> issend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
   return handle_of(post_send(comm, from, to, tag, SendMode::synchronous));
@@ -57,6 +66,10 @@ Result<Handle> bsend_init(const Buffer& from, Rank to, Tag tag, Communicator& co
 
 Result<> recv(const Buffer& into, Rank from, Tag tag, Communicator& comm, Status* status) {
   return receive(comm, into, from, tag, status);
+}
+
+Result<Handle> irecv(const Buffer& into, Rank from, Tag tag, Communicator& comm) {
+  return post_receive(comm, into, from, tag).handle;
 }
 
 Result<Handle> recv_init(const Buffer& into, Rank from, Tag tag, Communicator& comm) {

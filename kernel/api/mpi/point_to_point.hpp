@@ -1,29 +1,17 @@
-// Sends, receives and probes. The commonest are compiled into each binding, which spares a small message a fifth of its
-// instructions.
+// Sends, receives and probes.
 #pragma once
 
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/datatype/buffer.hpp"
-#include "kernel/messaging/point_to_point.hpp"
 #include "kernel/request/status.hpp"
 
 namespace weft::mpi {
 
-inline Handle handle_of(const Request* send) { return send == nullptr ? RequestPool::finished_send : send->handle; }
-
 // A ready send is a standard one.
-[[gnu::always_inline]] inline Result<> send(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
-  return weft::send(comm, from, to, tag);
-}
-[[gnu::always_inline]] inline Result<Handle> isend(const Buffer& from, Rank to, Tag tag, Communicator& comm) {
-  return handle_of(post_send(comm, from, to, tag, SendMode::standard, Blocking::no));
-}
-[[gnu::always_inline]] inline Result<Handle> irecv(const Buffer& into, Rank from, Tag tag, Communicator& comm) {
-  return post_receive(comm, into, from, tag).handle;
-}
-
+Result<> send(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 Result<> ssend(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 Result<> bsend(const Buffer& from, Rank to, Tag tag, Communicator& comm);
+Result<Handle> isend(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 Result<Handle> issend(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 Result<Handle> ibsend(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 Result<Handle> send_init(const Buffer& from, Rank to, Tag tag, Communicator& comm);
@@ -31,6 +19,7 @@ Result<Handle> ssend_init(const Buffer& from, Rank to, Tag tag, Communicator& co
 Result<Handle> bsend_init(const Buffer& from, Rank to, Tag tag, Communicator& comm);
 
 Result<> recv(const Buffer& into, Rank from, Tag tag, Communicator& comm, Status* status);
+Result<Handle> irecv(const Buffer& into, Rank from, Tag tag, Communicator& comm);
 Result<Handle> recv_init(const Buffer& into, Rank from, Tag tag, Communicator& comm);
 
 Result<> sendrecv(const Buffer& out, Rank to, Tag out_tag, const Buffer& in, Rank from, Tag in_tag, Communicator& comm,

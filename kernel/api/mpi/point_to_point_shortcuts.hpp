@@ -1,0 +1,43 @@
+// The commonest sends and receives, in a third of the instructions that a checked call takes. See the API table's
+// README.
+#pragma once
+
+#include "kernel/api/mpi/check.hpp"
+#include "kernel/communicator/communicator.hpp"
+#include "kernel/messaging/point_to_point.hpp"
+
+namespace weft::mpi::shortcut {
+
+[[gnu::always_inline]] inline bool send(const void* address, Count count, MPI_Datatype type, int to, int tag,
+                                        MPI_Comm handle) {
+  const Bytes size = plain_size(address, count, type);
+  if (size > tiny_limit || size < 0 || tag < 0) return false;
+  Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
+  return comm != nullptr && send_tiny(*comm, Buffer(address, size), Rank{to}, Tag{tag});
+}
+
+[[gnu::always_inline]] inline bool isend(const void* address, Count count, MPI_Datatype type, int to, int tag,
+                                         MPI_Comm handle, MPI_Request* request) {
+  if (request == nullptr || !send(address, count, type, to, tag, handle)) return false;
+  *request = from_handle<MPI_Request>(RequestPool::finished_send);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool irecv(void* address, Count count, MPI_Datatype type, int from, int tag,
+                                         MPI_Comm handle, MPI_Request* request) {
+  const Bytes size = plain_size(address, count, type);
+  if (size < 0 || (tag < 0 && tag != MPI_ANY_TAG) || request == nullptr) return false;
+  Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
+  if (comm == nullptr || !(check::is_peer(from, *comm) || from == MPI_ANY_SOURCE)) return false;
+  Lane& lane = comm->lane();
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    if (!lane.requests.has_spare() || !lane.kept.empty()) return false;
+    Request& receive = make_receive(lane, Buffer(address, size));
+    hold(receive, *comm);
+    post(lane, receive, {comm->context(), Rank{from}, Tag{tag}});
+    *request = from_handle<MPI_Request>(receive.handle);
+    return true;
+  });
+}
+
+}  // namespace weft::mpi::shortcut
