@@ -36,11 +36,11 @@ constexpr std::int64_t write_lead = 512;
 }  // namespace
 
 void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
-  // From 2 KiB on, memcpy uses the processor's string move. Zen 3 runs that ten times slower when the target lies a
-  // few bytes past the source within a page, as a block from malloc does past a payload.
-  constexpr std::int64_t piece = 2048;
+  // Zen 3 runs the string move ten times slower when the target lies a few bytes past the source within a page, as a
+  // block from malloc does past a payload.
+  constexpr std::int64_t piece = longest_plain_copy;
   const auto past = (reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from)) % 4096;
-  if (length <= piece || past == 0 || past >= 32) {
+  if (past == 0 || past >= 32) {
     std::memcpy(to, from, length);
     return;
   }

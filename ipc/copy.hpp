@@ -14,13 +14,22 @@ template <std::int64_t Width>
   std::memcpy(to + length - Width, from + length - Width, Width);
 }
 
+// Beyond this, memcpy uses the processor's string move.
+constexpr std::int64_t longest_plain_copy = 2048;
+
+// A compiler that knows a bound on the length would put a string move in place of the call.
+[[gnu::always_inline]] inline void copy_by_library(std::byte* to, const std::byte* from, std::int64_t length) {
+  asm("" : "+r"(length));
+  std::memcpy(to, from, length);
+}
+
 void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
 
 [[gnu::always_inline]] inline void copy(std::byte* to, const std::byte* from, std::int64_t length) {
   if (length >= 8 && length <= 16) {
     copy_ends<8>(to, from, length);
   } else if (length > 64) {
-    copy_long(to, from, length);
+    length <= longest_plain_copy ? copy_by_library(to, from, length) : copy_long(to, from, length);
   } else if (length > 32) {
     copy_ends<32>(to, from, length);
   } else if (length > 16) {

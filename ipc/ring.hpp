@@ -105,7 +105,7 @@ class RingWriter {
   }
 
   // Fetches the lines for a reply like `question`, while that is still being read.
-  void expect_reply(const Cell& question) const {
+  [[gnu::always_inline]] void expect_reply(const Cell& question) const {
     const std::uint32_t length = question.heading.payload();
     // The other side polls the slot, and would have it back before a payload has been read.
     if (length == 0) prefetch_to_write(question.slot);
@@ -119,7 +119,7 @@ class RingWriter {
   bool fits(std::uint32_t frame, std::uint32_t end) const {
     return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= capacity_;
   }
-  void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
+  [[gnu::always_inline]] void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
     for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_write(ring_->payload(start + at, capacity_));
   }
 
@@ -160,7 +160,7 @@ class RingReader {
   }
 
   // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
-  bool alternates(const Cell& cell, const Relay& relay) {
+  [[gnu::always_inline]] bool alternates(const Cell& cell, const Relay& relay) {
     const bool turns = cell.slot == relay.slot_ && std::exchange(relayed_at_, frames_) == frames_;
     expected_ = turns && cell.heading.payload() <= polled_payload ? cell.heading.payload() : 0;
     return turns;
@@ -184,17 +184,20 @@ class RingReader {
   }
 
   // Consumes frames for as long as `take` takes them, up to a ringful. It takes none that has a payload.
+  // Gives their number.
   template <class Take>
-  [[gnu::always_inline]] void read_burst(const Relay& relay, Take take) {
+  [[gnu::always_inline]] std::uint32_t read_burst(const Relay& relay, Take take) {
     Ring& ring = *ring_;
-    std::uint32_t frame = frames_;
-    for (const std::uint32_t end = frame + Ring::slot_count; frame != end;) {
+    const std::uint32_t start = frames_;
+    std::uint32_t frame = start;
+    while (frame - start < Ring::slot_count) {
       const Heading heading = ring.slot(frame).heading.load(std::memory_order_acquire);
       if (Heading relayed; heading.stamp() != frame + 1 || relay.has_news(relayed)) break;
       if (!take(Cell{&ring.slot(frame), nullptr, heading})) break;
-      if (++frame % report_frames == 0) report(frame);
+      frames_ = ++frame;
+      if (frame % report_frames == 0) report(frame);
     }
-    frames_ = frame;
+    return frame - start;
   }
 
   // The next payload that has arrived and that this has not yet named, if there is one. Only a hint.

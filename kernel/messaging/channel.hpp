@@ -78,11 +78,12 @@ class Channel {
     if (reader_.consume(cell, relay_)) notify();
   }
   template <class Take>
-  [[gnu::always_inline]] void read_burst(Take take) {
-    reader_.read_burst(relay_, take);
+  [[gnu::always_inline]] std::uint32_t read_burst(Take take) {
+    const std::uint32_t count = reader_.read_burst(relay_, take);
     notify();
+    return count;
   }
-  void expect_reply_to(const ipc::Cell& cell) {
+  [[gnu::always_inline]] void expect_reply_to(const ipc::Cell& cell) {
     if (reader_.alternates(cell, relay_) && writer_) writer_.expect_reply(cell);
   }
   void open_reader(int ring);

@@ -34,8 +34,9 @@ class KeptMessages {
   // The oldest message that matches. It stays kept.
   [[gnu::always_inline]] Message* find(Envelope pattern) {
     if (empty()) return nullptr;
-    return is_wild(pattern) ? find_by_wildcard(pattern) : tables_[exact].find(pattern, exact);
+    return is_wild(pattern) ? find_by_wildcard(pattern) : find_exact(pattern);
   }
+  [[gnu::always_inline]] Message* find_exact(Envelope envelope) { return tables_[exact].find(envelope, exact); }
 
   Message* find_sent_by(Envelope envelope, const Channel& channel, Handle sender);
 

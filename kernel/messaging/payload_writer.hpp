@@ -9,6 +9,9 @@ namespace weft {
 
 class PayloadWriter {
  public:
+  // The fence after an uncached copy takes as long as a cached copy of this much.
+  static constexpr Bytes shortest_uncached = 1 << 10;
+
   // `incoming` is the ring, if any, that the peer may be filling at the same time.
   [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
                                     ipc::RingReader* incoming = nullptr) {
@@ -20,9 +23,6 @@ class PayloadWriter {
   }
 
  private:
-  // The fence after an uncached copy takes as long as a cached copy of this much.
-  static constexpr Bytes shortest_uncached = 1 << 10;
-
   void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader* incoming);
 
   ChooserBySize<shortest_uncached, 4> choosers_;

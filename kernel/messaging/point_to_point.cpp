@@ -41,6 +41,11 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 
 }  // namespace
 
+bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
+  // The bounds, which the caller has checked, let the compiler drop what other sizes need.
+  return size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag);
+}
+
 Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking) {
   if (to == no_process) return nullptr;
   Lane& lane = endpoint.lane();
@@ -69,7 +74,8 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
   Lane& lane = endpoint.lane();
   if (number(from) < 0 || lane.remote || sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    Channel* channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
+    Channel* channel = endpoint.routes.find(from);
+    if (channel == nullptr) channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
     if (channel == nullptr || !channel->reads_ring() || !lane.posted.empty() || !lane.kept.empty()) return false;
     if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
     ipc::Cell cell = channel->peek();

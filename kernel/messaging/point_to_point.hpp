@@ -13,12 +13,22 @@ namespace weft {
 
 inline Envelope envelope_of(const Endpoint& endpoint, Tag tag) { return {endpoint.context(), endpoint.rank(), tag}; }
 
-// Declines a rank that is not valid.
-[[gnu::always_inline]] inline bool send_tiny(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
-  return is_tiny(from) && endpoint.lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+template <bool Tiny>
+[[gnu::always_inline]] inline bool send_by_route(Endpoint& endpoint, const void* address, Bytes size, Rank to,
+                                                 Tag tag) {
+  return endpoint.lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
     Channel* channel = endpoint.routes.find(to);
-    return channel != nullptr && send_tiny(*channel, from, envelope_of(endpoint, tag));
+    return channel != nullptr && send_in_ring<Tiny>(*channel, Buffer(address, size), envelope_of(endpoint, tag));
   });
+}
+
+bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept;
+
+// The fast path of a standard send to a rank of this node. Says whether the message has left. Any rank may be given.
+[[gnu::always_inline]] inline bool send_if_short(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (!from.plain()) return false;
+  if (from.size() <= tiny_limit) return send_by_route<true>(endpoint, from.address(), from.size(), to, tag);
+  return from.size() <= short_limit && send_short(endpoint, from.address(), from.size(), to, tag);
 }
 
 // Whether the caller is going to wait for the send at once.
@@ -30,7 +40,7 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 [[gnu::always_inline]] inline Request* post_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
                                                  SendMode mode = SendMode::standard,
                                                  Blocking blocking = Blocking::yes) {
-  if (mode == SendMode::standard && send_tiny(endpoint, from, to, tag)) return nullptr;
+  if (mode == SendMode::standard && send_if_short(endpoint, from, to, tag)) return nullptr;
   return post_any_send(endpoint, from, to, tag, mode, blocking);
 }
 

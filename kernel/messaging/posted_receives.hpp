@@ -22,7 +22,7 @@ class PostedReceives {
   // Withdraws the oldest receive that matches. Null if there is none.
   [[gnu::always_inline]] Request* take(Envelope envelope) {
     Request* receive = take_at_once(envelope, [](const Request& /*receive*/) { return true; });
-    return receive != nullptr || empty() ? receive : search(envelope);
+    return receive != nullptr || surely_none_for(envelope) ? receive : search(envelope);
   }
 
   // The same, but only if finding it takes no call and `suits` says so of that receive.
@@ -33,6 +33,13 @@ class PostedReceives {
     if (first == nullptr || !matches(first->envelope, envelope) || !suits(*first)) return nullptr;
     queued_.remove(*first);
     return first;
+  }
+
+  // False may also mean that it would take a search to tell.
+  [[gnu::always_inline]] bool surely_none_for(Envelope envelope) const {
+    const Request* first = queued_.front();
+    return filed_.size() == 0 &&
+           (first == nullptr || (queued_.after(*first) == nullptr && !matches(first->envelope, envelope)));
   }
 
   template <class Visit>

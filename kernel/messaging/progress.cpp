@@ -89,6 +89,18 @@ enum class Unexpected { keep, leave, keep_all };
   });
 }
 
+// The same for a burst of the program's that has no receives. Gives their number.
+[[gnu::noinline]] Bytes keep_tiny(Lane& lane, Channel& channel) {
+  return channel.read_burst([&](const ipc::Cell& cell) __attribute__((always_inline)) {
+    const Bytes size = cell.heading.label();
+    const auto& frame = body_of<EagerFrame>(cell);
+    if (size > tiny_limit || number(frame.envelope.tag) < 0 || !lane.posted.surely_none_for(frame.envelope))
+      return false;
+    keep_whole(lane, channel, frame.envelope, frame.bytes, size);
+    return true;
+  });
+}
+
 // `cell` is the first frame in the channel's ring.
 [[gnu::always_inline]] inline void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
   const std::uint64_t completions = lane.completions;
@@ -105,8 +117,12 @@ enum class Unexpected { keep, leave, keep_all };
       return;
     }
     taken += ipc::cache_line + cell.heading.payload();
-    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line && lane.completions != completions) {
-      drain_tiny(lane, channel);
+    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line) {
+      if (lane.completions != completions) {
+        drain_tiny(lane, channel);
+      } else if (!lane.kept.empty()) {
+        taken += keep_tiny(lane, channel) * ipc::cache_line;
+      }
     }
   } while (taken < turn_length && (cell = channel.peek()));
 }

@@ -50,7 +50,7 @@ void settle(Lane& lane, Message& message) {
   lane.release(filler);
 }
 
-[[gnu::always_inline]] inline void drop(Lane& lane, Message& message) {
+void drop(Lane& lane, Message& message) {
   if (message.state == State::stored) delete[] message.payload;
   if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
   lane.messages.free(&message);
@@ -112,16 +112,18 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
   drop(lane, message);
 }
 
+void receive_tiny(Lane& lane, Message& message, Request& receive) noexcept {
+  lane.kept.remove(message);
+  if (lane.remote) lane.remote->board().note_receiving();
+  const Bytes size = std::min<Bytes>(message.size, sizeof message.bytes);  // tells the compiler what it always is
+  deliver(lane, receive, message.envelope, message.bytes, size);
+  lane.credit.refund(cost_of(size));
+  lane.messages.free(&message);
+}
+
 void match_or_post(Lane& lane, Request& receive, Envelope pattern) {
   Message* message = lane.kept.find(pattern);
   if (message == nullptr) return post(lane, receive, pattern);
-  if (message->state == State::tiny) [[likely]] {
-    // What hand_over comes to for a message with no sender to tell.
-    lane.kept.remove(*message);
-    if (lane.remote) lane.remote->board().note_receiving();
-    deliver(lane, receive, message->envelope, message->bytes, message->size);
-    return drop(lane, *message);
-  }
   receive.envelope = pattern;
   take_message(lane, *message);
   hand_over(lane, *message, receive);

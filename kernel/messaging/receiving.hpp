@@ -23,6 +23,8 @@ namespace weft {
 void take_message(Lane& lane, Message& message);
 // Gives a message that was taken to its receive.
 void hand_over(Lane& lane, Message& message, Request& receive);
+// What both come to for a tiny message and a receive that nothing depends on.
+void receive_tiny(Lane& lane, Message& message, Request& receive) noexcept;
 
 // No kept message may match.
 [[gnu::always_inline]] inline void post(Lane& lane, Request& receive, Envelope pattern) {

@@ -8,6 +8,9 @@ namespace weft {
 // No longer than this goes as one frame, whatever the channel.
 constexpr Bytes single_frame_limit = ipc::Inbox::largest_payload;
 
+// No longer than this is simply copied into a ring.
+constexpr Bytes short_limit = PayloadWriter::shortest_uncached - 1;
+
 // Gives the frame's label.
 [[gnu::always_inline]] inline std::uint8_t fill_tiny(ipc::Cell cell, const Buffer& from, Envelope envelope) {
   auto& frame = body_of<EagerFrame>(cell);
@@ -51,17 +54,20 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
   return channel.backlog.empty() && send_whole(channel, from, envelope);
 }
 
-inline bool is_tiny(const Buffer& from) { return from.size() <= tiny_limit && from.plain(); }
-
-// send_at_once where it is known to need no call, and so next to no stores: a processor overlaps the misses of only as
-// many messages as its store buffer holds.
-[[gnu::always_inline]] inline bool send_tiny(Channel& channel, const Buffer& from, Envelope envelope) {
-  if (!is_tiny(from)) return false;
-  const Buffer plain(from.address(), from.size());
+// send_at_once for bytes that are one run, where that is known to need no more than a copy. A tiny one then makes no
+// call, and next to no stores: a processor overlaps the misses of only as many messages as its store buffer holds.
+template <bool Tiny>
+[[gnu::always_inline]] inline bool send_in_ring(Channel& channel, const Buffer& from, Envelope envelope) {
   if (!channel.has_ring() || !channel.backlog.empty() || channel.congested()) return false;
-  const ipc::Cell cell = channel.claim_in_ring(0);
+  const ipc::Cell cell = channel.claim_in_ring(Tiny ? 0 : from.size());
   if (!cell) return false;
-  channel.publish_locally(cell, fill_tiny(cell, plain, envelope));
+  if constexpr (Tiny) {
+    channel.publish_locally(cell, fill_tiny(cell, from, envelope));
+  } else {
+    from.pack(0, cell.payload, from.size());
+    body_of<EagerFrame>(cell).envelope = envelope;
+    channel.publish_locally(cell, label_of(FrameKind::whole));
+  }
   return true;
 }
 

@@ -37,21 +37,25 @@ Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
   return {};
 }
 
-// The same for a receive with nothing kept and for a tiny send. Says whether it was one of those.
+// The same for a short send, and for a receive while no message is kept. Says whether it was one of those.
 [[gnu::always_inline]] inline bool restart_at_once(Request& request) {
-  using enum Request::Kind;
+  if (request.flags.kind > Request::Kind::receive || request.peer == no_process) return false;
   Lane& lane = *request.lane;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    if (request.flags.are({.kind = receive, .persistent = true, .inactive = true})) {
-      if (request.peer == no_process || !lane.kept.empty()) return false;
+    if (request.flags.kind == Request::Kind::receive) {
+      if (!lane.kept.empty()) return false;
       request.set_done(false);
       request.size = 0;
       post(lane, request, {request.endpoint->context(), request.peer, request.tag});
-    } else if (!request.flags.are({.kind = send, .persistent = true, .inactive = true}) || request.peer == no_process ||
-               !send_tiny(*request.channel, request.buffer, request.envelope)) {
-      return false;
+    } else {
+      const Buffer from(request.buffer.address(), request.size);
+      if (request.flags.mode != SendMode::standard || !request.buffer.plain() || from.size() > short_limit)
+        return false;
+      const bool sent = from.size() <= tiny_limit ? send_in_ring<true>(*request.channel, from, request.envelope)
+                                                  : send_in_ring<false>(*request.channel, from, request.envelope);
+      if (!sent) return false;
     }
-    request.flags = {.kind = request.flags.kind, .persistent = true};
+    request.flags.inactive = request.flags.cancelling = request.flags.cancelled = false;
     return true;
   });
 }

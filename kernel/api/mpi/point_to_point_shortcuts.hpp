@@ -11,9 +11,9 @@ namespace weft::mpi::shortcut {
 [[gnu::always_inline]] inline bool send(const void* address, Count count, MPI_Datatype type, int to, int tag,
                                         MPI_Comm handle) {
   const Bytes size = plain_size(address, count, type);
-  if (size > tiny_limit || size < 0 || tag < 0) return false;
+  if (size < 0 || tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
-  return comm != nullptr && send_tiny(*comm, Buffer(address, size), Rank{to}, Tag{tag});
+  return comm != nullptr && send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag});
 }
 
 [[gnu::always_inline]] inline bool isend(const void* address, Count count, MPI_Datatype type, int to, int tag,
@@ -31,11 +31,18 @@ namespace weft::mpi::shortcut {
   if (comm == nullptr || !(check::is_peer(from, *comm) || from == MPI_ANY_SOURCE)) return false;
   Lane& lane = comm->lane();
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    if (!lane.requests.has_spare() || !lane.kept.empty()) return false;
+    const Envelope pattern{comm->context(), Rank{from}, Tag{tag}};
+    Message* kept = nullptr;
+    if (!lane.kept.empty()) {
+      if (is_wild(pattern)) return false;
+      kept = lane.kept.find_exact(pattern);
+      if (kept != nullptr && kept->state != Message::State::tiny) return false;
+    }
+    if (!lane.requests.has_spare()) return false;
     Request& receive = make_receive(lane, Buffer(address, size));
     hold(receive, *comm);
-    post(lane, receive, {comm->context(), Rank{from}, Tag{tag}});
     *request = from_handle<MPI_Request>(receive.handle);
+    kept == nullptr ? post(lane, receive, pattern) : receive_tiny(lane, *kept, receive);
     return true;
   });
 }

@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Request::Kind;
 
-Result<Held> existing(MPI_Request handle) {
+[[gnu::always_inline]] inline Result<Held> existing(MPI_Request handle) {
   if (handle == MPI_REQUEST_NULL) return fail(MPI_ERR_REQUEST, "request is MPI_REQUEST_NULL");
   return find_request(handle);
 }
