@@ -24,8 +24,10 @@ constexpr std::uint32_t polls_per_visit = 16;
 constexpr Nanoseconds lone_yield = 2 * microsecond;
 // Two yields in a row that took longer than this each gave a whole time slice to something that computes. A sleeper
 // gets the core back when it is woken and a yielder does not, so for a while waits go from spinning to sleeping.
+// That while doubles for as long as the cause lasts: the start of a job is one that soon passes.
 constexpr Nanoseconds lost_slice = 500 * microsecond;
-constexpr Nanoseconds shunning_yields = 100 * millisecond;
+constexpr Nanoseconds shortest_shunning = 2 * millisecond;
+constexpr Nanoseconds longest_shunning = 128 * millisecond;
 // Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
 constexpr Nanoseconds yielding_alone = 10 * millisecond;
 // On a shared core, ranks that only yield still take their share of it.
@@ -39,7 +41,7 @@ constexpr Nanoseconds longest_nap = 25 * millisecond;
 
 constinit std::atomic<bool> core_is_shared = false;
 constinit std::atomic<Nanoseconds> sleep_early_until = 0;
-constinit thread_local bool lost_last_slice = false;
+constinit thread_local int slices_lost = 0;  // in a row
 constinit std::atomic<void*> first_waiter = nullptr;
 constinit std::atomic<bool> several_threads = false;
 
@@ -55,7 +57,8 @@ Nanoseconds yield_core() {
   sched_yield();
   const Nanoseconds after = ipc::now();
   const bool lost = after - before > lost_slice;
-  if (std::exchange(lost_last_slice, lost) && lost) sleep_early_until = after + shunning_yields;
+  slices_lost = lost ? std::min(slices_lost + 1, 16) : 0;
+  if (slices_lost >= 2) sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
   const bool shared = after - before > lone_yield && !lost;
   if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
   return after;
