@@ -2,12 +2,17 @@
 # plugin_sources, and plugin_dependencies if it has any, looked up with `required: plugin_option`.
 plugin_folders = [
   'collective/classic',
+  'transport/ofi',
+  'transport/psm2',
   'transport/tcp',
+  'transport/ucx',
 ]
 
 plugin_directory = get_option('libdir') / 'weft/plugins'
 encode_descriptor = [protoc, '--encode=weft.PluginDescriptor', '--proto_path', schema_directory, 'descriptor.proto']
 plugins = []  # the targets that a test which loads plugins depends on
+
+subdir('transport/fabric')
 
 foreach folder : plugin_folders
   option_name = folder.underscorify()

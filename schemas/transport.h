@@ -43,6 +43,8 @@ struct weft_transport_setup {
   uint32_t job_size;
   uint32_t node_size;
   uint32_t node_rank;
+  /* One of the descriptor's `cards` is there. A plugin that can drive none should fail, unless told what to use. */
+  uint32_t has_card;
 };
 
 /* Where a buffer is. Anything but host memory is given only to a plugin with the capability "gpu_buffers". */

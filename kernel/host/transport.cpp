@@ -63,7 +63,8 @@ Result<std::unique_ptr<Transport>> open_transport(const TransportChoice& choice,
                              .former_address_size = setup.former_address.size(),
                              .job_size = static_cast<std::uint32_t>(setup.job_size),
                              .node_size = static_cast<std::uint32_t>(setup.node_size),
-                             .node_rank = static_cast<std::uint32_t>(setup.node_rank)};
+                             .node_rank = static_cast<std::uint32_t>(setup.node_rank),
+                             .has_card = !choice.plugin->cards.empty() && has_cards(*choice.plugin)};
   std::ranges::copy(setup.secret, plain.secret);
   auto transport = choice.placement == Placement::sidecar ? open_in_sidecar(*choice.plugin, plain)
                                                           : open_in_process(choice.plugin, plain);

@@ -1,17 +1,19 @@
 // What schemas/transport.h promises, held against every transport that is installed, in each placement.
 #include <poll.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <thread>
 
-#include "tests/transport/party.hpp"
+#include "tests/transport/subjects.hpp"
 
 namespace weft::test {
 namespace {
 
 using ipc::millisecond;
 
-class Conformance : public testing::TestWithParam<std::string> {
+class Conformance : public testing::TestWithParam<Subject> {
  protected:
   Conformance() {
     a_.meet(b_);
@@ -30,7 +32,54 @@ class Conformance : public testing::TestWithParam<std::string> {
     ASSERT_FALSE(a_.outbox[b_.name].empty());
   }
 
-  const TransportChoice choice_ = choose(GetParam());
+  void reset_while_clogged() {
+    clog();
+    ASSERT_TRUE(run({&a_, &b_}, [&] { return !b_.received.empty() || !b_.landing.empty(); }));
+    a_.port->disconnect(b_.name);
+    b_.port->disconnect(a_.name);
+    a_.leaving.clear();
+    a_.outbox.clear();
+    const auto abandoned = b_.landing;
+    run_for({&a_, &b_}, 50 * millisecond);
+    for (const auto& [token, frame] : abandoned) EXPECT_EQ(b_.landing.at(token), frame);
+    EXPECT_TRUE(converse(a_, b_));
+  }
+
+  // Has `a_` start something until it is taken, and waits for its end.
+  template <class Start>
+  [[nodiscard]] bool carry_out(weft_remote_access access, Start start) {
+    access.token = std::uint64_t{1} << 63;
+    weft_outcome outcome = WEFT_RETRY;
+    const std::size_t breaks = a_.causes.size();
+    const bool ended = run({&a_, &b_}, [&] {
+      if (outcome == WEFT_RETRY && (outcome = start(access)) == WEFT_POSTED) a_.leaving[access.token].first = b_.name;
+      return outcome != WEFT_RETRY && !a_.leaving.contains(access.token);
+    });
+    return ended && a_.causes.size() == breaks;
+  }
+
+  template <class Word>
+  void check_atomics(const void* key, std::string& window) {
+    constexpr std::size_t offset = 64;
+    const auto present = [&] { return *reinterpret_cast<const Word*>(&window[offset]); };
+    const std::string after = window.substr(offset + sizeof(Word), 8);
+    for (int round = 0; round < 24; ++round) {
+      const auto operation = static_cast<weft_atomic>(round % 3);
+      const Word before = present();
+      const Word operand = random_();
+      const Word expected = before + round % 2;
+      Word former = 0;
+      ASSERT_TRUE(carry_out({key, offset, &former, sizeof former}, [&](const weft_remote_access& started) {
+        return a_.port->atomic(b_.name, started, operation, operand, expected);
+      }));
+      EXPECT_EQ(former, before);
+      const bool replaces = operation == WEFT_SWAP || expected == before;
+      EXPECT_EQ(present(), operation == WEFT_FETCH_ADD ? Word(before + operand) : (replaces ? operand : before));
+    }
+    EXPECT_EQ(window.substr(offset + sizeof(Word), 8), after);
+  }
+
+  const TransportChoice choice_ = with_settings(choose(GetParam().request), GetParam().settings);
   Party a_{choice_, 0};
   Party b_{choice_, 1};
   std::mt19937_64 random_{1};
@@ -54,6 +103,7 @@ void run_asleep(Talker& talker, const std::function<bool()>& done) {
 TEST_P(Conformance, FramesOfEverySizeArriveWholeBothWaysAtOnce) {
   std::vector<Frame> frames{
       {"x"}, {"x", "y"}, {noise(WEFT_LARGEST_HEAD, random_), noise(WEFT_LARGEST_PAYLOAD, random_)}};
+  b_.overlaps_landings = true;
   while (frames.size() < 400) frames.push_back(random_frame(random_));
   for (const Frame& frame : frames) {
     a_.send(b_, frame);
@@ -145,18 +195,7 @@ TEST_P(Conformance, ManyPeersSendLargeFramesToOne) {
   EXPECT_EQ(std::ranges::count(a_.received, frame), 60);
 }
 
-TEST_P(Conformance, AfterADisconnectNoPayloadIsTouchedAndPostsGoAgain) {
-  clog();
-  ASSERT_TRUE(run({&b_}, [&] { return !b_.received.empty() || !b_.landing.empty(); }));
-  a_.port->disconnect(b_.name);
-  b_.port->disconnect(a_.name);
-  a_.leaving.clear();
-  a_.outbox.clear();
-  const auto abandoned = b_.landing;
-  run_for({&a_, &b_}, 50 * millisecond);
-  for (const auto& [token, frame] : abandoned) EXPECT_EQ(b_.landing.at(token), frame);
-  EXPECT_TRUE(converse(a_, b_));
-}
+TEST_P(Conformance, AfterADisconnectNoPayloadIsTouchedAndPostsGoAgain) { reset_while_clogged(); }
 
 TEST_P(Conformance, ADisconnectFromWithinAnEventStopsTheLanding) {
   b_.on_arrival = [&](ProcessName peer) { b_.port->disconnect(peer); };
@@ -215,22 +254,64 @@ TEST_P(Conformance, ClosingLeavesNoDescriptor) {
   EXPECT_EQ(open_descriptors(getpid()), before);
 }
 
-std::vector<std::string> every_transport() {
-  std::vector<std::string> titles;
-  for (const TransportChoice& choice : find_transports("").take()) {
-    // The parties all live in this process.
-    if (!choice.plugin->one_endpoint || choice.placement == Placement::sidecar) titles.push_back(choice.title());
+// These need no endpoint to close while another is in use.
+class Memory : public Conformance {
+ protected:
+  void TearDown() override {
+    a_.port->disconnect(b_.name);
+    b_.port->disconnect(a_.name);
   }
-  return titles;
+};
+
+TEST_P(Memory, RemoteMemoryIsWrittenReadAndChangedAtomically) {
+  if (a_.port->reach() == WEFT_NO_REMOTE_MEMORY) GTEST_SKIP();
+  std::string window = noise(2 * WEFT_LARGEST_PAYLOAD, random_);
+  std::string model = window;
+  std::array<std::byte, WEFT_LARGEST_KEY> key{};
+  weft_region* const region = b_.port->expose(window.data(), window.size(), key.data());
+  ASSERT_NE(region, nullptr);
+  for (int round = 0; round < 40; ++round) {
+    // Keys outlast the connection, and whatever it took to give up its payloads.
+    if (round == 20 && GetParam().survives_closing) reset_while_clogged();
+    std::string local = noise(1 + random_() % (WEFT_LARGEST_PAYLOAD >> random_() % 20), random_);
+    const weft_remote_access access{key.data(), random_() % WEFT_LARGEST_PAYLOAD, local.data(), local.size()};
+    if (round % 2 == 0) model.replace(access.offset, local.size(), local);
+    ASSERT_TRUE(carry_out(access, [&](const weft_remote_access& started) {
+      return round % 2 == 0 ? a_.port->write(b_.name, started) : a_.port->read(b_.name, started);
+    }));
+    ASSERT_TRUE(window == model && local == model.substr(access.offset, local.size())) << "in round " << round;
+  }
+  if (a_.port->reach() == WEFT_ATOMICS_TOO) {
+    check_atomics<std::uint32_t>(key.data(), window);
+    check_atomics<std::uint64_t>(key.data(), window);
+  }
+  b_.port->withdraw(region);
 }
 
-std::string as_identifier(const testing::TestParamInfo<std::string>& title) {
-  std::string name = title.param;
-  std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
-  return name;
+TEST_P(Memory, ABufferThatWasRemappedOrDiscardedCarriesWhatItHoldsNow) {
+  constexpr std::size_t size = 256 << 10;
+  const auto map = [](void* at) {
+    return mmap(at, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | (at != nullptr ? MAP_FIXED : 0), -1, 0);
+  };
+  const std::array<void*, 2> buffers{map(nullptr), map(nullptr)};
+  b_.fixed_place = buffers[1];
+  for (std::size_t round = 0; round < 6; ++round) {
+    const std::string payload = noise(size, random_);
+    payload.copy(static_cast<char*>(buffers[0]), size);
+    ASSERT_TRUE(carry_out({}, [&](const weft_remote_access& started) {
+      return a_.port->post(b_.name, {"head", buffers[0], 4, size, started.token, WEFT_HOST_MEMORY, 1});
+    }));
+    ASSERT_TRUE(run({&a_, &b_}, [&] { return b_.received.size() > round; }));
+    ASSERT_TRUE(std::string_view(static_cast<char*>(buffers[1]), size) == payload) << "in round " << round;
+    for (void* buffer : buffers) {
+      ASSERT_TRUE(round % 2 == 0 ? madvise(buffer, size, MADV_DONTNEED) == 0 : map(buffer) == buffer);
+    }
+  }
+  for (void* buffer : buffers) munmap(buffer, size);
 }
 
-INSTANTIATE_TEST_SUITE_P(Installed, Conformance, testing::ValuesIn(every_transport()), as_identifier);
+INSTANTIATE_TEST_SUITE_P(Installed, Conformance, testing::ValuesIn(every_subject(true)), name_of);
+INSTANTIATE_TEST_SUITE_P(Installed, Memory, testing::ValuesIn(every_subject(false)), name_of);
 
 }  // namespace
 }  // namespace weft::test

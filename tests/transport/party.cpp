@@ -95,7 +95,7 @@ weft_landing Talker::arrived(ProcessName peer, std::span<const std::byte> head, 
   void* const place = frame.payload.empty() ? nullptr : frame.payload.data();
   if (place == nullptr) landed(peer, token);
   if (on_arrival) on_arrival(peer);
-  return {place, token};
+  return {place != nullptr && fixed_place != nullptr ? fixed_place : place, token};
 }
 
 void Talker::landed(ProcessName peer, std::uint64_t token) {

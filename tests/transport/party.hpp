@@ -55,6 +55,9 @@ class Talker : public PortEvents {
   void landed(ProcessName peer, std::uint64_t token) override;
   void sent(ProcessName peer, std::uint64_t token) override;
   void broken(ProcessName peer, std::string_view cause) override;
+  bool has_place(ProcessName /*peer*/, std::span<const std::byte> /*head*/, std::uint32_t /*payload_size*/) override {
+    return overlaps_landings;
+  }
 
   ProcessName name{};
   Port* port = nullptr;
@@ -65,6 +68,8 @@ class Talker : public PortEvents {
   std::vector<ProcessName> senders;  // of each received frame
   std::vector<std::string> causes;
   bool drops_payloads = false;
+  bool overlaps_landings = false;
+  void* fixed_place = nullptr;  // for every payload, in place of its frame's
   std::function<void(ProcessName)> on_arrival;
 
  private:
