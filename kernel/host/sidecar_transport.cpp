@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 
+#include "ipc/leftovers.hpp"
 #include "ipc/segment.hpp"
 #include "ipc/socket.hpp"
 #include "kernel/control/settings.hpp"
@@ -55,6 +56,7 @@ class SidecarTransport final : public Transport {
   std::deque<SidecarPort> ports_;
   pid_t pid_ = 0;
   std::string address_;
+  std::vector<std::string> leftovers_;
   std::uint64_t heartbeat_ = 0;
   int silent_looks_ = 0;
   Nanoseconds look_at_ = 0;
@@ -104,6 +106,7 @@ Result<> SidecarTransport::start(const Plugin& plugin, const weft_transport_setu
   for (std::uint32_t lane = 0; lane < setup.lanes; ++lane)
     ports_.emplace_back(tie_, lane, WEFT_TRY(hand_over_eventfd()));
   pid_ = WEFT_TRY(start_sidecar(plugin, far_end.get()));
+  leftovers_ = leftovers_of(plugin, pid_);
   far_end.reset();
   return await_answer();
 }
@@ -157,6 +160,7 @@ SidecarTransport::~SidecarTransport() {
   eventfd_write(tie_.eventfd.get(), 1);
   await_news(time_to_close);
   tie_.condemn("did not close");
+  for (const std::string& pattern : leftovers_) ipc::remove_files(pattern);
 }
 
 }  // namespace

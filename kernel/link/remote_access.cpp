@@ -37,9 +37,12 @@ AccessOutcome RemoteAccess::start(Rank peer, const RegionKey& key, const Access&
 
   const std::uint64_t token = token_mark | ++serial_;
   const auto entry = posted_.emplace(token, Posted{peer, access.watcher, access.token}).first;
-  const weft_remote_access plain{key.bytes.data(), static_cast<std::uint64_t>(access.offset),
-                                 access.local,     static_cast<std::uint64_t>(access.size),
-                                 token,            WEFT_HOST_MEMORY};
+  const weft_remote_access plain{key.bytes.data(),
+                                 static_cast<std::uint64_t>(access.offset),
+                                 access.local,
+                                 static_cast<std::uint64_t>(access.size),
+                                 token,
+                                 WEFT_HOST_MEMORY};
   const ProcessName name{board_.job_, peer};
   const weft_outcome outcome = access.kind == Access::Kind::write ? port_->write(name, plain)
                                : access.kind == Access::Kind::read

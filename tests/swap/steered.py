@@ -13,10 +13,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from tests.launch.jobs import Jobs, wait_until
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 PIDFD_GETFD = 438
+# Each network library, over each of its devices that needs no card.
+LIBRARIES = {
+    "ucx-tcp": {"WEFT_UCX_TRANSPORTS": "tcp"},
+    "ucx-shm": {"WEFT_UCX_TRANSPORTS": "posix,cma"},
+    "ofi-tcp": {"WEFT_OFI_PROVIDER": "tcp;ofi_rxm"},
+    "ofi-shm": {"WEFT_OFI_PROVIDER": "shm"},
+    "psm2-shm": {"PSM2_DEVICES": "self,shm"},
+}
 
 
 def inet_sockets(pid: int) -> Iterator[socket.socket]:
@@ -75,6 +85,14 @@ class Site:
         shutil.copy(self.tcp.with_suffix(".so"), library)
         library.with_suffix(".descriptor").write_bytes(protoc("encode", text))
         return library
+
+    def use_library(self, library: str) -> str:
+        """Sets jobs up for one of LIBRARIES, and gives the name of its transport."""
+        name = library.split("-")[0]
+        if not list(self.tcp.parent.glob(f"transport-{name}-*.descriptor")):
+            pytest.skip(f"{name} was not built")
+        self.jobs.environment |= LIBRARIES[library]
+        return name
 
     def start_weft(self, *arguments: object) -> subprocess.Popen[str]:
         return self.jobs.start_command(self.prefix / "bin/weft", *arguments)

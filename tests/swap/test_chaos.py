@@ -11,24 +11,24 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests.launch.jobs import status_field, wait_until
-from tests.swap.steered import reset_connections
+from tests.swap.steered import LIBRARIES, reset_connections
 
 EVENTS = int(os.environ.get("WEFT_TEST_EVENTS", "60"))
 SEED = int(os.environ.get("WEFT_TEST_SEED", "1"))
 
 
 class Chaos:
-    def __init__(self, site, job):
-        self.site, self.job = site, job
+    def __init__(self, site, job, transports):
+        self.site, self.job, self.transports = site, job, transports
         self.random = random.Random(SEED)
         self.ranks = [rank["pid"] for rank in job.ranks()]
         self.done = Counter()
 
     def request(self):
-        return (
-            f"tcp@{self.random.choice([self.site.version, '99.0'])}{self.random.choice(['', ':sidecar', ':sidecar'])}"
-        )
+        return self.random.choice(self.transports) + self.random.choice(["", ":sidecar", ":sidecar"])
 
     def swap(self):
         self.job.swap(self.request())
@@ -45,7 +45,7 @@ class Chaos:
         before = set(self.site.jobs.named("weft-sidecar"))
         swap = self.site.start_weft("swap", self.job.pid, self.request())
         while swap.poll() is None and set(self.site.jobs.named("weft-sidecar")) <= before:
-            pass
+            time.sleep(0.0002)
         killed = self.kill()
         result = self.site.jobs.finish(swap)
         assert result.returncode == 0 or "Nothing has changed" in result.stderr, result.stderr
@@ -66,7 +66,7 @@ class Chaos:
 
     def footprint(self):
         """Descriptors and KiB of the agent and of each rank, in a state that is always the same."""
-        self.job.swap("tcp@99.0")
+        self.job.swap(self.transports[-1])
         self.job.wait_for_traffic()
         wait_until(lambda: not self.site.jobs.named("weft-sidecar"))
         processes = [*self.site.jobs.named("weft-agent"), *self.ranks]
@@ -78,7 +78,7 @@ class Chaos:
 def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
     site.install_tcp("99.0")
     job = site.start(3, "mixed", 2)
-    chaos = Chaos(site, job)
+    chaos = Chaos(site, job, [f"tcp@{site.version}", "tcp@99.0"])
     chaos.run(EVENTS // 3)
     descriptors, memory = chaos.footprint()
     chaos.run(EVENTS - EVENTS // 3)
@@ -89,3 +89,19 @@ def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
     assert all(later <= earlier + 6 for earlier, later in zip(descriptors, later_descriptors, strict=True))
     assert all(later <= earlier + 4096 for earlier, later in zip(memory, later_memory, strict=True))
     assert job.finish(notices=r"(mpiexec: using the transport .*\n)*").startswith("rounds ")
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_nothing_is_lost_over_a_network_library(site, library):
+    name = site.use_library(library)
+    job = site.start(3, "mixed", 2, flags=("--transport", name))
+    chaos = Chaos(site, job, [name])
+    for event in [chaos.reset, lambda: job.swap(f"{name}:sidecar"), chaos.kill]:
+        event()
+        job.wait_for_traffic()
+    # Each start of a sidecar takes up to half a second, as these libraries are slow to load.
+    chaos.run(EVENTS // 20)
+    job.wait_for_traffic()
+    assert {rank["transport"]["name"] for rank in job.ranks()} == {name}
+    # PSM2 itself complains when it dials a sidecar that has died.
+    assert job.finish(notices=r"(.*remote shared memory object.*\n)*").startswith("rounds ")

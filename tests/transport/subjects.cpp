@@ -22,7 +22,9 @@ std::vector<Subject> every_subject(bool closing) {
     if (plugin.kind != "transport" || !obstacle(plugin).empty()) continue;
     // The parties all live in this process.
     if (allows(plugin, "in_process") && !plugin.one_endpoint) titles.insert(title(plugin));
-    if (allows(plugin, "sidecar")) titles.insert(title(plugin) + ":sidecar");
+    // Each of their sidecars takes a tenth of a second or more to load, and the suite starts some sixty.
+    const bool too_slow = (plugin.name == "ofi" || plugin.name == "psm2") && std::getenv("WEFT_TEST_SLOW") == nullptr;
+    if (allows(plugin, "sidecar") && !too_slow) titles.insert(title(plugin) + ":sidecar");
   }
   std::vector<Subject> subjects;
   for (const std::string& request : titles) {

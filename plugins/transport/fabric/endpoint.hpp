@@ -119,14 +119,13 @@ class Endpoint {
   // Gives the longest wait on the descriptor.
   virtual ipc::Nanoseconds arm() { return WEFT_NO_DEADLINE; }
 
-  // The rest is used only as far as the limits and the network's reach allow. A transfer that is answered WEFT_POSTED is finished later.
+  // The rest is used only as far as the limits and the network's reach allow. A transfer that is answered WEFT_POSTED
+  // is finished later.
   virtual weft_outcome lend(Route& /*route*/, Parts /*message*/, const Cargo& /*cargo*/, Transfer& /*transfer*/) {
     return WEFT_RETRY;
   }
   // Never WEFT_RETRY.
-  virtual weft_outcome fetch(const Cargo& /*cargo*/, void* /*place*/, Transfer& /*transfer*/) {
-    return WEFT_DONE;
-  }
+  virtual weft_outcome fetch(const Cargo& /*cargo*/, void* /*place*/, Transfer& /*transfer*/) { return WEFT_DONE; }
   // Has a fetch finish soon, if the library can.
   virtual void cancel(Transfer& /*transfer*/) {}
   virtual void refuse(const Cargo& /*cargo*/) {}

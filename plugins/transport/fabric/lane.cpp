@@ -86,7 +86,8 @@ void Lane::receive(ByteSpan message, Cargo cargo) {
   if (!finished_.empty()) conclude_finished();
   Prefix prefix{};
   if (message.size() >= sizeof prefix) std::memcpy(&prefix, message.data(), sizeof prefix);
-  if (prefix.kind == Prefix::Kind::escort && cargo.size == 0) cargo = {.size = prefix.payload_size, .tag = tag_of(prefix)};
+  if (prefix.kind == Prefix::Kind::escort && cargo.size == 0)
+    cargo = {.size = prefix.payload_size, .tag = tag_of(prefix)};
   const auto index = static_cast<std::uint32_t>(prefix.cookie);
   Peer* const peer = index < peers_.size() ? &peers_[index] : nullptr;
   if (peer == nullptr || !peer->session || peer->cookie != prefix.cookie) {

@@ -83,7 +83,8 @@ void Lane::begin(Peer& peer, const Whereabouts& partner) {
 void Lane::greet(Peer& peer, Greeting::Kind kind, std::uint64_t answered) {
   const bool hello = kind == Greeting::Kind::hello;
   if (peer.partner.desk.empty() || (hello && !peer.session->failure().empty())) return;
-  Greeting greeting{{.kind = kind, .lane = index_, .session = peer.number, .answered = answered, .cookie = peer.cookie}};
+  Greeting greeting{
+      {.kind = kind, .lane = index_, .session = peer.number, .answered = answered, .cookie = peer.cookie}};
   if (hello) greeting.fields.credits = surroundings_.endpoint->limits().credits;
   greeting.text = hello ? address_ : peer.session->failure();
   desk_.send(peer.name, peer.partner, std::move(greeting));
@@ -133,7 +134,8 @@ void Lane::take_hello(Peer& peer, Greeting hello) {
     Endpoint& endpoint = *surroundings_.endpoint;
     std::unique_ptr<Route> route = endpoint.reach(hello.text);
     route->owner = &peer;
-    peer.session->open(std::move(route), fields.cookie, std::min<std::uint64_t>(fields.credits, endpoint.limits().credits));
+    peer.session->open(std::move(route), fields.cookie,
+                       std::min<std::uint64_t>(fields.credits, endpoint.limits().credits));
   } catch (const std::runtime_error& failure) {
     abort(peer, failure.what());
   }

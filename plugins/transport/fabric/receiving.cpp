@@ -53,7 +53,8 @@ bool Session::may_deliver(const Prefix& prefix, ByteSpan body) const {
   if (landings_.empty()) return true;
   if (prefix.kind > Kind::escort || prefix.payload_size == 0) return false;
   const ByteSpan head = head_of(prefix, body);
-  return surroundings_.events->has_place(surroundings_.events, peer_, head.data(), head.size(), prefix.payload_size) != 0;
+  return surroundings_.events->has_place(surroundings_.events, peer_, head.data(), head.size(), prefix.payload_size) !=
+         0;
 }
 
 void Session::deliver_held() {

@@ -153,7 +153,8 @@ bool Session::watch(std::uint32_t patience) {
     return std::exchange(watched, present ? std::optional(oldest) : std::nullopt) == oldest && present;
   };
   const bool message_stays = stays(watched_message_, settled_there_ != next_ || refused_, settled_there_);
-  const bool transfer_stays = stays(watched_transfer_, !outgoing_.empty(), outgoing_.empty() ? 0 : outgoing_.front().number);
+  const bool transfer_stays =
+      stays(watched_transfer_, !outgoing_.empty(), outgoing_.empty() ? 0 : outgoing_.front().number);
   const bool answered = std::exchange(answered_, false);
   if (!message_stays && !transfer_stays) {
     vain_probes_ = silent_looks_ = 0;

@@ -7,7 +7,8 @@ namespace weft::ofi {
 
 Domain::Domain(fi_info& info)
     : info_(info),
-      fabric_(make<fid_fabric>("open its fabric", [&](auto** made) { return fi_fabric(info.fabric_attr, made, nullptr); })),
+      fabric_(
+          make<fid_fabric>("open its fabric", [&](auto** made) { return fi_fabric(info.fabric_attr, made, nullptr); })),
       domain_(make<fid_domain>(std::string("open the domain ") + info.domain_attr->name,
                                [&](auto** made) { return fi_domain(fabric(), &info, made, nullptr); })) {}
 

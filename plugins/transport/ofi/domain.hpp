@@ -36,7 +36,8 @@ class Domain {
   // A key that this domain has not given out. It is only a wish if the provider chooses keys.
   std::uint64_t next_key();
   // Goes through the provider's cache, if it has one. Null on failure.
-  Owned<fid_mr> enrol(const void* base, std::size_t size, std::uint64_t access, std::uint64_t key, fid_ep* endpoint) const;
+  Owned<fid_mr> enrol(const void* base, std::size_t size, std::uint64_t access, std::uint64_t key,
+                      fid_ep* endpoint) const;
 
  private:
   const fi_info& info_;

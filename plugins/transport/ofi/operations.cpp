@@ -26,7 +26,9 @@ struct Values {
   std::uint64_t former;
 };
 
-void* descriptor_of(const Owned<fid_mr>& registration) { return registration ? fi_mr_desc(registration.get()) : nullptr; }
+void* descriptor_of(const Owned<fid_mr>& registration) {
+  return registration ? fi_mr_desc(registration.get()) : nullptr;
+}
 
 }  // namespace
 
@@ -60,8 +62,8 @@ bool Port::prepare(Operation& operation) {
   // Memory that is only sent may be read-only.
   const std::uint64_t access = operation.kind == lend ? FI_SEND : (operation.kind == write ? FI_WRITE : local_access);
   registration = domain_.enrol(buffered ? operation.buffer.get() : operation.data,
-                               buffered ? prefix_ + limits_.longest_message : operation.size, access, domain_.next_key(),
-                               endpoint_.get());
+                               buffered ? prefix_ + limits_.longest_message : operation.size, access,
+                               domain_.next_key(), endpoint_.get());
   return registration != nullptr;
 }
 
@@ -72,13 +74,17 @@ long Port::issue(Operation& operation) {
   void* data = descriptor_of(operation.data_registration);
   void* const buffer = descriptor_of(operation.buffer_registration);
   switch (operation.kind) {
-    case Operation::Kind::receive: return fi_recv(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
-    case Operation::Kind::send: return fi_send(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
-    case Operation::Kind::lend: return fi_tsend(endpoint, operation.data, operation.size, data, peer, operation.tag, &operation);
+    case Operation::Kind::receive:
+      return fi_recv(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
+    case Operation::Kind::send:
+      return fi_send(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
+    case Operation::Kind::lend:
+      return fi_tsend(endpoint, operation.data, operation.size, data, peer, operation.tag, &operation);
     case Operation::Kind::fetch:
       return fi_trecv(endpoint, operation.data, operation.size, data, peer, operation.tag, 0, &operation);
     case Operation::Kind::read:
-      return fi_read(endpoint, operation.data, operation.size, data, peer, operation.address, operation.tag, &operation);
+      return fi_read(endpoint, operation.data, operation.size, data, peer, operation.address, operation.tag,
+                     &operation);
     case Operation::Kind::write: {
       const iovec source{operation.data, operation.size};
       const fi_rma_iov target{operation.address, operation.size, operation.tag};
@@ -95,8 +101,8 @@ long Port::issue_atomic(Operation& operation) {
   const fi_datatype type = operation.size == sizeof(std::uint32_t) ? FI_UINT32 : FI_UINT64;
   const fi_addr_t peer = operation.destination->address;
   if (operation.atomic == FI_CSWAP) {
-    return fi_compare_atomic(endpoint_.get(), &values.operand, 1, buffer, &values.expected, buffer, &values.former, buffer,
-                             peer, operation.address, operation.tag, type, FI_CSWAP, &operation);
+    return fi_compare_atomic(endpoint_.get(), &values.operand, 1, buffer, &values.expected, buffer, &values.former,
+                             buffer, peer, operation.address, operation.tag, type, FI_CSWAP, &operation);
   }
   return fi_fetch_atomic(endpoint_.get(), &values.operand, 1, buffer, &values.former, buffer, peer, operation.address,
                          operation.tag, type, operation.atomic, &operation);
@@ -119,7 +125,8 @@ void Port::issue_or_postpone(Operation& operation) {
 
 void Port::complete(Operation& operation, std::size_t size, const char* failure) {
   if (operation.kind == Operation::Kind::receive) {
-    if (failure == nullptr && size >= prefix_) listener_.receive({operation.buffer.get() + prefix_, size - prefix_}, {});
+    if (failure == nullptr && size >= prefix_)
+      listener_.receive({operation.buffer.get() + prefix_, size - prefix_}, {});
     return issue_or_postpone(operation);
   }
   if (operation.kind == Operation::Kind::fetch && failure == nullptr && size != operation.size) {
@@ -161,7 +168,8 @@ bool Port::send(fabric::Route& route, fabric::Parts message) {
 weft_outcome Port::lend(fabric::Route& route, fabric::Parts message, const fabric::Cargo& cargo,
                         fabric::Transfer& transfer) {
   if (!send(route, message)) return WEFT_RETRY;
-  Operation& operation = begin(Operation::Kind::lend, &route, &transfer, const_cast<std::byte*>(cargo.bytes), cargo.size);
+  Operation& operation =
+      begin(Operation::Kind::lend, &route, &transfer, const_cast<std::byte*>(cargo.bytes), cargo.size);
   operation.tag = cargo.tag;
   issue_or_postpone(operation);
   return WEFT_POSTED;
@@ -191,7 +199,8 @@ void Port::refuse(const fabric::Cargo& cargo) {
 }
 
 bool Port::enrol(weft_region& region) {
-  region.registration = domain_.enrol(region.base, region.size, FI_REMOTE_READ | FI_REMOTE_WRITE, region.key, endpoint_.get());
+  region.registration =
+      domain_.enrol(region.base, region.size, FI_REMOTE_READ | FI_REMOTE_WRITE, region.key, endpoint_.get());
   return region.registration != nullptr;
 }
 
@@ -218,7 +227,8 @@ weft_outcome Port::access(fabric::Route& route, const Access& access, fabric::Tr
   operation.tag = key.key;
   operation.address = key.base + access.offset;
   if (kind == Operation::Kind::atomic) {
-    operation.atomic = access.operation == WEFT_FETCH_ADD ? FI_SUM : (access.operation == WEFT_SWAP ? FI_ATOMIC_WRITE : FI_CSWAP);
+    operation.atomic =
+        access.operation == WEFT_FETCH_ADD ? FI_SUM : (access.operation == WEFT_SWAP ? FI_ATOMIC_WRITE : FI_CSWAP);
     access.store(operation.buffer.get() + offsetof(Values, operand), access.operand);
     access.store(operation.buffer.get() + offsetof(Values, expected), access.expected);
   }

@@ -73,8 +73,8 @@ Port::Port(const fi_info& info, fabric::Listener& listener, fabric::Network::Use
 }
 
 void Port::open_queue() {
-  fi_cq_attr attributes{.size = info_->tx_attr->size + info_->rx_attr->size, .format = FI_CQ_FORMAT_MSG,
-                        .wait_obj = FI_WAIT_FD};
+  fi_cq_attr attributes{
+      .size = info_->tx_attr->size + info_->rx_attr->size, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
   const auto open = [&](fid_cq** made) { return fi_cq_open(domain_.get(), &attributes, made, nullptr); };
   if (fid_cq* made = nullptr; open(&made) == 0) {
     queue_.reset(made);
@@ -92,8 +92,8 @@ std::string Port::open() {
   addresses_ = make<fid_av>("open an address vector",
                             [&](auto** made) { return fi_av_open(domain_.get(), &attributes, made, nullptr); });
   open_queue();
-  endpoint_ =
-      make<fid_ep>("open an endpoint", [&](auto** made) { return fi_endpoint(domain_.get(), info_.get(), made, nullptr); });
+  endpoint_ = make<fid_ep>("open an endpoint",
+                           [&](auto** made) { return fi_endpoint(domain_.get(), info_.get(), made, nullptr); });
   require(fi_ep_bind(endpoint_.get(), &addresses_->fid, 0), "bind an address vector");
   require(fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind a completion queue");
   require(fi_enable(endpoint_.get()), "enable an endpoint");
@@ -172,7 +172,8 @@ bool Port::take_error() {
   fi_cq_err_entry entry{};
   if (fi_cq_readerr(queue_.get(), &entry, 0) <= 0) return false;
   // That of an injected message has no context. Its session finds it missing.
-  if (entry.op_context != nullptr) complete(*static_cast<Operation*>(entry.op_context), 0, fi_strerror(std::abs(entry.err)));
+  if (entry.op_context != nullptr)
+    complete(*static_cast<Operation*>(entry.op_context), 0, fi_strerror(std::abs(entry.err)));
   return true;
 }
 

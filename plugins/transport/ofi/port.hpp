@@ -84,7 +84,8 @@ class Port final : public fabric::Endpoint {
   bool take_error();
   void complete(Operation& operation, std::size_t size, const char* failure);
 
-  Operation& begin(Operation::Kind kind, fabric::Route* route, fabric::Transfer* transfer, void* data, std::size_t size);
+  Operation& begin(Operation::Kind kind, fabric::Route* route, fabric::Transfer* transfer, void* data,
+                   std::size_t size);
   bool prepare(Operation& operation);
   long issue(Operation& operation);
   long issue_atomic(Operation& operation);

@@ -53,7 +53,8 @@ Scope scope_of(const fi_info& info) {
   const bool loopback =
       static_cast<const sockaddr*>(info.src_addr)->sa_family == AF_INET6
           ? IN6_IS_ADDR_LOOPBACK(&static_cast<const sockaddr_in6*>(info.src_addr)->sin6_addr)
-          : ntohl(static_cast<const sockaddr_in*>(info.src_addr)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+          : ntohl(static_cast<const sockaddr_in*>(info.src_addr)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+                IN_LOOPBACKNET;
   return loopback ? Scope::loopback : Scope::network;
 }
 
@@ -111,7 +112,8 @@ Info add_remote_memory(const fi_info& chosen) {
 }  // namespace
 
 void require(long answer, const std::string& attempt) {
-  if (answer < 0) throw std::runtime_error("libfabric cannot " + attempt + ": " + fi_strerror(static_cast<int>(-answer)));
+  if (answer < 0)
+    throw std::runtime_error("libfabric cannot " + attempt + ": " + fi_strerror(static_cast<int>(-answer)));
 }
 
 Info choose_provider(const weft_host& host, const weft_transport_setup& setup) {
@@ -133,7 +135,8 @@ Info choose_provider(const weft_host& host, const weft_transport_setup& setup) {
   }
   std::ranges::stable_partition(entries, [](const fi_info* entry) { return !is_software(*entry); });
   if (!named && !local && setup.has_card != 0 && is_software(*entries.front())) {
-    throw std::runtime_error("libfabric can drive none of this node's cards. Set ofi_provider=tcp to use it all the same");
+    throw std::runtime_error(
+        "libfabric can drive none of this node's cards. Set ofi_provider=tcp to use it all the same");
   }
   Info chosen = add_remote_memory(choose_card(entries, setup));
   if (!chosen) throw std::bad_alloc();

@@ -57,7 +57,8 @@ std::size_t eager_limit(psm2_mq_t queue) {
   std::size_t limit = longest_useful_message;
   for (const int option : {PSM2_MQ_RNDV_SHM_SZ, PSM2_MQ_RNDV_HFI_SZ}) {
     std::uint32_t threshold = 0;
-    if (psm2_mq_getopt(queue, option, &threshold) == PSM2_OK && threshold > 0) limit = std::min<std::size_t>(limit, threshold);
+    if (psm2_mq_getopt(queue, option, &threshold) == PSM2_OK && threshold > 0)
+      limit = std::min<std::size_t>(limit, threshold);
   }
   return std::max<std::size_t>(limit, WEFT_LARGEST_ADDRESS);
 }
@@ -128,7 +129,8 @@ const char* Hub::send(psm2_epaddr_t peer, std::uint64_t mailbox, fabric::Parts m
   const psm2_error_t error =
       psm2_mq_isend(queue_, peer, 0, mailbox, letter.bytes.get(), fabric::size_of(message), &letter, &request);
   // The next message then has a buffer that is still in the cache.
-  if (error != PSM2_OK || psm2_mq_test(&request, nullptr) == PSM2_OK) spare_.splice(spare_.begin(), posted_, letter.position);
+  if (error != PSM2_OK || psm2_mq_test(&request, nullptr) == PSM2_OK)
+    spare_.splice(spare_.begin(), posted_, letter.position);
   return error == PSM2_OK ? nullptr : psm2_error_get_string(error);
 }
 
@@ -139,7 +141,8 @@ void Hub::progress(const std::list<Letter>& awaited) {
     psm2_mq_test(&request, &status);
     Letter& letter = *static_cast<Letter*>(status.context);
     letter.size = status.nbytes;
-    const auto mailbox = letter.is_receive && status.error_code == PSM2_OK ? mailboxes_.find(status.msg_tag) : mailboxes_.end();
+    const auto mailbox =
+        letter.is_receive && status.error_code == PSM2_OK ? mailboxes_.find(status.msg_tag) : mailboxes_.end();
     std::list<Letter>& list = mailbox != mailboxes_.end() ? mailbox->second : spare_;
     list.splice(list.end(), posted_, letter.position);
     if (letter.is_receive) --receives_;

@@ -44,7 +44,11 @@ class Context final : public fabric::Network {
     require(ucp_config_modify(read, "TLS", transports.c_str()), "use the transports " + transports);
     require(ucp_config_modify(read, "NET_DEVICES", devices.c_str()), "use the devices " + devices);
     // Without these a peer's death is fatal over shared memory, and a post waits for TCP to connect.
-    for (const char* flag : {"MM_ERROR_HANDLING", "CONN_NB"}) require(ucp_config_modify(read, flag, "y"), "be set up");
+    // UCX 1.13 knows them without the transport's name, and later versions only with it.
+    for (const char* flag :
+         {"MM_ERROR_HANDLING", "POSIX_ERROR_HANDLING", "SYSV_ERROR_HANDLING", "CONN_NB", "TCP_CONN_NB"}) {
+      ucp_config_modify(read, flag, "y");
+    }
 
     ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN};

@@ -156,8 +156,9 @@ weft_outcome Worker::lend(fabric::Route& route, fabric::Parts message, const fab
                           fabric::Transfer& transfer) {
   ucp_request_param_t params{};
   Operation& operation = begin(&transfer, message, params);
-  ucs_status_ptr_t request = ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, operation.bytes.data(),
-                                             fabric::size_of(message), cargo.bytes, cargo.size, &params);
+  ucs_status_ptr_t request =
+      ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, operation.bytes.data(),
+                      fabric::size_of(message), cargo.bytes, cargo.size, &params);
   return note_begun(operation, request, &route);
 }
 
@@ -203,7 +204,8 @@ weft_region* Worker::expose(void* base, std::uint64_t size, void* key) {
   Key made{fabric::random_word(), reinterpret_cast<std::uintptr_t>(base)};
   void* packed = nullptr;
   std::size_t packed_size = 0;
-  const bool fits = ucp_rkey_pack(context_, region, &packed, &packed_size) == UCS_OK && packed_size <= sizeof made.packed;
+  const bool fits =
+      ucp_rkey_pack(context_, region, &packed, &packed_size) == UCS_OK && packed_size <= sizeof made.packed;
   if (fits) std::memcpy(made.packed, packed, packed_size);
   if (packed != nullptr) ucp_rkey_buffer_release(packed);
   std::memcpy(key, &made, sizeof made);
@@ -243,7 +245,8 @@ ucs_status_ptr_t Worker::start(Connection& connection, const Access& access, Ope
   }
   if (access.kind == Access::Kind::write) {
     const ucp_request_param_t unwatched{};
-    ucs_status_ptr_t put = ucp_put_nbx(connection.endpoint, access.local, access.size, address, known->second, &unwatched);
+    ucs_status_ptr_t put =
+        ucp_put_nbx(connection.endpoint, access.local, access.size, address, known->second, &unwatched);
     forget(put);
     return UCS_PTR_IS_ERR(put) ? put : ucp_ep_flush_nbx(connection.endpoint, &params);
   }
