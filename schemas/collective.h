@@ -35,8 +35,9 @@ enum weft_collective {
      the p that are left in a perfect binary tree. The earlier operand is always on the left.
    - A reduction takes this tree over each node's ranks, and then over the nodes. If that would break the rank order of
      an operation that is not commutative, it takes one tree over all ranks.
-   - A scan gives rank r the value S(0, r). S(a, a) is the operand of a. S(a, b) is S(a, b - q) with S(b - q + 1, b),
-     where q is the largest power of two up to b - a. An exclusive scan gives rank r the value S(0, r - 1). */
+   - A scan gives each rank the value S of the operands up to its own, or if exclusive of those before it. S of up to 8
+     operands combines them from left to right. More are cut from the left into groups of 8 and a rest: S is then S of
+     the groups' own values of S, with S of the rest on its right if there is one. */
 enum weft_question_flag {
   /* This rank has no input: its data is in the output where MPI_IN_PLACE puts it. A scatter's root has no output. */
   WEFT_IN_PLACE = 1,

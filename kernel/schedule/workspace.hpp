@@ -41,7 +41,7 @@ class WorkspacePool {
 
  private:
   // The scratch of a segmented reduction. What needs more takes long enough to pay for its own pages.
-  static constexpr Bytes most_kept = 8 << 20;
+  static constexpr Bytes most_kept = 32 << 20;
 
   Workspace::Pointer pop() {
     kept_ -= top_->size;

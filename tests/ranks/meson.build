@@ -9,7 +9,8 @@ rank_tests = {
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],
-    'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3']},
+    'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3',
+      'WEFT_CLASSIC_NETWORK_DIRECT_RANKS=2']},
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
     'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},

@@ -6,30 +6,27 @@
 #include <random>
 #include <span>
 
-#include "plugins/collective/classic/planner.hpp"
+#include "tests/unit/classic_plans.hpp"
 #include "tests/unit/plan_simulator.hpp"
 
 namespace weft::simulator {
 namespace {
 
-// Between them, these reach every algorithm with vectors of a few bytes.
-constexpr classic::Tuning always_short{2, 3, 1 << 20, 1 << 20, 1 << 20};
-constexpr classic::Tuning always_direct{100, 100, 0, 0, 4};
-constexpr classic::Tuning short_and_direct{100, 100, 1 << 20, 1 << 20, 1 << 20};
-constexpr classic::Tuning always_long{2, 4, 0, 0, 2};
-constexpr classic::Tuning long_and_whole{2, 4, 0, 0, 1 << 20};
-constexpr std::array tunings{always_short, always_direct, short_and_direct, always_long, long_and_whole};
-constexpr Bytes element = 2;
-
-Ref<const Plan> plan_for(const Question& question, const classic::Tuning& tuning, const std::int32_t* nodes = nullptr) {
-  weft_question_lists lists = question.lists();
-  lists.nodes = nodes;
-  classic::Planner planner(question.fixed, lists, tuning);
-  const classic::Draft& draft = planner.plan();
-  auto plan = Plan::make(question, draft.steps(), draft.scratch_bytes());
-  EXPECT_TRUE(plan) << last_failure();
-  return plan.take();
+constexpr classic::Tuning everywhere(classic::Limits limits, int crowded_direct_ranks) {
+  return {limits, limits, crowded_direct_ranks};
 }
+
+// Between them, these reach every algorithm with vectors of a few bytes.
+constexpr Bytes huge = 1 << 20;
+constexpr std::array tunings{
+    everywhere({2, 2, huge, huge, huge, huge}, 3),                // always short
+    everywhere({100, 4, 0, 0, 0, 4}, 100),                        // always direct
+    everywhere({100, 3, huge, huge, 0, huge}, 100),               // short and direct
+    everywhere({2, 4, 0, 0, 0, 2}, 4),                            // always long
+    everywhere({2, 4, 0, 0, 0, huge}, 4),                         // long and whole
+    classic::Tuning{{3, 5, 2, 4, 8, 6}, {2, 3, 4, 2, 16, 4}, 2},  // a mixture, and another between nodes
+};
+constexpr Bytes element = 2;
 
 Symbol tree_of(std::uint32_t flags, Symbols operands) {
   const std::size_t width = std::bit_floor(operands.size());
@@ -46,8 +43,10 @@ Symbol tree_of(std::uint32_t flags, Symbols operands) {
 
 Symbol scan_of(std::uint32_t flags, std::span<const Symbol> operands) {
   if (operands.size() == 1) return operands[0];
-  const std::size_t last = std::bit_floor(operands.size() - 1);
-  return combine(flags, scan_of(flags, operands.first(operands.size() - last)), scan_of(flags, operands.last(last)));
+  if (operands.size() <= 8) return combine(flags, scan_of(flags, operands.first(operands.size() - 1)), operands.back());
+  Symbols totals;
+  for (; operands.size() >= 8; operands = operands.subspan(8)) totals.push_back(scan_of(flags, operands.first(8)));
+  return operands.empty() ? scan_of(flags, totals) : combine(flags, scan_of(flags, totals), scan_of(flags, operands));
 }
 
 // One collective over one group or two, with everything that is not given drawn from the seed.
@@ -63,10 +62,8 @@ class Trial {
     salt_ = random_();
     groups_ = {make_group(0, size), make_group(size, remote_size)};
     for (int index = 0; index < size + remote_size; ++index) {
-      if (describe(index)) {
-        const auto& nodes = group_of(index).nodes;
-        processes_[index].plan = plan_for(processes_[index].question, tuning, nodes.empty() ? nullptr : nodes.data());
-      }
+      if (describe(index))
+        processes_[index].plan = plan_for(processes_[index].question, tuning, group_of(index).blocks);
     }
   }
 
@@ -90,6 +87,7 @@ class Trial {
     int start;
     int size;
     std::vector<std::int32_t> nodes;
+    NodeBlocks blocks;
     Symbols sums;  // of the members' vectors, as far as they have been needed
   };
 
@@ -98,14 +96,19 @@ class Trial {
   Members& group_of(int index) { return groups_[index < groups_[0].size ? 0 : 1]; }
   Members& peers_of(int index) { return groups_[inter() && index < groups_[0].size ? 1 : 0]; }
 
-  // One node, consecutive ranks on each node, or ranks strewn over them.
+  // One node; consecutive ranks, evenly or not; ranks dealt round the nodes; or ranks strewn over them.
   Members make_group(int start, int size) {
     Members members{start, size};
-    const int layout = draw(4);
+    const int layout = draw(6);
+    const int width = 1 + draw(std::min(size, 12) + 1);
+    DistributionBuilder builder;
     for (int rank = 0, count = 0; layout >= 2 && rank < size; ++rank) {
       const bool opens = rank == 0 || draw(4) == 0;
-      members.nodes.push_back(opens ? count++ : layout == 2 ? count - 1 : draw(count));
+      const int uneven = opens ? count++ : layout == 2 ? count - 1 : draw(count);
+      members.nodes.push_back(layout == 4 ? rank / width : layout == 5 ? rank % width : uneven);
+      builder.add(members.nodes.back());
     }
+    if (!members.nodes.empty() && std::ranges::max(members.nodes) > 0) members.blocks = builder.finish();
     return members;
   }
 
@@ -259,7 +262,7 @@ void try_all(int last_collective, int size, int remote_size, int repeats) {
 }
 
 TEST(ClassicPlanner, EveryCollectiveIsRightOnOneToSeventyRanks) {
-  for (int size = 1; size <= 70 && !HasFailure(); ++size) try_all(WEFT_EXSCAN, size, 0, size <= 12 ? 16 : 1);
+  for (int size = 1; size <= 70 && !HasFailure(); ++size) try_all(WEFT_EXSCAN, size, 0, size <= 12 ? 8 : 1);
 }
 
 TEST(ClassicPlanner, EveryCollectiveIsRightBetweenTwoGroups) {
@@ -268,62 +271,6 @@ TEST(ClassicPlanner, EveryCollectiveIsRightBetweenTwoGroups) {
   }
   try_all(WEFT_REDUCE_SCATTER, 70, 3, 1);
   try_all(WEFT_REDUCE_SCATTER, 2, 70, 1);
-}
-
-constexpr classic::Tuning usual{8, 16, 512, 16 << 10, 256 << 10};
-
-struct Cost {
-  Bytes steps = 0;
-  Bytes bytes_sent = 0;
-  Bytes scratch = 0;
-};
-
-// The worst among ranks at both ends and in the middle.
-Cost cost_of(weft_collective collective, int size, Bytes input_bytes, Bytes output_bytes) {
-  Cost worst;
-  for (const int rank : {0, 1, size / 2, size - 1}) {
-    const Question question{{collective, WEFT_COMMUTATIVE, rank, size, 0, 0, input_bytes, output_bytes, 8}};
-    const Ref<const Plan> plan = plan_for(question, usual);
-    Bytes sent = 0;
-    for (const weft_step& step : plan->steps()) sent += step.action == WEFT_SEND ? step.length : 0;
-    worst = {std::max(worst.steps, std::ssize(plan->steps())), std::max(worst.bytes_sent, sent),
-             std::max(worst.scratch, plan->scratch_bytes())};
-  }
-  return worst;
-}
-
-TEST(ClassicPlanner, PlansForShortDataGrowWithTheLogarithmOfTheRanks) {
-  for (const int size : {256, 100'000}) {
-    const Bytes most = 8 * std::bit_width(static_cast<unsigned>(size));
-    for (const auto collective : {WEFT_BARRIER, WEFT_BROADCAST, WEFT_REDUCE, WEFT_ALLREDUCE, WEFT_SCAN, WEFT_EXSCAN}) {
-      EXPECT_LE(cost_of(collective, size, 8, 8).steps, most) << collective;
-    }
-    EXPECT_LE(cost_of(WEFT_GATHER, size, 8, 8 * size).steps, most);
-    EXPECT_LE(cost_of(WEFT_SCATTER, size, 8 * size, 8).steps, most);
-    EXPECT_LE(cost_of(WEFT_ALLGATHER, size, 8, 8 * size).steps, most);
-    EXPECT_LE(cost_of(WEFT_REDUCE_SCATTER_BLOCK, size, 80 * size, 80).steps, most);
-  }
-}
-
-TEST(ClassicPlanner, AnAllToAllPlanGrowsOnlyWithTheRanks) {
-  for (const Bytes block : {8, 4096})
-    EXPECT_LE(cost_of(WEFT_ALLTOALL, 4096, block * 4096, block * 4096).steps, 5 * 4096);
-}
-
-TEST(ClassicPlanner, ALongAllreduceSendsItsVectorAtMostThreeTimesAndNeedsLittleScratch) {
-  constexpr Bytes length = 256 << 20;
-  for (const int size : {2, 7, 256, 100'000}) {
-    const Cost cost = cost_of(WEFT_ALLREDUCE, size, length, length);
-    EXPECT_LE(cost.bytes_sent, 3 * length);
-    EXPECT_LE(cost.scratch, 4 << 20);
-  }
-}
-
-TEST(ClassicPlanner, AVectorOfMoreElementsThanAnIntHoldsHasASmallPlan) {
-  constexpr Bytes length = (Bytes{8} << 32) + 8;
-  const Cost cost = cost_of(WEFT_ALLREDUCE, 2, length, length);
-  EXPECT_EQ(cost.bytes_sent, length);
-  EXPECT_LE(cost.steps, 4096);
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ endforeach
 test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
   'swapper_test.cpp', dependencies: [mpiexec_parts, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
 if is_variable('classic_planner')
-  test('planner', executable('planner', 'classic_planner_test.cpp', 'plan_simulator.cpp', 'plan_test.cpp',
+  test('planner', executable('planner', 'classic_cost_test.cpp', 'classic_planner_test.cpp',
+    'plan_simulator.cpp', 'plan_test.cpp',
     dependencies: [kernel, classic_planner, gtest, gtest_main]), suite: ['unit', 'serial'], protocol: 'gtest', timeout: 300)
 endif
 

@@ -1,6 +1,8 @@
-// The ways to combine vectors. All but the ring walk the tree that schemas/collective.h defines, and differ only in
+// The ways to combine vectors. All but the last two walk the tree that schemas/collective.h defines, and differ only in
 // which rank computes which elements of which of its nodes.
+#include <array>
 #include <bit>
+#include <ranges>
 
 #include "plugins/collective/classic/planner.hpp"
 
@@ -70,8 +72,12 @@ class Planner::Fold {
   int stays_;
 };
 
+// Short operands each get room of their own, so that all can be received at once.
 void Planner::absorb(int peer, bool peer_is_left, Range mine, Range result) {
-  const Range theirs = result.overlaps(mine) ? draft_.spare(mine.length) : result;
+  const bool is_short = mine.length <= limits(group_).short_vector;
+  const Range theirs = !result.overlaps(mine) ? result
+                       : is_short             ? draft_.scratch(mine.length)
+                                              : draft_.spare(mine.length);
   draft_.receive(peer, theirs);
   draft_.combine(result, peer_is_left ? theirs : mine, peer_is_left ? mine : theirs);
 }
@@ -139,39 +145,34 @@ void Planner::reduce_by_halving(const Party& party, int root, Range mine, Range 
 
 // Reduces the same `part` of every block, as far as each block reaches.
 void Planner::reduce_scatter_directly(const Party& party, const Blocks& mine, Part part, Range result) {
-  const auto piece = [&](Range block) {
-    return block[{part.offset, std::clamp<Bytes>(block.length - part.offset, 0, part.length)}];
-  };
   for (int distance = 1; distance < party.size; ++distance) {
-    const int member = party.after(distance);
-    if (piece(mine[member]).length > 0) draft_.send(party.peer(member), piece(mine[member]));
+    const Range piece = mine[party.after(distance)].clipped(part);
+    if (piece.length > 0) draft_.send(party.peer(party.after(distance)), piece);
   }
-  if (piece(result).length > 0) absorb_all(party, piece(mine[party.me]), piece(result));
+  if (result.clipped(part).length > 0) absorb_all(party, mine[party.me].clipped(part), result.clipped(part));
 }
 
 // The parts that halving leaves have nothing to do with the shares, so each is then sent to those that it overlaps.
-void Planner::reduce_scatter_by_halving(Range mine, const Blocks& shares, Range result) {
-  const Fold fold(group_, 0);
-  const Range sums = draft_.scratch(mine.length);
-  fold.halve(*this, mine, sums);
-  draft_.wait_for_all();
+void Planner::reduce_scatter_by_halving(const Party& party, const Blocks& mine, Range result) {
+  const Fold fold(party, 0);
+  const Range sums = draft_.scratch(mine.total());
+  fold.halve(*this, mine.whole(), sums);
 
   const auto common = [&](int position, int member) {
-    const Part held = Fold::part(mine.length, element_, position, fold.width());
-    const Part share = shares.part(member);
+    const Part held = Fold::part(mine.total(), element_, position, fold.width());
+    const Part share = mine.part(member);
     const Bytes start = std::max(held.offset, share.offset);
     return Part{start, std::min(held.end(), share.end()) - start};
   };
-  for (int member = 0; !fold.rests() && member < group_.size; ++member) {
+  for (int member = 0; !fold.rests() && member < party.size; ++member) {
     const Part part = common(fold.here(), member);
-    if (part.length > 0 && member != group_.me) draft_.send(member, sums[part]);
+    if (part.length > 0 && member != party.me) draft_.send(party.peer(member), sums[part]);
   }
-  const Bytes start = shares.part(group_.me).offset;
   for (int position = 0; position < fold.width(); ++position) {
-    const Part part = common(position, group_.me);
+    const Part part = common(position, party.me);
     if (part.length <= 0) continue;
-    const Range to = result[{part.offset - start, part.length}];
-    if (fold.member(position) == group_.me) {
+    const Range to = result[{part.offset - mine.part(party.me).offset, part.length}];
+    if (fold.member(position) == party.me) {
       draft_.copy(to, sums[part]);
     } else {
       draft_.receive(fold.peer(position), to);
@@ -179,12 +180,27 @@ void Planner::reduce_scatter_by_halving(Range mine, const Blocks& shares, Range 
   }
 }
 
+// Operands are taken as they come, so their order changes with the root.
+void Planner::reduce_by_wide_tree(const Party& party, int root, Range mine, Range result) {
+  const Tree tree = Tree::k_nomial(party, root, radix(party));
+  Range value = mine;
+  for (const Tree::Child& child : std::views::reverse(tree.children)) {
+    absorb(child.peer, true, value, result);
+    value = result;
+  }
+  if (!tree.is_root) draft_.send(tree.parent, value);
+}
+
 // Each block starts at the member after its owner and gathers an operand at each hop, so operands change their order.
-void Planner::reduce_scatter_by_ring(const Party& party, const Blocks& mine, const Blocks& result) {
+void Planner::reduce_scatter_by_ring(const Party& party, const Blocks& mine, Part part, Range result) {
+  // One is being sent, one combined and one received.
+  const std::array rooms{draft_.scratch(part.length), draft_.scratch(part.length), draft_.scratch(part.length)};
+  Range value = mine[party.before(1)].clipped(part);
   for (int round = 1; round < party.size; ++round) {
-    const int arriving = party.before(round + 1);
-    draft_.send(party.peer(party.after(1)), (round == 1 ? mine : result)[party.before(round)]);
-    absorb(party.peer(party.before(1)), true, mine[arriving], result[arriving]);
+    draft_.send(party.peer(party.after(1)), value);
+    const Range operand = mine[party.before(round + 1)].clipped(part);
+    value = round + 1 == party.size ? result.clipped(part) : rooms[round % rooms.size()][{0, operand.length}];
+    absorb(party.peer(party.before(1)), true, operand, value);
     draft_.throttle();
   }
 }

@@ -9,12 +9,27 @@ namespace {
 constexpr int most_in_flight = 64;
 // Cache lines, which also suits any element and any vector instruction.
 constexpr Bytes scratch_alignment = 64;
+// Most plans then grow no list while they are written.
+constexpr std::size_t usual_steps = 16;
+// How many steps a receive may overtake: a few rounds of any algorithm.
+constexpr std::size_t most_overtaken = 24;
 
 bool follows(const Range& range, const weft_place& place, Bytes length) {
   return !range.listed() && range.place.space == place.space && range.place.at == place.at + length;
 }
 
+bool touches(const weft_step& step, const Range& range) {
+  const auto covers = [&](const weft_place& place) { return range.overlaps({place, step.length}); };
+  return (step.action != WEFT_SEND && covers(step.to)) || (step.action != WEFT_RECEIVE && covers(step.from)) ||
+         (step.action == WEFT_COMBINE && covers(step.right));
+}
+
 }  // namespace
+
+Draft::Draft() {
+  steps_.reserve(usual_steps);
+  in_flight_.reserve(usual_steps / 2);
+}
 
 template <class Predicate>
 void Draft::wait_if(Predicate predicate) {
@@ -27,7 +42,7 @@ void Draft::wait_if(Predicate predicate) {
 
 void Draft::prepare(Range range, Use use) {
   if (range.length == 0 || range.place.space == WEFT_INPUT || range.place.space == WEFT_INPUT_BLOCK) return;
-  if (range.place.space == WEFT_SCRATCH) scratch_bytes_ = std::max(scratch_bytes_, range.place.at + range.length);
+  if (range.place.space == WEFT_SCRATCH) reach_ = std::max(reach_, range.place.at + range.length);
   wait_if([&](const Transfer& transfer) {
     return (use == Use::write || transfer.use == Use::write) && transfer.range.overlaps(range);
   });
@@ -83,9 +98,45 @@ void Draft::set_aside() {
 }
 
 void Draft::wait_for_all() {
-  set_aside();
-  in_flight_.swap(aside_);
+  in_flight_.insert(in_flight_.begin(), aside_.begin(), aside_.end());
+  aside_.clear();
   wait_if([](const Transfer&) { return true; });
+}
+
+// Right before a wait, where beginning it holds up nothing. It stays at most one message ahead of its peer's, so that
+// data is still in the cache when it is used.
+std::size_t Draft::earliest_place(const std::vector<int>& order, const weft_step& receive) const {
+  std::size_t place = order.size();
+  bool ahead = false;
+  for (std::size_t at = order.size(); at-- > 0 && order.size() - at <= most_overtaken;) {
+    const bool waits = steps_[order[at]].action == WEFT_WAIT;
+    const weft_step& step = steps_[waits ? steps_[order[at]].peer : order[at]];
+    if (touches(step, {receive.to, receive.length})) break;
+    if (step.action == WEFT_RECEIVE && step.peer == receive.peer && (!waits || std::exchange(ahead, true))) break;
+    if (waits) place = at;
+  }
+  return place;
+}
+
+void Draft::finish() {
+  const bool nothing_to_overtake = std::ranges::count(steps_, WEFT_WAIT, &weft_step::action) == 0;
+  wait_for_all();
+  if (nothing_to_overtake) return;
+  std::vector<int> order;
+  order.reserve(steps_.size());
+  for (int index = 0; index < std::ssize(steps_); ++index) {
+    const bool receives = steps_[index].action == WEFT_RECEIVE;
+    order.insert(receives ? order.begin() + earliest_place(order, steps_[index]) : order.end(), index);
+  }
+  std::vector<int> places(order.size());
+  std::vector<weft_step> moved;
+  moved.reserve(order.size());
+  for (const int index : order) {
+    places[index] = static_cast<int>(moved.size());
+    weft_step& step = moved.emplace_back(steps_[index]);
+    if (step.action == WEFT_WAIT) step.peer = places[step.peer];
+  }
+  steps_ = std::move(moved);
 }
 
 void Draft::throttle() {

@@ -1,6 +1,8 @@
 // Draft is a plan being written. It puts in the waits that the data needs, so an algorithm reads as plain steps.
 #pragma once
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "plugins/collective/classic/range.hpp"
@@ -9,6 +11,8 @@ namespace weft::classic {
 
 class Draft {
  public:
+  Draft();
+
   void send(int peer, Range from = {});
   void receive(int peer, Range to = {});
   void copy(Range to, Range from);
@@ -16,6 +20,8 @@ class Draft {
 
   void wait_for_receives();
   void wait_for_all();
+  // Ends the plan, and then begins each receive early, so that data can arrive while what came before is worked on.
+  void finish();
   // Bounds the transfers in flight by waiting for the oldest. Call it only between rounds that all ranks go through
   // in one order: then the rank that is furthest behind waits for transfers that the others have begun.
   void throttle();
@@ -29,19 +35,26 @@ class Draft {
   // Gives back the scratch that was taken during its life.
   class Scope {
    public:
-    explicit Scope(Draft& draft) : draft_(draft), top_(draft.top_) {}
+    explicit Scope(Draft& draft) : draft_(draft), top_(draft.top_), reach_(std::exchange(draft.reach_, 0)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { draft_.top_ = top_; }
+    ~Scope() {
+      draft_.top_ = top_;
+      draft_.reach_ = std::max(draft_.reach_, reach_);
+    }
+
+    // How far steps have reached into that scratch.
+    Bytes used() const { return std::max<Bytes>(draft_.reach_ - top_, 0); }
 
    private:
     Draft& draft_;
     Bytes top_;
+    Bytes reach_;
   };
 
   const std::vector<weft_step>& steps() const { return steps_; }
   // Counts only what steps touch, so an algorithm may take scratch that some ranks never use.
-  Bytes scratch_bytes() const { return scratch_bytes_; }
+  Bytes scratch_bytes() const { return reach_; }
 
  private:
   enum class Use { read, write };
@@ -52,6 +65,7 @@ class Draft {
   };
 
   void prepare(Range range, Use use);
+  std::size_t earliest_place(const std::vector<int>& order, const weft_step& receive) const;
   template <class Predicate>
   void wait_if(Predicate predicate);
 
@@ -59,7 +73,7 @@ class Draft {
   std::vector<Transfer> in_flight_;
   std::vector<Transfer> aside_;
   Bytes top_ = 0;
-  Bytes scratch_bytes_ = 0;
+  Bytes reach_ = 0;  // the end of the scratch that steps have touched, since the innermost scope began
 };
 
 }  // namespace weft::classic

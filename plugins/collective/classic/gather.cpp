@@ -1,7 +1,16 @@
-// Gather, scatter and allgather. Blocks that are not `even` differ in sizes that only the root knows.
+// Gather and scatter. Short blocks travel together, through their nodes' leaders and along trees.
 #include "plugins/collective/classic/planner.hpp"
 
 namespace weft::classic {
+namespace {
+
+// Where a child's subtree lies within its parent's.
+Part part_of(const Tree::Child& child, const Party& party, const Blocks& blocks) {
+  return {blocks.run(party.me, child.distance).length(),
+          blocks.run(party.after(child.distance), child.extent).length()};
+}
+
+}  // namespace
 
 void Planner::receive_from_each(const Party& party, const Blocks& blocks) {
   for (int member = 0; member < party.size; ++member) {
@@ -17,96 +26,93 @@ void Planner::send_to_each(const Party& party, const Blocks& blocks) {
   }
 }
 
-void Planner::gather(int root, Range mine, const Blocks& blocks, bool even) {
-  const Bytes each = mine.length;
-  if (!even || is_direct(group_) || each > tuning_.short_block) {
-    if (group_.me != root) return draft_.send(root, mine);
-    receive_from_each(group_, blocks);
-    return draft_.copy(blocks[root], mine);
-  }
-  const Tree tree(group_, root, radix());
+void Planner::gather_directly(const Party& party, int root, Range mine, const Blocks& blocks) {
+  if (party.me != root) return draft_.send(party.peer(root), mine);
+  receive_from_each(party, blocks);
+  draft_.copy(blocks[root], mine);
+}
+
+void Planner::scatter_directly(const Party& party, int root, Range mine, const Blocks& blocks) {
+  if (party.me != root) return draft_.receive(party.peer(root), mine);
+  send_to_each(party, blocks);
+  draft_.copy(mine, blocks[root]);
+}
+
+bool Planner::forwards(const Blocks& blocks) const {
+  return blocks.total() / group_.size <= limits(group_).short_block;
+}
+
+// In the scratch of the node's leader.
+Blocks Planner::blocks_of_node(const Tiers& tiers, const Blocks& blocks) {
+  const Blocks own = Blocks::sized({}, tiers.node.size, [&](int mate) { return blocks[tiers.node.peer(mate)].length; });
+  return tiers.leads() ? own.in(draft_.scratch(own.total())) : own;
+}
+
+void Planner::gather(int root, Range mine, const Blocks& blocks) {
+  if (!forwards(blocks)) return gather_directly(group_, root, mine, blocks);
+  if (!tiered_) return gather(group_, root, mine, blocks);
+  const Tiers tiers(nodes_, group_.me, root);
+  const Blocks own = blocks_of_node(tiers, blocks);
+  gather(tiers.node, tiers.leader, mine, own);
+  if (!tiers.leads()) return;
+  const ByNode by_node(draft_, nodes_, blocks, group_.me == root);
+  gather(tiers.leaders, tiers.root_node, own.whole(), by_node.nodes());
+  if (group_.me == root) by_node.unpack();
+}
+
+void Planner::gather(const Party& party, int root, Range mine, const Blocks& blocks) {
+  if (is_direct(party)) return gather_directly(party, root, mine, blocks);
+  const Tree tree = Tree::k_nomial(party, root, radix(party));
   if (tree.children.empty()) return draft_.send(tree.parent, mine);
-  const Range subtree = draft_.scratch(tree.extent * each);
-  for (const auto& child : tree.children)
-    draft_.receive(child.peer, subtree[{child.distance * each, child.extent * each}]);
-  draft_.copy(subtree[{0, each}], mine);
-  if (!tree.is_root) return draft_.send(tree.parent, subtree);
-  draft_.wait_for_receives();
-  for (int place = 0; place < group_.size; ++place)
-    draft_.copy(blocks[group_.after(place)], subtree[{place * each, each}]);
+  if (!tree.is_root) {
+    const Range subtree = draft_.scratch(blocks.run(party.me, tree.extent).length());
+    for (const auto& child : tree.children) draft_.receive(child.peer, subtree[part_of(child, party, blocks)]);
+    draft_.copy(subtree[{0, mine.length}], mine);
+    return draft_.send(tree.parent, subtree);
+  }
+  draft_.copy(blocks[root], mine);
+  for (const auto& child : tree.children) {
+    const Blocks::Run run = blocks.run(party.after(child.distance), child.extent);
+    const Range room = run.second.length == 0 ? run.first : draft_.scratch(run.length());
+    draft_.receive(child.peer, room);
+    draft_.copy(run.first, room[{0, run.first.length}]);
+    draft_.copy(run.second, room[{run.first.length, run.second.length}]);
+  }
 }
 
-void Planner::scatter(int root, Range mine, const Blocks& blocks, bool even) {
-  const Bytes each = mine.length;
-  if (!even || is_direct(group_) || each > tuning_.short_block) {
-    if (group_.me != root) return draft_.receive(root, mine);
-    send_to_each(group_, blocks);
-    return draft_.copy(mine, blocks[root]);
+void Planner::scatter(int root, Range mine, const Blocks& blocks) {
+  if (!forwards(blocks)) return scatter_directly(group_, root, mine, blocks);
+  if (!tiered_) return scatter(group_, root, mine, blocks);
+  const Tiers tiers(nodes_, group_.me, root);
+  const Blocks own = blocks_of_node(tiers, blocks);
+  if (tiers.leads()) {
+    const ByNode by_node(draft_, nodes_, blocks, group_.me == root);
+    if (group_.me == root) by_node.pack();
+    scatter(tiers.leaders, tiers.root_node, own.whole(), by_node.nodes());
   }
-  const Tree tree(group_, root, radix());
+  // A root that works in place has no output, and its block stays where it is.
+  const bool stays = group_.me == root && mine == blocks[root];
+  scatter(tiers.node, tiers.leader, stays ? own[tiers.leader] : mine, own);
+}
+
+void Planner::scatter(const Party& party, int root, Range mine, const Blocks& blocks) {
+  if (is_direct(party)) return scatter_directly(party, root, mine, blocks);
+  const Tree tree = Tree::k_nomial(party, root, radix(party));
   if (tree.children.empty()) return draft_.receive(tree.parent, mine);
-  const Range subtree = draft_.scratch(tree.extent * each);
-  if (tree.is_root) {
-    for (int place = 1; place < group_.size; ++place)
-      draft_.copy(subtree[{place * each, each}], blocks[group_.after(place)]);
-  } else {
+  if (!tree.is_root) {
+    const Range subtree = draft_.scratch(blocks.run(party.me, tree.extent).length());
     draft_.receive(tree.parent, subtree);
+    for (const auto& child : tree.children) draft_.send(child.peer, subtree[part_of(child, party, blocks)]);
+    return draft_.copy(mine, subtree[{0, mine.length}]);
   }
-  for (const auto& child : tree.children)
-    draft_.send(child.peer, subtree[{child.distance * each, child.extent * each}]);
-  draft_.copy(mine, tree.is_root ? blocks[root] : subtree[{0, each}]);
-}
-
-void Planner::allgather(const Party& party, Range mine, const Blocks& blocks) {
-  if (is_direct(party)) return allgather_directly(party, mine, blocks);
-  if (blocks.total() / party.size <= tuning_.short_vector) return allgather_by_bruck(party, mine, blocks);
-  allgather_by_ring(party, mine, blocks);
-}
-
-void Planner::allgather_directly(const Party& party, Range mine, const Blocks& blocks) {
-  for (int distance = 1; distance < party.size; ++distance) draft_.send(party.peer(party.after(distance)), mine);
-  for (int distance = 1; distance < party.size; ++distance) {
-    draft_.receive(party.peer(party.before(distance)), blocks[party.before(distance)]);
+  for (const auto& child : tree.children) {
+    const Blocks::Run run = blocks.run(party.after(child.distance), child.extent);
+    const Range room = run.second.length == 0 ? run.first : draft_.scratch(run.length());
+    draft_.copy(room[{0, run.first.length}], run.first);
+    draft_.copy(room[{run.first.length, run.second.length}], run.second);
+    draft_.send(child.peer, room);
   }
-  draft_.copy(blocks[party.me], mine);
-}
-
-void Planner::allgather_by_ring(const Party& party, Range mine, const Blocks& blocks) {
-  for (int round = 0; round + 1 < party.size; ++round) {
-    draft_.receive(party.peer(party.before(1)), blocks[party.before(round + 1)]);
-    draft_.send(party.peer(party.after(1)), round == 0 ? mine : blocks[party.before(round)]);
-    if (round == 0) draft_.copy(blocks[party.me], mine);
-    draft_.throttle();
-  }
-}
-
-// Scratch holds the blocks from this rank's on, around the ring, and each round doubles how many of them are there.
-void Planner::allgather_by_bruck(const Party& party, Range mine, const Blocks& blocks) {
-  std::vector<Bytes> starts(party.size + 1);
-  for (int place = 0; place < party.size; ++place)
-    starts[place + 1] = starts[place] + blocks[party.after(place)].length;
-  const Range rotated = draft_.scratch(starts.back());
-  const auto places = [&](std::int64_t first, std::int64_t count) {
-    return rotated[{starts[first], starts[first + count] - starts[first]}];
-  };
-
-  draft_.copy(places(0, 1), mine);
-  for (std::int64_t held = 1; held < party.size; held *= 2) {
-    const std::int64_t count = std::min(held, party.size - held);
-    draft_.receive(party.peer(party.after(held)), places(held, count));
-    draft_.send(party.peer(party.before(held)), places(0, count));
-  }
-  draft_.wait_for_receives();
-  for (int place = 0; place < party.size; ++place) draft_.copy(blocks[party.after(place)], places(place, 1));
-}
-
-void Planner::allgather_between_groups(const Blocks& blocks) {
-  const Range all = blocks.listed() ? draft_.scratch(blocks.total()) : output_;
-  const Blocks packed = blocks.in(all);
-  draft_.send(remote_.peer(0), input_);
-  if (group_.me == 0) receive_from_each(remote_, packed);
-  broadcast(0, all);
-  for (int member = 0; member < remote_.size; ++member) draft_.copy(blocks[member], packed[member]);
+  draft_.copy(mine, blocks[root]);
 }
 
 }  // namespace weft::classic

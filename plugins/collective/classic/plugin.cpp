@@ -1,5 +1,6 @@
 // The classic planner's side of the plugin contract.
 #include <new>
+#include <string>
 
 #include "plugins/collective/classic/planner.hpp"
 
@@ -25,12 +26,16 @@ constexpr weft_collective_calls calls{plan};
 
 WEFT_PLUGIN_ENTRY(collective, services) {
   host = services;
-  const auto setting = [](const char* name) { return host->setting_number(host, name); };
-  tuning = {.direct_ranks = setting("direct_ranks"),
-            .crowded_direct_ranks = setting("crowded_direct_ranks"),
-            .short_block = setting("short_block"),
-            .short_vector = setting("short_vector"),
-            .segment = setting("segment")};
+  const auto setting = [](const std::string& name) { return host->setting_number(host, name.c_str()); };
+  const auto limits = [&](const std::string& prefix) {
+    return Limits{.direct_ranks = setting(prefix + "direct_ranks"),
+                  .radix = setting(prefix + "radix"),
+                  .short_block = setting(prefix + "short_block"),
+                  .short_vector = setting(prefix + "short_vector"),
+                  .crowded_vector = setting(prefix + "crowded_vector"),
+                  .segment = setting(prefix + "segment")};
+  };
+  tuning = {.node = limits(""), .network = limits("network_"), .crowded_direct_ranks = setting("crowded_direct_ranks")};
   return &calls;
 }
 
