@@ -4,6 +4,7 @@ plugin_folders = [
   'collective/classic',
   'transport/ofi',
   'transport/psm2',
+  'collective/node',
   'transport/tcp',
   'transport/ucx',
 ]

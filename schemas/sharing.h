@@ -49,6 +49,10 @@ struct weft_sharing_services {
      or the settings forbid it, perhaps after copying a part. Once one has failed for a peer, all later ones do. */
   int (*read)(struct weft_peer peer, void* to, uint64_t from, int64_t length);
   int (*write)(struct weft_peer peer, uint64_t to, const void* from, int64_t length);
+
+  /* The numbers of the last-level cache and of the NUMA node that hold all of this process's CPUs; -1 where none does.
+     The first call takes about a millisecond. */
+  void (*locate)(int32_t* cache, int32_t* memory);
 };
 
 #endif

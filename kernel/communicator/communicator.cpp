@@ -7,19 +7,24 @@ namespace weft {
 constinit HandleTable<Communicator> communicators;
 
 Communicator::Communicator(const ContextBlock& contexts, Rank rank, Ref<Group> group)
-    : Endpoint(contexts.own(), rank, group), group_(std::move(group)), team_(*this), contexts_(contexts) {}
+    : Endpoint(contexts.own(), rank, group),
+      group_(std::move(group)),
+      team_(*this, contexts.edition),
+      contexts_(contexts) {}
 
 Communicator::Communicator(Ref<Communicator> whole, Rank rank, Ref<Group> group, Ref<Group> remote_group)
     : Endpoint(two_group_twin(whole->context()), rank, remote_group),
       group_(std::move(group)),
       remote_group_(std::move(remote_group)),
       whole_(std::move(whole)),
-      team_(*this, *group_) {}
+      team_(*this, *group_, whole_->team().edition()) {}
 
 void Communicator::bind(const ContextBlock& contexts) {
   whole().contexts_ = contexts;
   whole().rebind(contexts.own());
   if (inter()) rebind(two_group_twin(contexts.own()));
+  whole().team_.rename();
+  team_.rename();
 }
 
 void Communicator::close_endpoints() {

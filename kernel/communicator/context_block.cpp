@@ -64,7 +64,12 @@ Mint::Mint(Rank rank, int job_size) {
   capacity_ = (std::uint64_t{1} << own_bits) / plot - reserved_plots;
 }
 
-ContextBlock Mint::mint() { return mint_on(static_cast<int>(next_lane_++ % lane_count)); }
+// Every rank of the job has prepared an edition before any makes it the present one.
+ContextBlock Mint::mint() {
+  ContextBlock block = mint_on(static_cast<int>(next_lane_++ % lane_count));
+  block.edition = Selection::present();
+  return block;
+}
 
 ContextBlock Mint::mint_on(int lane) {
   const std::uint64_t index = minted_++;

@@ -6,6 +6,7 @@
 
 #include "kernel/error/result.hpp"
 #include "kernel/object/units.hpp"
+#include "kernel/schedule/selection.hpp"
 
 namespace weft {
 
@@ -41,6 +42,9 @@ class ContextBlock {
   void skip_child() { ++next_child_; }
   // Takes further children from what mint_refill() has made for this block.
   void refill(const ContextBlock& fresh);
+
+  // The collective plugins that its owner begins with.
+  Edition edition = Edition::first;
 
  private:
   friend class Mint;

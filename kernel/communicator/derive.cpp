@@ -54,7 +54,9 @@ Result<ContextBlock> next_contexts(Communicator& parent) {
     WEFT_TRY(fresh.check());
     contexts.refill(fresh);
   }
-  return contexts.take_child();
+  ContextBlock child = contexts.take_child();
+  child.edition = parent.whole().team().bequeath();
+  return child;
 }
 
 Result<Ref<Communicator>> derive(Communicator& parent, Group& group) {

@@ -41,6 +41,7 @@ class Duplication : public Operation {
     } else {
       contexts_ = parent_block.take_child();
     }
+    contexts_.edition = original.whole().team().bequeath();
     copy_ = with_same_groups(original, contexts_);
     return copy_;
   }

@@ -9,7 +9,9 @@
   SETTING(text, plugin_path, "", 0, 0, \
           "More plugin folders, separated by colons and searched before the installed one") \
   SETTING(text, collective, "", 0, 0, \
-          "The collective plugin, as NAME or NAME@VERSION. Empty means the best one installed") \
+          "The collective plugins, as NAME[@VERSION][:sidecar] with a comma between. Empty means the best installed") \
+  SETTING(integer, collective_warm_up, 32, 0, 1'000'000'000, \
+          "How many collectives a communicator makes before it may use a plugin that moves data itself") \
   SETTING(text, transport, "", 0, 0, \
           "The transport between nodes, as NAME[@VERSION][:sidecar]. Empty means the best that all ranks can use") \
   SETTING(integer, split_host, 0, 0, 1 << 30, \

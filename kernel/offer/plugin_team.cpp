@@ -16,7 +16,7 @@ PluginTeam::PluginTeam(const ContextBlock& contexts, Communicator& parent)
     : Endpoint(contexts.own(), parent.rank(), &parent.group()),
       weft_team{number(parent.rank()), parent.size(), nodes_of(parent.group()), number(contexts.own())},
       group_(&parent.group()),
-      team_(*this) {}
+      team_(*this, contexts.edition) {}
 
 void PluginTeam::post(const Buffer& from, Rank to, Tag tag) {
   drop_sent_copies();

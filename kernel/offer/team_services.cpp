@@ -79,7 +79,7 @@ int team_allreduce(weft_team* team, void* data, Count count, MPI_Datatype handle
     schedule.set_reducer(WEFT_TRY(reductions.find(reinterpret_cast<std::uintptr_t>(operation))->resolve(type)));
     schedule.set_in_place();
     schedule.set_output({data, count, type});
-    return run(own(team), schedule);
+    return schedule.run();
   });
 }
 

@@ -33,17 +33,18 @@ void add_blocks(Schedule& schedule, void (Schedule::*add)(const Buffer&), const 
 
 Result<> barrier(Team& team) {
   Schedule schedule(team, WEFT_BARRIER);
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 Result<> broadcast(Team& team, void* data, Bytes size, Rank root) {
   Schedule schedule(team, WEFT_BROADCAST);
   describe_broadcast(schedule, {data, size}, root);
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 Result<std::unique_ptr<Operation>> make_broadcast(Team& team, void* data, Bytes size, Rank root) {
   auto schedule = std::make_unique<Schedule>(team, WEFT_BROADCAST);
+  schedule->leave_to_planner();
   describe_broadcast(*schedule, {data, size}, root);
   return std::unique_ptr<Operation>(std::move(schedule));
 }
@@ -52,21 +53,21 @@ Result<> allgather(Team& team, const void* from, void* to, Bytes each) {
   Schedule schedule(team, WEFT_ALLGATHER);
   describe_input(schedule, from, each);
   schedule.set_output({to, each * schedule.peer_count()});
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 Result<> allgatherv(Team& team, const void* from, Bytes from_size, void* to, std::span<const Bytes> to_sizes) {
   Schedule schedule(team, WEFT_ALLGATHERV);
   describe_input(schedule, from, from_size);
   add_blocks(schedule, &Schedule::add_output_block, to, to_sizes);
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 Result<> alltoall(Team& team, const void* from, void* to, Bytes each) {
   Schedule schedule(team, WEFT_ALLTOALL);
   describe_input(schedule, from, each * schedule.peer_count());
   schedule.set_output({to, each * schedule.peer_count()});
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 Result<> alltoallv(Team& team, const void* from, std::span<const Bytes> from_sizes, void* to,
@@ -78,7 +79,7 @@ Result<> alltoallv(Team& team, const void* from, std::span<const Bytes> from_siz
     add_blocks(schedule, &Schedule::add_input_block, from, from_sizes);
   }
   add_blocks(schedule, &Schedule::add_output_block, to, to_sizes);
-  return run(team.endpoint(), schedule);
+  return schedule.run();
 }
 
 }  // namespace weft

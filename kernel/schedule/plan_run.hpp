@@ -23,6 +23,9 @@ class PlanRun {
   Result<> start(Lane& lane, Planner& planner);
   Progress advance(Lane& lane, Driver driver);
   Result<> finish() const { return failure_ ? report_failure() : Result<>(); }
+  // For finish() to report, also of a collective that was carried out otherwise.
+  void remember(Error error);
+  void forget_failure() { failure_.reset(); }
 
  private:
   struct Failure {
@@ -39,7 +42,6 @@ class PlanRun {
   void end_transfer(Lane& lane, const weft_step& step, Request& request);
   void copy(const weft_step& step);
   [[gnu::cold]] void check_length(const weft_step& step, const Request& receive);
-  void remember(Error error);
   [[gnu::cold]] Result<> report_failure() const;
   void conclude(Lane& lane);
 

@@ -1,7 +1,6 @@
 #include "kernel/schedule/planner.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
 #include <mutex>
 #include <new>
@@ -102,16 +101,6 @@ Result<Ref<const Plan>> Planner::ask(const Question& question) {
   auto plan = Plan::make(question, std::move(answer->steps), answer->scratch_bytes);
   if (!plan) return fail(MPI_ERR_INTERN, "the collective plugin {} made a faulty plan: {}", name, last_failure());
   return plan;
-}
-
-Result<Planner*> chosen_planner() {
-  static constinit std::atomic<Planner*> chosen = nullptr;
-  Planner* planner = chosen.load(std::memory_order_acquire);
-  if (planner == nullptr) [[unlikely]] {
-    planner = WEFT_TRY(Planner::open(settings().collective, Planner::Look::as_at_start));
-    chosen.store(planner, std::memory_order_release);
-  }
-  return planner;
 }
 
 }  // namespace weft

@@ -46,7 +46,4 @@ class Planner {
   std::unique_ptr<PlannerSidecar> sidecar_;
 };
 
-// The one that the settings name, which is opened by the first call.
-Result<Planner*> chosen_planner();
-
 }  // namespace weft

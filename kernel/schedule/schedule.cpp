@@ -1,8 +1,15 @@
 #include "kernel/schedule/schedule.hpp"
 
-#include "kernel/schedule/planner.hpp"
-
 namespace weft {
+namespace {
+
+// A wait arms the doorbell, and then polls once more before it sleeps.
+unsigned circumstances_of(const Lane& lane, Driver driver) {
+  const bool armed = (lane.own.doorbell.armed() & lane.topic) != 0;
+  return (driver == Driver::program ? WEFT_IN_PROGRAM : 0) | (armed ? WEFT_MAY_SLEEP : 0);
+}
+
+}  // namespace
 
 Error length_mismatch(Rank sender, Bytes sent, Bytes expected) {
   return fail(
@@ -62,10 +69,87 @@ void Schedule::keep_types() {
   for (const Buffer& block : call_.lists->output_blocks) keep(block);
 }
 
-Result<> Schedule::start(Lane& lane) { return bystander_ ? Result<>() : run_.start(lane, *WEFT_TRY(chosen_planner())); }
+void Schedule::await_turn(Team& team) {
+  Lane& lane = call_.endpoint.lane();
+  wait_until(lane.topic, [&] {
+    const std::lock_guard lock(lane);
+    return take_turn(team);
+  });
+}
+
+// Ranks may start their persistent collectives in any order, so the starts of each are a series of their own.
+void Schedule::persist(Team& team) {
+  call_.tag = team.next_persistent_tag();
+  starts_ = std::make_unique<Series>(team.endpoint(), team.local(), call_.tag, team.bequeath());
+  if (call_.asked.collective == WEFT_NEIGHBOUR_EXCHANGE) starts_->never_engage();
+}
+
+void Schedule::skip_turn() {
+  const std::lock_guard lock(call_.endpoint.lane());
+  turn_.engagement->skip(turn_.number);
+}
+
+Result<> Schedule::wait_for_crew(Engagement& engagement, weft_headway outcome) {
+  Lane& lane = call_.endpoint.lane();
+  for (Waiter waiter(lane.topic, nullptr); outcome == WEFT_STUCK || outcome == WEFT_MOVED;) {
+    const bool moved = poll(lane);
+    waiter.after_poll(moved || outcome == WEFT_MOVED);
+    outcome = engagement.advance(circumstances_of(lane, Driver::program));
+  }
+  if (outcome == WEFT_DECLINED) return weft::run(call_.endpoint, *this);
+  return outcome == WEFT_FINISHED ? Result<>() : explain(engagement.fault());
+}
+
+Result<> Schedule::start(Lane& lane) {
+  run_.forget_failure();
+  stage_ = Stage::paused;
+  return starts_ && !take_turn(*starts_) ? Result<>() : set_out(lane);
+}
+
+Result<> Schedule::set_out(Lane& lane) {
+  if (turn_.engagement == nullptr) return start_plan(lane);
+  engagement_ = std::exchange(turn_.engagement, nullptr);
+  engagement_->line_up(*lane.parent);
+  stage_ = Stage::in_line;
+  return {};
+}
+
+Result<> Schedule::start_plan(Lane& lane) {
+  stage_ = Stage::planned;
+  return bystander_ ? Result<>() : run_.start(lane, *WEFT_TRY(turn_.selection->planner()));
+}
 
 Progress Schedule::advance(Lane& lane, Driver driver) {
-  return bystander_ ? Progress::done : run_.advance(lane, driver);
+  if (stage_ == Stage::planned) return bystander_ ? Progress::done : run_.advance(lane, driver);
+  if (stage_ != Stage::paused) return advance_in_line(lane, driver);
+  return take_turn(*starts_) ? go_on(lane, driver, set_out(lane)) : Progress::none;
+}
+
+Progress Schedule::advance_in_line(Lane& lane, Driver driver) {
+  Engagement& engagement = *engagement_;
+  weft_headway outcome = WEFT_DECLINED;
+  if (stage_ == Stage::moving) {
+    outcome = engagement.advance(circumstances_of(lane, driver));
+  } else if (!engagement.is_first(*lane.parent)) {
+    return Progress::none;
+  } else if (engagement.may_serve(turn_.number)) {
+    if (!engagement.has_crew()) return Progress::none;
+    stage_ = Stage::moving;
+    outcome = engagement.begin(call_, turn_.number, circumstances_of(lane, driver));
+  }
+  if (outcome == WEFT_STUCK) return Progress::none;
+  if (outcome == WEFT_MOVED) return Progress::some;
+  if (outcome == WEFT_FAULTED) run_.remember(explain(engagement.fault()));
+  engagement.leave_line();
+  engagement_.reset();
+  return outcome == WEFT_DECLINED ? go_on(lane, driver, start_plan(lane)) : Progress::done;
+}
+
+// After a start that had been put off, whose failure can only be told at the end.
+Progress Schedule::go_on(Lane& lane, Driver driver, Result<> started) {
+  if (started) return advance(lane, driver) == Progress::done ? Progress::done : Progress::some;
+  run_.remember(started.error());
+  return Progress::done;
 }
 
 Result<> Schedule::finish(Status& /*status*/) { return run_.finish(); }

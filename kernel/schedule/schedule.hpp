@@ -4,6 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/waiting.hpp"
+#include "kernel/schedule/engagement.hpp"
 #include "kernel/schedule/plan_run.hpp"
 #include "kernel/schedule/team.hpp"
 
@@ -15,8 +18,25 @@ class Schedule final : public Operation {
 
   // Takes its place in the order of the team's collectives, even if it is then refused: other ranks may have sent for
   // it already. The team must outlive it.
-  Schedule(Team& team, weft_collective collective, Starts starts = Starts::once)
-      : call_(team.endpoint(), team.local(), collective, team.next_tag(starts)) {}
+  [[gnu::always_inline]] Schedule(Team& team, weft_collective collective, Starts starts = Starts::once)
+      : call_(team.endpoint(), team.local(), collective, 0) {
+    if (starts == Starts::many_times) {
+      persist(team);
+      return;
+    }
+    const auto take_usual = [&]() __attribute__((always_inline)) { return team.take_usual(turn_) && size_up_turn(); };
+    if (!team.endpoint().lane().mutex.if_favoured(take_usual)) await_turn(team);
+    call_.tag = team.tag_of(turn_.number);
+  }
+  Schedule(const Schedule&) = delete;
+  [[gnu::always_inline]] ~Schedule() override {
+    if (turn_.engagement != nullptr) [[unlikely]] {
+      skip_turn();
+    }
+  }
+
+  // For one that does not start before the team's next, as a mover needs.
+  void leave_to_planner() { turn_.engagement = nullptr; }
 
   // Spares it allocating its own.
   void lend(Lists& lists) { call_.lists = &lists; }
@@ -66,6 +86,15 @@ class Schedule final : public Operation {
   // Lets it outlive the call that described it, after which the program may free the datatypes.
   void keep_types();
 
+  // The blocking form. A mover that is free needs no request and no lock.
+  [[gnu::always_inline]] Result<> run() {
+    if (!finds_crew_free_) return weft::run(call_.endpoint, *this);
+    Engagement& engagement = *std::exchange(turn_.engagement, nullptr);
+    const weft_headway outcome =
+        engagement.begin(call_, turn_.number, sharing_core() ? WEFT_IN_PROGRAM : WEFT_IN_PROGRAM | WEFT_MAY_SPIN);
+    return outcome == WEFT_FINISHED ? Result<>() : wait_for_crew(engagement, outcome);
+  }
+
   Result<> start(Lane& lane) override;
   Progress advance(Lane& lane, Driver driver) override;
   Result<> finish(Status& status) override;
@@ -82,12 +111,39 @@ class Schedule final : public Operation {
     }
   }
 
+  // These two need the lane's lock. The second always succeeds.
+  bool take_turn(Series& series) { return series.take(turn_) && size_up_turn(); }
+  [[gnu::always_inline]] bool size_up_turn() {
+    Engagement* const engagement = turn_.engagement;
+    if (engagement == nullptr) return true;
+    if (!engagement->may_serve(turn_.number) || call_.asked.collective == WEFT_NEIGHBOUR_EXCHANGE) {
+      turn_.engagement = nullptr;
+    } else {
+      finds_crew_free_ = engagement->is_free();
+    }
+    return true;
+  }
+  void await_turn(Team& team);
+  void persist(Team& team);
+  void skip_turn();
+  Result<> wait_for_crew(Engagement& engagement, weft_headway outcome);
+  Result<> set_out(Lane& lane);
+  Result<> start_plan(Lane& lane);
+  Progress advance_in_line(Lane& lane, Driver driver);
+  Progress go_on(Lane& lane, Driver driver, Result<> started);
   Lists& lists();
 
+  enum class Stage : std::uint8_t { paused, in_line, moving, planned };
+
   Description call_;
+  Series::Turn turn_{};  // its engagement is cleared once that knows of the operation
+  Stage stage_ = Stage::planned;
+  bool finds_crew_free_ = false;
   bool bystander_ = false;  // beside the root of an intercommunicator, with no part to play
   std::unique_ptr<Lists> own_lists_;
   std::vector<Ref<const Datatype>> kept_types_;
+  Ref<Engagement> engagement_;      // while it is in line
+  std::unique_ptr<Series> starts_;  // of a persistent one
   PlanRun run_{call_};
 };
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "kernel/messaging/endpoint.hpp"
+#include "kernel/schedule/series.hpp"
 
 namespace weft {
 
@@ -18,27 +18,31 @@ struct Neighbours {
 
 enum class Starts { once, many_times };
 
-// Owns nothing, and costs nothing to make. The endpoint and the group must outlive it.
-class Team {
+// The endpoint and the group must outlive it.
+class Team : public Series {
  public:
   // The ranks of an intracommunicator.
-  explicit Team(Endpoint& endpoint) : Team(endpoint, endpoint.peers()) {}
+  Team(Endpoint& endpoint, Edition edition) : Team(endpoint, endpoint.peers(), edition) {}
   // Both groups of an intercommunicator, unless `local` is the very object that the endpoint has as its peers.
-  Team(Endpoint& endpoint, const Group& local) : endpoint_(&endpoint), local_(&local) {}
+  Team(Endpoint& endpoint, const Group& local, Edition edition)
+      : Series(endpoint, local, &local != &endpoint.peers() ? two_groups_bit : 0, edition) {}
 
-  Endpoint& endpoint() const { return *endpoint_; }
-  const Group& local() const { return *local_; }
-  bool is_inter() const { return local_ != &endpoint_->peers(); }
-
+  // The tag of an operation holds its number below these.
+  // Added for the messages that engage a mover.
+  static constexpr std::uint32_t engaging_bit = 1U << 27;
   // Added to the tag of a message to the other group, whose ranks have the same numbers as this group's.
   static constexpr std::uint32_t remote_bit = 1U << 28;
 
-  // All ranks begin a communicator's collectives in one order, so they number them alike. Persistent operations are
-  // numbered when they are made, and apart, for they outlive any number of others.
-  std::uint32_t next_tag(Starts starts) {
-    const std::uint32_t groups = is_inter() ? two_groups_bit : 0;
-    if (starts == Starts::once) return groups | operations_++ % remote_bit;
-    return groups | persistent_bit | persistent_operations_++ % remote_bit;
+  std::uint32_t tag_of(std::uint64_t number) const { return tag() | number % engaging_bit; }
+  // Persistent operations are numbered when they are made, and apart, for they outlive any number of others.
+  std::uint32_t next_persistent_tag() { return tag_of(persistent_operations_++) | persistent_bit; }
+
+  // Takes a turn, waiting if a swap has paused all series. The lane's lock must not be held.
+  Turn await_turn();
+  // The edition for a communicator or a persistent collective that all ranks now make from this team.
+  Edition bequeath() {
+    await_turn();
+    return edition();
   }
 
  private:
@@ -46,9 +50,6 @@ class Team {
   static constexpr std::uint32_t two_groups_bit = 1U << 29;
   static constexpr std::uint32_t persistent_bit = 1U << 30;
 
-  Endpoint* endpoint_;
-  const Group* local_;
-  std::uint32_t operations_ = 0;
   std::uint32_t persistent_operations_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "kernel/group/group.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/reduction/reduction.hpp"
+#include "kernel/schedule/engagement.hpp"
 
 namespace weft {
 namespace {
@@ -42,6 +43,7 @@ Result<> hold_runtime() {
 void release_runtime() {
   const std::lock_guard lock(transition);
   if (--holders > 0) return;
+  finish_engaging();
   stop_messaging();
   report_in_use(false);
 }

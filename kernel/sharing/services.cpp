@@ -1,5 +1,6 @@
 #include "kernel/sharing/services.hpp"
 
+#include "kernel/control/topology.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/sharing/neighbour.hpp"
 #include "kernel/sharing/shared_segment.hpp"
@@ -22,6 +23,14 @@ void wait(std::uint64_t context, int (*done)(void*), void* argument) {
   wait_until(1U << lane_of(Context{context}), [&] { return done(argument) != 0; });
 }
 
+void locate(std::int32_t* cache, std::int32_t* memory) noexcept {
+  *cache = *memory = -1;
+  for (const HardwareLevel& level : hardware_levels().take()) {
+    if (level.type == "L3Cache") *cache = level.instance;
+    if (level.type == "NUMANode") *memory = level.instance;
+  }
+}
+
 }  // namespace
 
 constinit const weft_sharing_services sharing_services{
@@ -42,6 +51,7 @@ constinit const weft_sharing_services sharing_services{
         [](weft_peer peer, std::uint64_t to, const void* from, Bytes length) {
           return write_neighbour(name_of(peer), to, static_cast<const std::byte*>(from), length) ? 0 : -1;
         },
+    .locate = locate,
 };
 
 }  // namespace weft

@@ -70,7 +70,7 @@ class CollectiveCall {
 
   Result<Handle> submit() {
     if (mode_ == Form::blocking) [[likely]] {
-      WEFT_TRY(run(comm_, *schedule_));
+      WEFT_TRY(local_->run());
       return Handle::none;
     }
     schedule_->keep_types();

@@ -1,0 +1,101 @@
+#include "kernel/schedule/engagement.hpp"
+
+#include "kernel/messaging/lane.hpp"
+#include "kernel/schedule/workspace.hpp"
+
+namespace weft {
+
+Engagement::~Engagement() {
+  if (crew_ != nullptr) calls_->leave(crew_);
+}
+
+// The place in line counts as one of the request's children, so its lane leaves it alone.
+void Engagement::line_up(Request& request) {
+  if (!line_.empty()) ++request.children;
+  line_.push_back(&request);
+}
+
+void Engagement::leave_line() {
+  line_.pop_front();
+  if (line_.empty()) return pass_on_skip();
+  Request& next = *line_.front();
+  --next.children;
+  if (next.stage == Request::Stage::waiting) next.lane->schedule(next);
+}
+
+void Engagement::skip(std::uint64_t number) {
+  skipped_ = number;
+  pass_on_skip();
+}
+
+// A later operation has told the crew as much.
+void Engagement::pass_on_skip() {
+  if (skipped_ == Series::never || !is_free()) return;
+  const std::uint64_t number = std::exchange(skipped_, Series::never);
+  if (may_serve(number) && number >= operation_.number) calls_->skip(crew_, number);
+}
+
+void Engagement::combine_in_program(const weft_operation* operation, void* out, const void* left, const void* right,
+                                    Bytes length) {
+  static_cast<const Described*>(operation)->call->reducer.combine(
+      static_cast<std::byte*>(out), static_cast<const std::byte*>(left), static_cast<const std::byte*>(right), length);
+}
+
+weft_headway Engagement::begin_elaborately(unsigned circumstances) {
+  const Description& call = *operation_.call;
+  if (const Description::Lists* lists = call.lists) {
+    blocks_.clear();
+    for (const Buffer& block : lists->input_blocks) describe(blocks_.emplace_back(), block);
+    for (const Buffer& block : lists->output_blocks) describe(blocks_.emplace_back(), block);
+    operation_.input_blocks = blocks_.data();
+    operation_.output_blocks = blocks_.data() + lists->input_blocks.size();
+    operation_.shares = lists->asked.numbers.data();
+  }
+  if (call.asked.element_bytes > 0 && !stage()) {
+    calls_->skip(crew_, operation_.number);
+    operation_.fault = {
+        .rank = WEFT_NOBODY, .error_class = MPI_ERR_NO_MEM, .text = "there is no memory to pack the data"};
+    return WEFT_FAULTED;
+  }
+  const auto outcome = static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
+  return staging_ ? unstage(outcome) : outcome;
+}
+
+bool Engagement::stage() {
+  const Description& call = *operation_.call;
+  const auto room_for = [](const Buffer& buffer) { return buffer.plain() ? 0 : whole_lines(buffer.size()); };
+  if (call.input.plain() && call.output.plain()) return true;
+  staging_.reset(new (std::nothrow) std::byte[room_for(call.input) + room_for(call.output)]);
+  if (!staging_) return false;
+  if (!call.input.plain()) {
+    operation_.input = to_plugin(Buffer(staging_.get(), call.input.size()));
+    call.input.pack(0, staging_.get(), call.input.size());
+  }
+  if (!call.output.plain()) {
+    std::byte* const packed = staging_.get() + room_for(call.input);
+    operation_.output = to_plugin(Buffer(packed, call.output.size()));
+    if ((call.asked.flags & WEFT_IN_PLACE) != 0) call.output.pack(0, packed, call.output.size());
+  }
+  return true;
+}
+
+weft_headway Engagement::unstage(weft_headway outcome) {
+  if (outcome == WEFT_STUCK || outcome == WEFT_MOVED) return outcome;
+  const Buffer& output = operation_.call->output;
+  if (outcome == WEFT_FINISHED && !output.plain()) {
+    output.unpack(0, static_cast<const std::byte*>(operation_.output.address), output.size());
+  }
+  staging_.reset();
+  return outcome;
+}
+
+Error explain(const weft_fault& fault) {
+  if (fault.rank == WEFT_NOBODY) return fail(fault.error_class, "{}", fault.text);
+  if (fault.sent >= 0) return length_mismatch(Rank{fault.rank}, fault.sent, fault.expected);
+  return fail(MPI_ERR_COUNT,
+              "rank {} has left the collective without sending the {} bytes that this rank expects; its call failed, "
+              "or its counts and datatypes describe another amount of data",
+              fault.rank, fault.expected);
+}
+
+}  // namespace weft

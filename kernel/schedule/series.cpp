@@ -1,0 +1,155 @@
+#include "kernel/schedule/series.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <tuple>
+
+#include "kernel/control/job.hpp"
+#include "kernel/control/settings.hpp"
+#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/messaging.hpp"
+#include "kernel/schedule/engagement.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int patience_growth = 8;
+
+constinit std::mutex listing;
+constinit Series* first_series = nullptr;
+
+auto name_of(const Tally& tally) { return std::tuple(tally.context, tally.first_member, tally.tag); }
+
+bool is_of_this_job(const Group& group) {
+  for (int index = 0; index < group.members().run_count(); ++index) {
+    if (group.members().run(index).job != joined_job()->self.job) return false;
+  }
+  return true;
+}
+
+// Another job knows nothing of this one's swaps.
+bool can_swap(const Endpoint& endpoint, const Group& local) {
+  return is_of_this_job(local) && is_of_this_job(endpoint.peers());
+}
+
+template <class Visit>
+void under_each_lane(Visit visit) {
+  for (int index = 0; index < lane_count; ++index) {
+    Lane& lane = lane_at(index);
+    lane.mutex.lock_as_guest();
+    const std::lock_guard lock(lane, std::adopt_lock);
+    visit(lane);
+  }
+}
+
+}  // namespace
+
+constinit std::atomic<bool> Series::paused_ = false;
+
+Series::Series(Endpoint& endpoint, const Group& local, std::uint32_t tag, Edition edition)
+    : endpoint_(endpoint),
+      local_(local),
+      tag_(tag),
+      edition_(edition == Edition::first || can_swap(endpoint, local) ? edition : Edition::first),
+      context_(endpoint.context()) {
+  const std::lock_guard lock(listing);
+  next_ = std::exchange(first_series, this);
+  if (next_ != nullptr) next_->previous_ = this;
+}
+
+Series::~Series() {
+  const std::lock_guard lock(listing);
+  (previous_ != nullptr ? previous_->next_ : first_series) = next_;
+  if (next_ != nullptr) next_->previous_ = previous_;
+}
+
+void Series::rename() {
+  const std::lock_guard lock(listing);
+  context_ = endpoint_.context();
+}
+
+bool Series::take(Turn& turn) {
+  if (paused_.load(std::memory_order_acquire)) return false;
+  if (count_ >= next_event_) pass_event();
+  give(turn);
+  return true;
+}
+
+void Series::pass_event() {
+  if (selection_ == nullptr) adopt(edition_);
+  while (!changes_.empty() && changes_.front().at <= count_) {
+    adopt(changes_.front().edition);
+    changes_.erase(changes_.begin());
+  }
+  if (count_ >= next_attempt_) try_to_engage();
+  next_event_ = std::min(next_attempt_, changes_.empty() ? never : changes_.front().at);
+}
+
+void Series::adopt(Edition edition) {
+  edition_ = edition;
+  selection_ = &Selection::of(edition);
+  adopted_at_ = count_;
+  if (engagement_) former_ = std::move(engagement_);
+  if (former_ && !former_->is_attempting()) former_.reset();
+  const bool may_engage = engages_ && local_.size() > 1 && !is_inter() && selection_->wants_mover();
+  next_attempt_ = may_engage ? count_ + settings().collective_warm_up / 2 : never;
+}
+
+// The attempt runs beside the next collectives, so it makes no rank wait for another unless that is far behind.
+void Series::try_to_engage() {
+  const std::uint64_t uses = count_ - adopted_at_;
+  next_attempt_ = never;
+  if (local_.node_map() != nullptr || (engagement_ && engagement_->has_crew())) return;
+  next_attempt_ = adopted_at_ + std::max<std::uint64_t>(uses, 1) * patience_growth;
+  if (!engagement_) engagement_ = make<Engagement>(*selection_);
+  engagement_->attempt(*this, count_ + (settings().collective_warm_up + 1) / 2, uses, std::move(former_));
+}
+
+Tally Series::tally() const {
+  const Group& peers = endpoint_.peers();
+  return {context_, std::min(local_.member(Rank{0}).rank, peers.member(Rank{0}).rank), tag_,
+          local_.size() + (is_inter() ? peers.size() : 0), count_};
+}
+
+std::vector<Tally> Series::pause_all() {
+  paused_ = true;
+  // Whoever was taking a turn has finished after this.
+  under_each_lane([](Lane& /*lane*/) {});
+  std::vector<Tally> tallies;
+  const std::lock_guard lock(listing);
+  for (Series* series = first_series; series != nullptr; series = series->next_) {
+    const bool named = series->context_ != Context{} && can_swap(series->endpoint_, series->local_);
+    series->proposed_ = named ? series->count_ : never;
+    if (named && series->tally().members > 1) tallies.push_back(series->tally());
+  }
+  return tallies;
+}
+
+void Series::postpone(std::vector<Tally> exceptions) {
+  std::ranges::sort(exceptions, {}, name_of);
+  const std::lock_guard lock(listing);
+  for (Series* series = first_series; series != nullptr; series = series->next_) {
+    if (series->proposed_ == never) continue;
+    const auto name = name_of(series->tally());
+    const auto found = std::ranges::lower_bound(exceptions, name, {}, name_of);
+    if (found != exceptions.end() && name_of(*found) == name) series->proposed_ = found->count;
+  }
+}
+
+void Series::change_all(Edition edition) {
+  const std::lock_guard lock(listing);
+  for (Series* series = first_series; series != nullptr; series = series->next_) {
+    const std::uint64_t at = std::exchange(series->proposed_, never);
+    if (at == never) continue;
+    if (!series->changes_.empty() && series->changes_.back().at == at) series->changes_.pop_back();
+    series->changes_.push_back({at, edition});
+    series->next_event_ = std::min(series->next_event_, at);
+  }
+}
+
+void Series::resume_all() {
+  if (!paused_.exchange(false)) return;
+  under_each_lane([](Lane& lane) { lane.announce(); });
+}
+
+}  // namespace weft

@@ -1,0 +1,126 @@
+#include "plugins/collective/node/crew.hpp"
+
+#include <new>
+
+namespace weft::node {
+namespace {
+
+constexpr std::uint32_t patience = 64;
+// A scan reads the operands of all ranks before, which is too much for long vectors among many.
+constexpr int most_scanning_ranks = 16;
+
+// Whether all ranks know that there is nothing to send, if they agree.
+bool is_empty(const weft_question& question) {
+  switch (question.collective) {
+    case WEFT_BARRIER:
+    case WEFT_BROADCAST:
+    case WEFT_GATHER:
+    case WEFT_GATHERV:
+    case WEFT_SCATTER:
+    case WEFT_SCATTERV:
+    case WEFT_ALLGATHER:
+    case WEFT_ALLGATHERV:
+    case WEFT_ALLTOALLV: return false;
+    default: return question.input_bytes == 0 && question.output_bytes == 0;
+  }
+}
+
+}  // namespace
+
+Crew::Crew(const Arena& arena, int rank, const Tuning& tuning, Alarm alarm)
+    : task_(arena, rank, std::move(alarm)), tuning_(tuning) {}
+
+int Crew::begin(weft_crew* crew, weft_operation* operation, unsigned circumstances) {
+  Crew& self = *static_cast<Crew*>(crew);
+  Task& task = self.task_;
+  task.operation = operation;
+  task.circumstances = circumstances;
+  task.impatient = task.failed = false;
+  task.board.open(operation->number);
+  if (task.board.size() != 2 || !self.pairing_.begin()) return self.begin_general();
+  self.way_ = Way::pairing;
+  const weft_headway outcome = self.pairing_.advance();
+  return outcome == WEFT_STUCK ? WEFT_MOVED : outcome;
+}
+
+// Beginning counts as moving, so that the kernel asks again before it sleeps.
+[[gnu::noinline]] weft_headway Crew::begin_general() try {
+  if (is_empty(task_.question())) {
+    task_.board.pass_operation();
+    return WEFT_FINISHED;
+  }
+  if (!choose()) {
+    // A rank that disagrees on the length, and so has not declined, finds this one absent.
+    task_.board.pass_operation();
+    return WEFT_DECLINED;
+  }
+  const weft_headway outcome = step();
+  return outcome == WEFT_STUCK ? WEFT_MOVED : outcome;
+} catch (const std::bad_alloc&) {
+  return run_out_of_memory();
+}
+
+weft_headway Crew::run_out_of_memory() {
+  task_.operation->fault = {.rank = WEFT_NOBODY, .error_class = MPI_ERR_NO_MEM, .text = "out of memory"};
+  return task_.give_up();
+}
+
+bool Crew::choose() {
+  way_ = Way::combining;
+  const int ranks = task_.board.size();
+  switch (task_.question().collective) {
+    case WEFT_BARRIER:
+    case WEFT_REDUCE:
+    case WEFT_ALLREDUCE: return choose_for_reduction();
+    case WEFT_REDUCE_SCATTER_BLOCK:
+    case WEFT_REDUCE_SCATTER: return combining_.begin_reduce_scatter();
+    case WEFT_SCAN:
+    case WEFT_EXSCAN:
+      return ranks <= most_scanning_ranks && (ranks - 3) * task_.source().size <= tuning_.flat_bytes &&
+             combining_.begin_scan();
+    default: way_ = Way::copying; return copying_.begin();
+  }
+}
+
+bool Crew::choose_for_reduction() {
+  const int ranks = task_.board.size();
+  const Bytes length = task_.source().size;
+  if (ranks <= tuning_.flat_ranks && (ranks - 2) * length <= tuning_.flat_bytes) return combining_.begin_whole();
+  if (ranks <= tuning_.flat_ranks || length > std::min(tuning_.tree_bytes, task_.board.arena().buffer_size())) {
+    return combining_.begin_shared_out();
+  }
+  way_ = Way::relaying;
+  relaying_.begin();
+  return true;
+}
+
+weft_headway Crew::step() try {
+  switch (way_) {
+    case Way::pairing: return pairing_.advance();
+    case Way::copying: return copying_.advance();
+    case Way::combining: return combining_.advance();
+    default: return relaying_.advance();
+  }
+} catch (const std::bad_alloc&) {
+  return run_out_of_memory();
+}
+
+int Crew::advance(weft_crew* crew, unsigned circumstances) {
+  Crew& self = *static_cast<Crew*>(crew);
+  const bool may_sleep = (circumstances & WEFT_MAY_SLEEP) != 0;
+  self.task_.circumstances = circumstances;
+  self.task_.impatient = may_sleep || ++self.looks_ % patience == 0;
+  const weft_headway outcome = self.step();
+  if (!may_sleep || (outcome != WEFT_STUCK && outcome != WEFT_MOVED)) return outcome;
+  self.task_.board.ask_to_be_woken();
+  const weft_headway again = self.step();
+  return again == WEFT_STUCK ? outcome : again;
+}
+
+void Crew::skip(weft_crew* crew, std::uint64_t number) {
+  Board& board = static_cast<Crew*>(crew)->task_.board;
+  board.open(number);
+  board.pass_operation();
+}
+
+}  // namespace weft::node

@@ -1,0 +1,146 @@
+// Pairing is the short way through the commonest collectives of two ranks: one post each at most, from and to plain
+// memory. Its posts are those of the general ways, so each rank may take it or not.
+#pragma once
+
+#include "ipc/clock.hpp"
+#include "plugins/collective/node/region.hpp"
+#include "plugins/collective/node/task.hpp"
+
+namespace weft::node {
+
+class Pairing {
+ public:
+  // What no other way would cut in pieces, in the smallest arena.
+  static constexpr Bytes longest = 1024;
+
+  explicit Pairing(Task& task) : task_(task) {}
+
+  // Says whether it takes on the task's operation.
+  [[gnu::always_inline]] bool begin();
+  [[gnu::always_inline]] weft_headway advance();
+
+ private:
+  // About a microsecond, after which the kernel takes over the waiting.
+  static constexpr int longest_spin = 24;
+
+  bool send();
+  bool find(Post& post);
+
+  Task& task_;
+  Bytes length_ = 0;
+  bool sends_ = false;
+  bool receives_ = false;
+  const std::byte* from_ = nullptr;
+  std::byte* to_ = nullptr;
+  const std::byte* own_ = nullptr;  // the operand that stays here, or the block for `own_to_`
+  std::byte* own_to_ = nullptr;
+  bool combines_ = false;
+};
+
+inline bool Pairing::begin() {
+  const weft_operation& operation = *task_.operation;
+  if (weft_is_plain(&operation.input) == 0 || weft_is_plain(&operation.output) == 0) return false;
+  const int rank = task_.board.rank();
+  const bool is_root = task_.question().root == rank;
+  const bool in_place = task_.in_place();
+  auto* const output = static_cast<std::byte*>(operation.output.address);
+  const auto* const source = in_place ? output : static_cast<const std::byte*>(operation.input.address);
+  Bytes length = in_place ? operation.output.size : operation.input.size;
+  sends_ = receives_ = true;
+  from_ = own_ = source;
+  to_ = output;
+  own_to_ = nullptr;
+  combines_ = false;
+  switch (task_.question().collective) {
+    case WEFT_BARRIER: length_ = 0; return true;
+    case WEFT_ALLREDUCE: combines_ = true; break;
+    case WEFT_REDUCE:
+      combines_ = receives_ = is_root;
+      sends_ = !is_root;
+      break;
+    case WEFT_BROADCAST:
+      sends_ = is_root;
+      receives_ = !is_root;
+      length += operation.output.size;
+      break;
+    case WEFT_ALLGATHER:
+      length = operation.output.size >> 1;
+      to_ += (rank ^ 1) * length;
+      if (in_place) from_ += rank * length;
+      if (!in_place) own_to_ = output + rank * length;
+      break;
+    case WEFT_ALLTOALL:
+      length >>= 1;
+      from_ += (rank ^ 1) * length;
+      to_ += (rank ^ 1) * length;
+      own_ += rank * length;
+      if (!in_place) own_to_ = output + rank * length;
+      break;
+    case WEFT_REDUCE_SCATTER_BLOCK:
+      length >>= 1;
+      from_ += (rank ^ 1) * length;
+      own_ += rank * length;
+      combines_ = true;
+      break;
+    default: return false;
+  }
+  length_ = length;
+  return length > 0 && length <= longest && (!combines_ || operation.combine != nullptr);
+}
+
+inline bool Pairing::send() {
+  Board& board = task_.board;
+  if (length_ <= Board::longest_in_line) {
+    std::byte* const payload = board.claim_in_line(Track::data, length_);
+    if (payload == nullptr) return false;
+    ipc::copy(payload, from_, length_);
+    board.publish_in_line(length_);
+  } else {
+    std::byte* const payload = board.claim_head(Track::data, length_, length_, length_);
+    if (payload == nullptr) return false;
+    ipc::copy(payload, from_, length_);
+    board.publish_outside();
+  }
+  return true;
+}
+
+inline bool Pairing::find(Post& post) {
+  Board& board = task_.board;
+  const bool tiny = length_ <= Board::longest_in_duet;
+  if (tiny && board.find_in_duet(post)) return true;
+  for (int spins = (task_.circumstances & WEFT_MAY_SPIN) != 0 ? longest_spin : 0; spins > 0; --spins) {
+    // The other rank is probably writing just now, and a look would take the line from it.
+    ipc::relax();
+    ipc::relax();
+    if (tiny) board.prefetch_duet();
+    if ((tiny && board.find_in_duet(post)) || board.find_head(board.rank() ^ 1, Track::data, post)) return true;
+  }
+  return task_.find_head(board.rank() ^ 1, Track::data, length_, post) == Found::head;
+}
+
+inline weft_headway Pairing::advance() {
+  Board& board = task_.board;
+  if (sends_) {
+    if (!send()) return WEFT_STUCK;
+    sends_ = false;
+    if (own_to_ != nullptr) ipc::copy(own_to_, own_, length_);
+  }
+  if (receives_) {
+    Post post;
+    if (!find(post)) return task_.failed ? task_.give_up() : WEFT_STUCK;
+    if (post.length != length_) [[unlikely]] {
+      task_.blame(board.rank() ^ 1, post.length, length_);
+    } else if (combines_) {
+      const bool first = board.rank() == 0;
+      task_.operation->combine(to_, first ? own_ : post.data, first ? post.data : own_, length_);
+    } else {
+      ipc::copy(to_, post.data, length_);
+    }
+    board.consume(post);
+    board.all_have_begun();
+  }
+  board.pass_operation();
+  return task_.end();
+}
+
+}  // namespace weft::node

@@ -1,0 +1,36 @@
+#include "plugins/collective/node/region.hpp"
+
+namespace weft::node {
+
+constinit const weft_datatype_services* datatypes = nullptr;
+
+void fetch(std::byte* to, const std::byte* from, Bytes length) { ipc::copy_across_cores(to, from, length); }
+
+void Region::pack(std::byte* to) const {
+  if (length == 0) return;
+  if (plain()) return ipc::copy_across_cores(to, address(), length);
+  datatypes->pack(buffer, offset, to, length);
+}
+
+void Region::unpack(const std::byte* from) const {
+  if (length == 0) return;
+  if (plain()) return fetch(address(), from, length);
+  datatypes->unpack(buffer, offset, from, length);
+}
+
+void Region::copy_to(const Region& to) const {
+  if (length == 0) return;
+  if (plain() && to.plain()) return ipc::copy(to.address(), address(), length);
+  datatypes->copy(to.buffer, to.offset, buffer, offset, length);
+}
+
+Bytes Blocks::longest(int ranks, int except) const {
+  if (kind_ == Kind::even) return each_;
+  Bytes longest = 0;
+  for (int rank = 0; rank < ranks; ++rank) {
+    if (rank != except) longest = std::max(longest, (*this)[rank].length);
+  }
+  return longest;
+}
+
+}  // namespace weft::node

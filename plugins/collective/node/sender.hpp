@@ -1,0 +1,69 @@
+// Sender posts a rank's data round by round: one region for all readers, or in each post a slice for every other rank.
+#pragma once
+
+#include "plugins/collective/node/board.hpp"
+#include "plugins/collective/node/region.hpp"
+
+namespace weft::node {
+
+// How the posts of an operation are laid out. All ranks agree on it.
+enum class Cut : std::uint8_t {
+  whole,
+  slices,
+  measured_slices,  // the first post begins with the length of each block, which only its two ends know
+  answered_slices,  // each post ends with room for a slice of the result
+};
+
+// The longest piece that a post has room for, in whole lines.
+Bytes room_for_piece(const Arena& arena, Cut cut);
+
+inline std::int64_t rounds_for(Bytes length, Bytes piece) { return length <= piece ? 1 : (length - 1) / piece + 1; }
+
+// What one writer's posts hold for this rank.
+struct Stream {
+  // Call once `post` is the writer's head. Its length and piece are then those of this rank's block.
+  void narrow(const Board& board, int writer, Cut cut);
+  // Moves on to a round after the first, if that is there.
+  bool find(Board& board, int writer, std::int64_t round) {
+    table = 0;
+    return board.find_sequel(writer, Track::data, round, post);
+  }
+  const std::byte* data() const { return post.data + table + offset; }
+
+  Post post;
+  std::int64_t rounds;
+  Bytes table;
+  Bytes offset;
+};
+
+class Sender {
+ public:
+  void send_nothing() { posted_ = rounds_ = 0; }
+  void send(const Region& region, Bytes piece);
+  // `length` is what the readers check, and `longest` the length of the longest block.
+  void send(const Blocks& blocks, Cut cut, Bytes length, Bytes longest, Bytes piece);
+
+  bool finished() const { return posted_ == rounds_; }
+  bool has_posted(std::int64_t round) const { return posted_ > round || finished(); }
+  // Posts the rounds before `limit`, as far as there is room. Says whether it posted any.
+  bool post(Board& board, std::int64_t limit);
+  // For Cut::answered_slices, and a round that this rank has not passed.
+  std::byte* room_for_result(const Board& board, std::int64_t round) const {
+    return payloads_[round % sequel_count] + (board.size() - 1) * piece_;
+  }
+
+ private:
+  bool post_head(Board& board);
+  void fill(const Board& board, std::byte* payload);
+
+  Cut cut_ = Cut::whole;
+  Region region_{};
+  Blocks blocks_{};
+  Bytes length_ = 0;
+  Bytes piece_ = 0;
+  std::int64_t rounds_ = 0;
+  std::int64_t posted_ = 0;
+  std::array<std::byte*, sequel_count> payloads_{};
+};
+
+}  // namespace weft::node
