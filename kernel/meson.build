@@ -18,6 +18,7 @@ subdir('schedule')
 subdir('communicator')
 subdir('offer')
 subdir('session')
+subdir('window')
 subdir('api/mpi')
 
 # A vector load of fields that were just stored one by one waits for every earlier store, a message's among them.

@@ -1,10 +1,12 @@
-# Each plugin lives in KIND/NAME, beside its descriptor.txtpb, and has a feature option KIND_NAME. Its meson.build sets
-# plugin_sources, and plugin_dependencies if it has any, looked up with `required: plugin_option`.
+# Each plugin lives in KIND/NAME, or in KIND if that is its name too, beside its descriptor.txtpb. It has a feature option
+# named after that folder. Its meson.build sets plugin_sources, and plugin_dependencies if it has any, looked up with
+# `required: plugin_option`.
 plugin_folders = [
   'collective/classic',
   'transport/ofi',
   'transport/psm2',
   'collective/node',
+  'onesided',
   'transport/tcp',
   'transport/ucx',
 ]
@@ -37,7 +39,7 @@ foreach folder : plugin_folders
 
   descriptor = folder / 'descriptor.txtpb'
   version = import('fs').read(descriptor).split('\nversion: "')[1].split('"')[0]
-  stem = '@0@-@1@'.format(folder.replace('/', '-'), version)
+  stem = '-'.join([folder.split('/')[0], folder.split('/')[-1], version])
   plugins += shared_module(stem, plugin_sources,
     name_prefix: '', dependencies: plugin_dependencies + [schemas],
     gnu_symbol_visibility: 'inlineshidden',

@@ -39,6 +39,7 @@ const void* find_table(const weft_host* /*host*/, const char* name) noexcept {
   const std::string_view wanted = name;
   if (wanted == WEFT_ACTIVE_SERVICES) return &active_services;
   if (wanted == WEFT_HEAP_SERVICES) return &heap_services;
+  if (wanted == WEFT_REMOTE_MEMORY_SERVICES) return &remote_memory_services;
   if (wanted == WEFT_DATATYPE_SERVICES) return &datatype_services;
   if (wanted == WEFT_SHARING_SERVICES) return &sharing_services;
   if (wanted == WEFT_TEAM_SERVICES) return &team_services;

@@ -7,7 +7,7 @@
 #include "kernel/datatype/serial_form.hpp"
 #include "kernel/offer/conversions.hpp"
 #include "kernel/offer/tables.hpp"
-#include "kernel/reduction/kernels.hpp"
+#include "kernel/reduction/reduction.hpp"
 
 namespace weft {
 namespace {
@@ -95,8 +95,7 @@ weft_combine* combiner(MPI_Op operation, MPI_Datatype basic) noexcept {
   CombineKernel kernel = nullptr;
   serve([&]() -> Result<> {
     const Reduction& reduction = *reductions.find(reinterpret_cast<std::uintptr_t>(operation));
-    WEFT_TRY(reduction.resolve(named_type(basic)));
-    kernel = find_kernel(reduction.which(), named_type(basic), best_instruction_set());
+    kernel = WEFT_TRY(reduction.resolve_for_window(named_type(basic))).kernel();
     return {};
   });
   return reinterpret_cast<weft_combine*>(kernel);

@@ -175,8 +175,9 @@ void wake(weft_team* team, weft_task* task) noexcept {
 
 void knock(weft_team* team, std::int32_t rank) noexcept {
   Lane& lane = lane_of(team);
-  const Channel* channel = lane.find_channel(lane.node.local_rank(own(team).peers().member(Rank{rank})));
-  if (channel == nullptr || (channel->presence().attended.load(std::memory_order_relaxed) & lane.topic) != 0) return;
+  const Channel* channel = &lane.channel(own(team).peers().member(Rank{rank}));
+  if (channel->remote() != nullptr || (channel->presence().attended.load(std::memory_order_relaxed) & lane.topic) != 0)
+    return;
   channel->presence().asked = true;
   lane.node.knock(channel->peer());
 }

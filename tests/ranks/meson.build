@@ -14,6 +14,8 @@ rank_tests = {
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
     'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},
+  'windows': {'sources': files('window_model_test.cpp', 'window_synchronization_test.cpp', 'window_test.cpp'),
+    'ranks': [1, 2, 3], 'split': [[2, 1], [5, 2]]},
   'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'split': [[3, 1]], 'world': false},
 }
 

@@ -3,6 +3,7 @@
 #include "kernel/api/mpi/raise.hpp"
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/session/session.hpp"
+#include "kernel/window/window.hpp"
 
 namespace weft::c {
 
@@ -12,6 +13,10 @@ int raise(const char* call, Error error, MPI_Comm comm) {
 
 int raise(const char* call, Error error, MPI_Session session) {
   return raise_on(sessions.find(reinterpret_cast<std::uintptr_t>(session)), call, error);
+}
+
+int raise(const char* call, Error error, MPI_Win window) {
+  return raise_on(windows.find(reinterpret_cast<std::uintptr_t>(window)), call, error);
 }
 
 int raise(const char* call, Error error, MPI_Errhandler handler) {

@@ -6,6 +6,7 @@
 #include "kernel/control/job.hpp"
 #include "kernel/datatype/datatype.hpp"
 #include "kernel/error/codes.hpp"
+#include "kernel/window/window.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -48,6 +49,8 @@ Result<Keyval*> find_key(ObjectKind kind, int keyval) {
   if (keyval == MPI_KEYVAL_INVALID) return fail(MPI_ERR_KEYVAL, "the key is MPI_KEYVAL_INVALID");
   if (is_predefined(keyval))
     return fail(MPI_ERR_KEYVAL, "key {} is predefined: it can only be read, on a communicator", keyval);
+  if (keyval >= MPI_WIN_BASE && keyval <= MPI_WIN_MODEL)
+    return fail(MPI_ERR_KEYVAL, "key {} is predefined: it can only be read, on a window", keyval);
   return fail(MPI_ERR_KEYVAL, "{} is no attribute key: it was freed, or never made", keyval);
 }
 
@@ -112,9 +115,33 @@ Result<> type_delete_attr(Datatype& type, int keyval) {
   return type.attributes().erase(type, *WEFT_TRY(find_key(ObjectKind::datatype, keyval)));
 }
 
+Result<int> win_create_keyval(CopyAttribute on_copy, DeleteAttribute on_delete, void* state) {
+  return create_key(ObjectKind::window, std::move(on_copy), std::move(on_delete), state);
+}
+
+Result<> win_free_keyval(int& keyval) { return free_key(ObjectKind::window, keyval); }
+
+Result<> win_set_attr(Window& window, int keyval, void* value) {
+  return window.attributes().set(window, *WEFT_TRY(find_key(ObjectKind::window, keyval)), value);
+}
+
+Result<> win_get_attr(Window& window, int keyval, void*& value, int& found) {
+  const std::optional<void*> predefined = window.predefined_attribute(keyval);
+  if (!predefined) return get_attribute(ObjectKind::window, window.attributes(), keyval, value, found);
+  value = *predefined;
+  found = 1;
+  return {};
+}
+
+Result<> win_delete_attr(Window& window, int keyval) {
+  return window.attributes().erase(window, *WEFT_TRY(find_key(ObjectKind::window, keyval)));
+}
+
 Result<std::string> comm_get_name(Communicator* comm) { return comm != nullptr ? comm->name().get() : "MPI_COMM_NULL"; }
 
 Result<std::string> type_get_name(Datatype* type) { return type != nullptr ? type->name().get() : "MPI_DATATYPE_NULL"; }
+
+Result<std::string> win_get_name(Window* window) { return window != nullptr ? window->name().get() : "MPI_WIN_NULL"; }
 
 Result<> comm_set_name(Communicator& comm, std::string_view name) {
   comm.name().set(name);
@@ -123,6 +150,11 @@ Result<> comm_set_name(Communicator& comm, std::string_view name) {
 
 Result<> type_set_name(Datatype& type, std::string_view name) {
   type.name().set(name);
+  return {};
+}
+
+Result<> win_set_name(Window& window, std::string_view name) {
+  window.name().set(name);
   return {};
 }
 

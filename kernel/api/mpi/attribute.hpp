@@ -1,4 +1,4 @@
-// The entry points for the attributes and names of communicators and datatypes.
+// The entry points for the attributes and names of communicators, datatypes and windows.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@ namespace weft {
 
 class Communicator;
 class Datatype;
+class Window;
 
 namespace mpi {
 
@@ -25,11 +26,19 @@ Result<> type_set_attr(Datatype& type, int keyval, void* value);
 Result<> type_get_attr(Datatype& type, int keyval, void*& value, int& found);
 Result<> type_delete_attr(Datatype& type, int keyval);
 
+Result<int> win_create_keyval(CopyAttribute on_copy, DeleteAttribute on_delete, void* state);
+Result<> win_free_keyval(int& keyval);
+Result<> win_set_attr(Window& window, int keyval, void* value);
+Result<> win_get_attr(Window& window, int keyval, void*& value, int& found);
+Result<> win_delete_attr(Window& window, int keyval);
+
 // The null handles have names too.
 Result<std::string> comm_get_name(Communicator* comm);
 Result<std::string> type_get_name(Datatype* type);
+Result<std::string> win_get_name(Window* window);
 Result<> comm_set_name(Communicator& comm, std::string_view name);
 Result<> type_set_name(Datatype& type, std::string_view name);
+Result<> win_set_name(Window& window, std::string_view name);
 
 }  // namespace mpi
 }  // namespace weft

@@ -33,6 +33,10 @@ Result<Ref<ErrorHandler>> session_create_errhandler(ErrorHandler::Callback callb
   return make<ErrorHandler>(ObjectKind::session, std::move(callback));
 }
 
+Result<Ref<ErrorHandler>> win_create_errhandler(ErrorHandler::Callback callback) {
+  return make<ErrorHandler>(ObjectKind::window, std::move(callback));
+}
+
 // Any may be freed: a predefined one comes from MPI_Comm_get_errhandler like the others.
 Result<> errhandler_free(const ErrorHandler& /*handler*/) { return {}; }
 
@@ -44,6 +48,10 @@ Result<> comm_set_errhandler(ErrorScope& comm, ErrorHandler& handler) {
 
 Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler) {
   return set_errhandler(ObjectKind::session, session, handler);
+}
+
+Result<> win_set_errhandler(ErrorScope& window, ErrorHandler& handler) {
+  return set_errhandler(ObjectKind::window, window, handler);
 }
 
 Result<Ref<ErrorHandler>> get_errhandler(const ErrorScope& scope) { return scope.error_handler(); }
@@ -59,6 +67,10 @@ Result<> comm_call_errhandler(const ErrorScope& comm, int code) {
 
 Result<> session_call_errhandler(const ErrorScope& session, int code) {
   return call_errhandler("MPI_Session_call_errhandler", session, code);
+}
+
+Result<> win_call_errhandler(const ErrorScope& window, int code) {
+  return call_errhandler("MPI_Win_call_errhandler", window, code);
 }
 
 }  // namespace weft::mpi

@@ -12,10 +12,12 @@ using weft::remove_error_class, weft::remove_error_code, weft::remove_error_stri
 
 Result<Ref<ErrorHandler>> comm_create_errhandler(ErrorHandler::Callback callback);
 Result<Ref<ErrorHandler>> session_create_errhandler(ErrorHandler::Callback callback);
+Result<Ref<ErrorHandler>> win_create_errhandler(ErrorHandler::Callback callback);
 Result<> errhandler_free(const ErrorHandler& handler);
 
 Result<> comm_set_errhandler(ErrorScope& comm, ErrorHandler& handler);
 Result<> session_set_errhandler(ErrorScope& session, ErrorHandler& handler);
+Result<> win_set_errhandler(ErrorScope& window, ErrorHandler& handler);
 Result<Ref<ErrorHandler>> get_errhandler(const ErrorScope& scope);
 
 // Where the errors that belong to no object are raised. Null outside the world model.
@@ -23,5 +25,6 @@ const ErrorScope* scope_of_other_errors();
 
 Result<> comm_call_errhandler(const ErrorScope& comm, int code);
 Result<> session_call_errhandler(const ErrorScope& session, int code);
+Result<> win_call_errhandler(const ErrorScope& window, int code);
 
 }  // namespace weft::mpi

@@ -1,0 +1,1 @@
+kernel_sources += files('epochs.cpp', 'window.cpp', 'window_hints.cpp')

@@ -1,0 +1,74 @@
+#include "kernel/window/window.hpp"
+
+#include <algorithm>
+#include <climits>
+
+#include "kernel/communicator/derive.hpp"
+#include "kernel/group/node_map.hpp"
+#include "kernel/host/host.hpp"
+#include "kernel/memory/heap.hpp"
+#include "kernel/window/window_hints.hpp"
+
+namespace weft {
+namespace {
+
+Result<const weft_onesided_calls*> plugin_calls() {
+  static constinit std::atomic<const weft_onesided_calls*> calls = nullptr;
+  if (calls == nullptr) calls = static_cast<const weft_onesided_calls*>(WEFT_TRY(open_plugin("onesided", "")).calls);
+  return calls.load();
+}
+
+}  // namespace
+
+constinit HandleTable<Window> windows;
+
+Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints) {
+  WEFT_TRY(parent.check_intra());
+  if (memory.size < 0) return fail(MPI_ERR_SIZE, "size is {}, but must not be negative", memory.size);
+  if (memory.unit <= 0) return fail(MPI_ERR_DISP, "disp_unit is {}, but must be positive", memory.unit);
+  weft_window_setup setup{flavor, hints.get("alloc_shared_noncontig") == "true", WEFT_TRY(heap::alignment_in(hints))};
+  if (const NodeMap* map = parent.group().node_map()) {
+    setup.neighbours = map->neighbours.data();
+    setup.neighbour_count = static_cast<std::int32_t>(map->neighbours.size());
+  }
+  const weft_onesided_calls& calls = *WEFT_TRY(plugin_calls());
+
+  Ref<Window> window(new Window(WEFT_TRY(next_contexts(parent)), parent, calls, flavor));
+  take_first_window_hints(window->hints_, hints);
+  if (const Result<> opened = plugin_outcome(calls.open(window.get(), &setup, &memory, &window->plugin_window_));
+      !opened) {
+    window->close();
+    return opened.error();
+  }
+  window->base_ = memory.base;
+  window->extent_ = memory.size;
+  window->unit_ = memory.unit <= INT_MAX ? static_cast<int>(memory.unit) : MPI_UNDEFINED;
+  return window;
+}
+
+Result<> Window::free() {
+  WEFT_TRY(epochs_.check_all_closed());
+  WEFT_TRY(attributes_.clear(*this));
+  WEFT_TRY(ask(&weft_onesided_calls::close));
+  close();
+  return {};
+}
+
+bool Window::try_to_end_exposure() {
+  if (calls_->end_exposure(plugin_window_) == 0) return false;
+  epochs_.end_exposure();
+  return true;
+}
+
+std::optional<void*> Window::predefined_attribute(int keyval) {
+  switch (keyval) {
+    case MPI_WIN_BASE: return base_;
+    case MPI_WIN_SIZE: return &extent_;
+    case MPI_WIN_DISP_UNIT: return &unit_;
+    case MPI_WIN_CREATE_FLAVOR: return &flavor_;
+    case MPI_WIN_MODEL: return &model_;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,222 @@
+// Chooses the way of each operation: loads and stores, copies between processes, remote memory, or requests.
+#include <cinttypes>
+#include <utility>
+
+#include "plugins/onesided/window.hpp"
+
+namespace weft::onesided {
+namespace {
+
+// Beyond this the data of a put or a get goes as a message of its own, which needs fewer copies.
+constexpr Bytes longest_in_records = 4 * longest_part;
+// From this size both neighbours copy a part, if the target is in MPI.
+constexpr Bytes shortest_shared_copy = 256 << 10;
+// From this size a message would wait for its target too.
+constexpr Bytes worth_a_round_trip = 128 << 10;
+
+std::byte* bytes_of(const weft_buffer* buffer) {
+  return buffer != nullptr ? static_cast<std::byte*>(buffer->address) : nullptr;
+}
+
+// For an operand or a result that is not one run.
+void accumulate_in_stages(const Domain& domain, const Site& site, const Access& access) {
+  std::array<std::byte, Domain::staging_size> operand;
+  std::array<std::byte, Domain::staging_size> former;
+  for (Bytes at = 0, length = 0; at < access.length; at += length) {
+    length = whole_elements(access.length - at, Domain::staging_size, access.how->width);
+    if (access.operand != nullptr) pack(*access.operand, at, operand.data(), length);
+    domain.accumulate(site, at, length, *access.how, operand.data(),
+                      access.result != nullptr ? former.data() : nullptr);
+    if (access.result != nullptr) unpack(*access.result, at, former.data(), length);
+  }
+}
+
+void perform_in_memory(const Domain& domain, const Site& site, const Access& access) {
+  if (access.how == nullptr) {
+    const weft_buffer elements = moved_by(site.elements, site.base);
+    const bool puts = access.kind == Kind::put;
+    services.datatypes->copy(puts ? &elements : access.result, 0, puts ? access.operand : &elements, 0, access.length);
+  } else if ((access.operand == nullptr || is_plain(*access.operand)) &&
+             (access.result == nullptr || is_plain(*access.result))) {
+    domain.accumulate(site, 0, access.length, *access.how, bytes_of(access.operand), bytes_of(access.result));
+  } else {
+    accumulate_in_stages(domain, site, access);
+  }
+}
+
+bool perform_by_copies(const Domain& domain, const Site& site, const Access& access) {
+  if (access.how != nullptr) {
+    return domain.accumulate(site, 0, access.length, *access.how, bytes_of(access.operand), bytes_of(access.result));
+  }
+  const std::uint64_t address = site.base + number_of(site.elements.address);
+  void* local = access.local().address;
+  return (access.kind == Kind::put ? services.sharing->write(*site.owner, address, local, access.length)
+                                   : services.sharing->read(*site.owner, local, address, access.length)) == 0;
+}
+
+// Carries out one access to a target that is not known to be mapped.
+class Router {
+ public:
+  Router(Window& window, const Target& target, int rank, const Access& access)
+      : window_(window),
+        exchange_(window.exchange),
+        team_(window.station.team),
+        access_(access),
+        rank_(rank),
+        site_{access.elements, target.base, target.seat, nullptr} {}
+
+  int run(MPI_Request* request) {
+    {
+      const Guard guard(team_);
+      conversation_ = &exchange_.with(rank_);
+      way_ = conversation_->neighbour ? choose_way() : Way::requests;
+      if (way_ == Way::requests) begin_requests(request != nullptr);
+    }
+    if (way_ != Way::requests) {
+      if (perform_here()) return MPI_SUCCESS;
+      const Guard guard(team_);
+      conversation_->copies_refused = true;
+      begin_requests(request != nullptr);
+    }
+    while (done_ < access_.length) {
+      wait_until(team_, [&] { return !conversation_->caller.congested(); });
+      const Guard guard(team_);
+      request_parts(request != nullptr);
+    }
+    if (request == nullptr || !uses_buffers_) return MPI_SUCCESS;
+    return exchange_.make_request(*conversation_, ticket_, request);
+  }
+
+ private:
+  enum class Way : std::uint8_t { memory, copies, copies_and_ping, requests };
+
+  Way choose_way() {
+    Conversation& conversation = *conversation_;
+    // Accumulates keep their order.
+    if (access_.how != nullptr && !conversation.caller.settled()) return Way::requests;
+    if (window_.station.dynamic) {
+      RegionFinder& regions = conversation.regions;
+      if (!regions.find(window_.station.board, site_.seat, span_of(access_.elements))) return Way::requests;
+      if (regions.mapped()) {
+        site_.base = regions.shift();
+        return Way::memory;
+      }
+    }
+    if (conversation.copies_refused || !access_.is_one_run()) return Way::requests;
+    const bool present = !exchange_.passive() || conversation.attention.attentive();
+    if (access_.how == nullptr && access_.length >= services.copy_threshold) {
+      return present && access_.length >= shortest_shared_copy ? Way::requests : Way::copies;
+    }
+    if (present || access_.length > Domain::staging_size || !conversation.attention.take_copy()) return Way::requests;
+    exchange_.touch(conversation);
+    if (conversation.attention.take_ping()) {
+      conversation.outbox.add({Kind::ping});
+      exchange_.send(conversation);
+    }
+    return Way::copies_and_ping;
+  }
+
+  bool perform_here() {
+    window_.await_fence_of(site_.seat);
+    if (way_ == Way::memory) {
+      perform_in_memory(window_.station.domain, site_, access_);
+      return true;
+    }
+    const weft_peer owner = services.teams->member(&team_, rank_);
+    const bool copied =
+        perform_by_copies(window_.station.domain, {site_.elements, site_.base, site_.seat, &owner}, access_);
+    if (way_ == Way::copies_and_ping) services.teams->poll(&team_);
+    return copied;
+  }
+
+  void begin_requests(bool awaited) {
+    Conversation& conversation = *conversation_;
+    if (window_.locks_all && !conversation.neighbour && !conversation.locked_with_all) {
+      window_.locked_with_all.push_back(&conversation);
+      conversation.locked_with_all = true;
+      conversation.caller.signal(Kind::lock);
+    }
+    const bool bypasses = may_bypass();
+    if (!bypasses && (access_.how != nullptr || access_.length <= longest_in_records)) return request_parts(awaited);
+    if (bypasses) {
+      conversation.caller.bypass(access_);
+    } else {
+      conversation.caller.request_long(access_);
+    }
+    exchange_.touch(conversation);
+    exchange_.send(conversation);
+    done_ = access_.length;
+    uses_buffers_ = true;
+    ticket_ = conversation.caller.ticket();
+  }
+
+  // Goes on until all is requested or the caller is congested.
+  void request_parts(bool awaited) {
+    Conversation& conversation = *conversation_;
+    Caller& caller = conversation.caller;
+    while (done_ < access_.length && !caller.congested()) done_ += caller.request_part(access_, done_);
+    exchange_.touch(conversation);
+    uses_buffers_ = access_.result != nullptr;
+    ticket_ = caller.ticket();
+    // The program may compute until it waits.
+    if (awaited && uses_buffers_) return exchange_.send(conversation);
+    exchange_.send_soon(conversation);
+  }
+
+  // Asks for the target's key if that is all that is missing.
+  bool may_bypass() {
+    const Station& station = window_.station;
+    Conversation& conversation = *conversation_;
+    if (access_.length < services.remote_memory_threshold || access_.how != nullptr || station.exposure == nullptr ||
+        conversation.neighbour || !access_.is_one_run()) {
+      return false;
+    }
+    const std::uint64_t offer = services.remote->offer(station.exposure);
+    if (offer == 0) return false;
+    if (Description known{}; station.board.directory().read(rank_, known) != 0 && known.key.offer == offer) {
+      return conversation.caller.cleared() || access_.length >= worth_a_round_trip;
+    }
+    if (std::exchange(conversation.key_asked_in, offer) != offer) conversation.outbox.add({Kind::describe});
+    return false;
+  }
+
+  Window& window_;
+  Exchange& exchange_;
+  weft_team& team_;
+  const Access& access_;
+  int rank_;
+  Site site_;
+  Conversation* conversation_ = nullptr;
+  Way way_ = Way::requests;
+  bool uses_buffers_ = false;
+  Bytes done_ = 0;
+  Caller::Ticket ticket_;
+};
+
+[[gnu::cold]] int refuse_range(const Window& window, int rank, Bytes displacement, Span span, Extent extent) {
+  if (window.station.dynamic) {
+    return fail(MPI_ERR_RMA_RANGE, "target_disp is %" PRId64 ", which is no address of attached memory", displacement);
+  }
+  if (displacement < 0) return fail(MPI_ERR_DISP, "target_disp is %" PRId64 ", but must not be negative", displacement);
+  return fail(MPI_ERR_RMA_RANGE,
+              "the window of rank %d has %" PRId64 " bytes, but the operation covers %" PRId64 " from %" PRId64
+              " bytes after displacement %" PRId64 " in units of %" PRId64,
+              rank, extent.size, span.length, span.first, displacement, extent.unit);
+}
+
+}  // namespace
+
+int perform(Window& window, int rank, Bytes displacement, Access access, MPI_Request* request) {
+  const Target& target = window.target(rank);
+  const Span span = span_of(access.elements);
+  Bytes offset = 0;
+  if (!target.extent.locate(displacement, span, offset)) {
+    return refuse_range(window, rank, displacement, span, target.extent);
+  }
+  access.elements = moved_by(access.elements, offset);
+  if (!target.mapped) return Router(window, target, rank, access).run(request);
+  perform_in_memory(window.station.domain, {access.elements, target.base, target.seat, nullptr}, access);
+  return MPI_SUCCESS;
+}
+
+}  // namespace weft::onesided

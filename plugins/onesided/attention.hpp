@@ -1,0 +1,49 @@
+// Attention guesses whether a neighbour is in MPI. One that is serves a request sooner than a copy between processes
+// can; one that computes takes a hundred times longer, for its service thread must be woken first.
+#pragma once
+
+#include "ipc/clock.hpp"
+
+namespace weft::onesided {
+
+class Attention {
+ public:
+  // Whether a small operation should be a copy. A long run of them is quicker as requests in any case.
+  bool take_copy() { return !attentive_ && ++copies_ <= most_copies; }
+  void note_flush() { copies_ = 0; }
+  bool attentive() const { return attentive_; }
+
+  // Beside a copy goes a ping, for which nobody waits and nobody is woken. Says whether one is due.
+  bool take_ping() {
+    if (pinged_at_ != 0) return false;
+    pinged_at_ = ipc::now();
+    return true;
+  }
+  void note_pong() {
+    quick_pongs_ = ipc::now() - pinged_at_ < quick_pong ? quick_pongs_ + 1 : 0;
+    attentive_ |= quick_pongs_ >= pongs_to_trust;
+    pinged_at_ = 0;
+  }
+
+  void note_asking() { asked_at_ = ipc::now(); }
+  void note_answered() {
+    attentive_ = ipc::now() - asked_at_ < slow_answer;
+    quick_pongs_ = 0;
+  }
+
+ private:
+  // Together they take about as long as waking the service thread.
+  static constexpr int most_copies = 32;
+  // A little more than the copy that it is sent beside.
+  static constexpr ipc::Nanoseconds quick_pong = 5 * ipc::microsecond;
+  static constexpr int pongs_to_trust = 4;
+  static constexpr ipc::Nanoseconds slow_answer = 20 * ipc::microsecond;
+
+  ipc::Nanoseconds pinged_at_ = 0;
+  ipc::Nanoseconds asked_at_ = 0;
+  int quick_pongs_ = 0;
+  int copies_ = 0;
+  bool attentive_ = false;
+};
+
+}  // namespace weft::onesided

@@ -1,0 +1,116 @@
+// Board is the shared memory in which the ranks of one node keep what they all need of a window. Each has a seat.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <vector>
+
+#include "ipc/slot.hpp"
+#include "plugins/onesided/services.hpp"
+#include "plugins/onesided/shelf.hpp"
+
+namespace weft::onesided {
+
+// What an origin must know of a target to turn a displacement into an offset.
+struct Extent {
+  // `span` counts from the displacement. False if a byte of it lies outside.
+  [[gnu::always_inline]] bool locate(Bytes displacement, Span span, Bytes& offset) const {
+    Bytes first = 0;
+    return !__builtin_mul_overflow(displacement, unit, &offset) &&
+           !__builtin_add_overflow(offset, span.first, &first) && first >= 0 && span.length <= size - first;
+  }
+
+  Bytes size;
+  Bytes unit;
+};
+
+// Of a rank on another node.
+struct Description {
+  Extent extent;
+  weft_exposure_key key;
+};
+
+// Memory that is attached to a dynamic window.
+struct Region {
+  bool holds(Span span) const { return span.first >= start && span.length <= size - (span.first - start); }
+
+  Bytes start;
+  Bytes size;
+  weft_heap_place place;
+};
+
+struct Seat {
+  static constexpr int stripes = 8;
+
+  // Constant once the window is open.
+  alignas(ipc::line_pair) Extent extent;
+  Bytes address;
+  weft_heap_place place;
+  std::atomic<int> regions;  // how many entries of its shelf have ever been used
+
+  alignas(ipc::line_pair) std::atomic<std::uint64_t> fences;  // those that the rank has left
+
+  // These two are the Domain's.
+  alignas(ipc::line_pair) std::atomic<std::uint32_t> updating;
+  alignas(ipc::line_pair) std::array<std::atomic<std::uint32_t>, stripes> gates;
+};
+
+class Board {
+ public:
+  // Neighbours reach further regions of a rank through messages.
+  static constexpr int listed_regions = 128;
+
+  Board(const weft_team& team, const weft_window_setup& setup);
+
+  Bytes size() const { return size_; }
+  // Only the first of them must be zeroed.
+  Bytes size_to_clear() const { return size_to_clear_; }
+  void use(std::byte* memory) { memory_ = memory; }
+
+  int seats() const { return seats_; }
+  int own_seat() const { return own_seat_; }
+  // -1 for a rank on another node.
+  int seat_of(int rank) const;
+  int rank_at(int seat) const { return ranks_.empty() ? seat : ranks_[seat]; }
+
+  Seat& seat(int index) const { return reinterpret_cast<Seat*>(memory_)[index]; }
+  Seat& own() const { return seat(own_seat_); }
+
+  // The words of the Locks: a row for each seat, and one more. A set has a bit for each seat, and one more.
+  int words_in_set() const { return seats_ / 64 + 1; }
+  std::atomic<std::uint64_t>* lock_row(int index) const {
+    return reinterpret_cast<std::atomic<std::uint64_t>*>(memory_ + locks_at_ + index * row_size_);
+  }
+
+  Shelf<Region> regions(int seat) const { return shelf<Region>(regions_, Bytes{seat} * listed_regions); }
+  // By rank, if there are other nodes. Whoever has had to ask for an entry leaves it here for the rest.
+  Shelf<Description> directory() const { return shelf<Description>(directory_, 0); }
+
+ private:
+  struct Offsets {
+    Bytes versions;
+    Bytes entries;
+  };
+
+  template <class Entry>
+  Shelf<Entry> shelf(Offsets offsets, Bytes first) const {
+    return {reinterpret_cast<std::atomic<std::uint32_t>*>(memory_ + offsets.versions) + first,
+            reinterpret_cast<typename Shelf<Entry>::Words*>(memory_ + offsets.entries) + first};
+  }
+  Bytes reserve(Bytes size);
+
+  std::byte* memory_ = nullptr;
+  std::vector<int> ranks_;  // by seat; empty if all ranks are here
+  int seats_;
+  int own_seat_;
+  Bytes size_ = 0;
+  Bytes size_to_clear_;
+  Bytes row_size_;
+  Bytes locks_at_;
+  Offsets regions_{};
+  Offsets directory_{};
+};
+
+inline Bytes round_up(Bytes size, Bytes unit) { return (size + unit - 1) / unit * unit; }
+
+}  // namespace weft::onesided

@@ -1,0 +1,104 @@
+// Exchange holds a window's conversations: it hands them the records that arrive, and advances those that have work.
+#pragma once
+
+#include <optional>
+
+#include "plugins/onesided/attention.hpp"
+#include "plugins/onesided/caller.hpp"
+#include "plugins/onesided/rank_table.hpp"
+#include "plugins/onesided/server.hpp"
+
+namespace weft::onesided {
+
+// All that passes between this rank and one other, or itself, in messages.
+struct Conversation {
+  Conversation(Station& station, int rank)
+      : rank(rank),
+        neighbour(station.board.seat_of(rank) >= 0),
+        outbox(station, rank),
+        caller(station, outbox, rank),
+        server(station, outbox, rank) {}
+
+  const int rank;
+  const bool neighbour;
+  Outbox outbox;
+  Caller caller;
+  Server server;
+  int posts = 0;  // that no start has used yet
+
+  // Of a neighbour.
+  Attention attention;
+  RegionFinder regions;
+  bool copies_refused = false;
+
+  // Of a rank on another node.
+  std::optional<Extent> extent;
+  std::uint64_t key_asked_in = 0;  // the offer of remote memory
+  bool locked_with_all = false;
+
+  // The Exchange's.
+  bool scheduled = false;
+  bool touched = false;
+  bool depended_on = false;
+};
+
+// Used under the team's lock, but for what says otherwise.
+class Exchange : public weft_listener {
+ public:
+  explicit Exchange(Station& station);
+
+  Conversation& with(int rank) { return conversations_.find_or_make(rank, station_, rank); }
+  // Needs no lock. Null if there has been none.
+  Conversation* find(int rank) const { return conversations_.find(rank); }
+
+  // One of these two follows the adding of records. The first leaves them until the next poll, to gather more.
+  void send_soon(Conversation& conversation);
+  void send(Conversation& conversation);
+
+  // Those that have had operations, until forget_settled() finds that they need no flush.
+  void touch(Conversation& conversation);
+  const std::vector<Conversation*>& touched() const { return touched_; }
+  void forget_settled();
+  // Needs no lock.
+  bool any_touched() const { return any_touched_.load(std::memory_order_acquire); }
+
+  // Whether all records have left, all data has moved, and all answers have come.
+  bool quiet() const { return scheduled_.empty() && dependences_ == 0; }
+
+  // These need no lock. The second fails with the first fault that a target has reported since it was last called.
+  void set_passive(bool passive) {
+    if (passive != this->passive()) passive_.store(passive, std::memory_order_relaxed);
+  }
+  bool passive() const { return passive_.load(std::memory_order_relaxed); }
+  int take_fault() { return fault_.load(std::memory_order_relaxed) == 0 ? MPI_SUCCESS : report(fault_.exchange(0)); }
+
+  // Gives a request that is complete when the ticket is reached. The lock is not held.
+  int make_request(Conversation& conversation, Caller::Ticket ticket, MPI_Request* request);
+  bool has_requests() const { return requests_ > 0; }
+
+ private:
+  struct Request;
+  using Fault = std::uint64_t;  // the target's rank above the error class
+
+  static int report(Fault fault);
+  void take_message(Conversation& from, Reader records);
+  void take_notice(Conversation& from, const Record& notice);
+  void describe_to(Conversation& asker);
+  void take_description(Conversation& from, Reader body);
+  void note_fault(const Conversation& from, int error_class);
+  int advance_scheduled();
+  bool tend(Conversation& conversation);
+  void note_dependence(Conversation& conversation);
+
+  Station& station_;
+  RankTable<Conversation> conversations_;
+  std::vector<Conversation*> scheduled_;  // in the order in which they got work, which keeps locks fair
+  std::vector<Conversation*> touched_;
+  int dependences_ = 0;
+  std::atomic<int> requests_ = 0;
+  std::atomic<Fault> fault_ = 0;
+  std::atomic<bool> any_touched_ = false;
+  std::atomic<bool> passive_ = false;
+};
+
+}  // namespace weft::onesided

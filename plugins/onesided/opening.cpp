@@ -1,0 +1,197 @@
+// Makes and ends a window. Whatever one rank fails at, all go through the same messages and then fail together.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "plugins/onesided/window.hpp"
+
+namespace weft::onesided {
+namespace {
+
+// What a node's first rank tells the others.
+struct Invitation {
+  weft_heap_place board;
+  weft_heap_place memory;  // of a shared window
+};
+
+// Each is the greatest over all ranks.
+struct Agreement {
+  std::int64_t error;
+  std::int64_t has_private_memory;
+  std::int64_t size;
+  std::int64_t negated_size;
+  std::int64_t unit;
+  std::int64_t negated_unit;
+};
+
+class Opening {
+ public:
+  Opening(Window& window, const weft_window_setup& setup, weft_window_memory& memory)
+      : window_(window), setup_(setup), memory_(memory), team_(window.station.team), board_(window.station.board) {}
+
+  int run() {
+    if (setup_.flavor == MPI_WIN_FLAVOR_SHARED) WEFT_CHECK(lay_out_shared_memory());
+    if (setup_.flavor == MPI_WIN_FLAVOR_ALLOCATE)
+      memory_.base = allocate(window_.own_memory, memory_.size, setup_.alignment);
+    WEFT_CHECK(board_.own_seat() == 0 ? invite() : accept());
+    if (error_ == MPI_SUCCESS) take_seat();
+    return agree();
+  }
+
+ private:
+  void note(int error) {
+    if (error_ != MPI_SUCCESS) return;
+    error_ = error;
+    reason_ = services.teams->failure_text();
+  }
+
+  void* allocate(HeapMemory& owner, Bytes size, Bytes alignment) {
+    // Processors fetch lines in pairs, so a small window has one pair to itself.
+    constexpr Bytes pair = ipc::line_pair;
+    owner.reset(services.heap->allocate(std::max(size, pair), std::max(alignment, pair)));
+    if (!owner) note(MPI_ERR_NO_MEM);
+    return owner.get();
+  }
+
+  int lay_out_shared_memory() {
+    if (board_.seats() < team_.size) {
+      return fail(MPI_ERR_RMA_SHARED,
+                  "the communicator's ranks are on several nodes; split it by MPI_COMM_TYPE_SHARED first");
+    }
+    struct Wish {
+      Bytes size;
+      Bytes alignment;
+      Bytes scattered;
+    };
+    const Wish own{memory_.size, setup_.alignment, setup_.scattered};
+    std::vector<Wish> wishes(team_.size);
+    WEFT_CHECK(services.teams->allgather(&team_, &own, wishes.data(), sizeof own));
+    const Bytes alignment = std::ranges::max(wishes, {}, &Wish::alignment).alignment;
+    // With a page to itself, a part lies in the memory next to the core that first touches it.
+    const bool scattered = std::ranges::all_of(wishes, &Wish::scattered);
+    const Bytes step = scattered ? std::max<Bytes>(alignment, sysconf(_SC_PAGESIZE)) : 1;
+    __int128 total = 0;
+    for (int rank = 0; rank < team_.size; ++rank) {
+      if (rank == team_.rank) shared_offset_ = static_cast<Bytes>(total);
+      total += (static_cast<__int128>(wishes[rank].size) + step - 1) / step * step;
+    }
+    const auto size = static_cast<Bytes>(std::min<__int128>(total, std::numeric_limits<Bytes>::max()));
+    if (team_.rank == 0) allocate(window_.own_memory, size, std::max(alignment, step));
+    return MPI_SUCCESS;
+  }
+
+  weft_heap_place share(const HeapMemory& memory) {
+    const weft_heap_place place = services.heap->locate(memory.get(), 1);
+    if (place.segment.key == 0 && board_.seats() > 1) {
+      note(fail(MPI_ERR_NO_MEM, "the system allows no more shared memory. Check ulimit -n, -v and -f"));
+    }
+    return place;
+  }
+
+  int invite() {
+    const bool shared = setup_.flavor == MPI_WIN_FLAVOR_SHARED;
+    void* board = allocate(window_.own_board, board_.size(), 1);
+    if (board != nullptr) std::memset(board, 0, board_.size_to_clear());
+    Invitation invitation{share(window_.own_board), shared ? share(window_.own_memory) : weft_heap_place{}};
+    if (error_ == MPI_SUCCESS) use(board, window_.own_memory.get());
+    if (error_ != MPI_SUCCESS) invitation = {};
+    const weft_buffer message = plain_buffer(&invitation, sizeof invitation);
+    for (int seat = 1; seat < board_.seats(); ++seat) {
+      WEFT_CHECK(services.teams->send(&team_, &message, board_.rank_at(seat), invitation_tag));
+    }
+    return MPI_SUCCESS;
+  }
+
+  int accept() {
+    Invitation invitation{};
+    const weft_buffer message = plain_buffer(&invitation, sizeof invitation);
+    WEFT_CHECK(services.teams->receive(&team_, &message, board_.rank_at(0), invitation_tag, nullptr));
+    void* board = services.heap->reach(&invitation.board);
+    void* memory = services.heap->reach(&invitation.memory);
+    if (board != nullptr && (memory != nullptr || setup_.flavor != MPI_WIN_FLAVOR_SHARED)) {
+      use(board, memory);
+      shared_place_ = invitation.memory;
+    } else if (invitation.board.segment.key == 0) {
+      note(fail(MPI_ERR_NO_MEM, "rank %d could not get the window's memory", board_.rank_at(0)));
+    } else {
+      note(fail(MPI_ERR_NO_MEM, "cannot map the shared memory of rank %d. Check ulimit -n and -v", board_.rank_at(0)));
+    }
+    return MPI_SUCCESS;
+  }
+
+  void use(void* board, void* shared_memory) {
+    board_.use(static_cast<std::byte*>(board));
+    if (setup_.flavor == MPI_WIN_FLAVOR_SHARED) memory_.base = static_cast<std::byte*>(shared_memory) + shared_offset_;
+  }
+
+  void take_seat() {
+    Station& station = window_.station;
+    station.memory = memory_;
+    Seat& seat = board_.own();
+    seat.extent = {memory_.size, memory_.unit};
+    seat.address = number_of(memory_.base);
+    seat.place = services.heap->locate(memory_.base, memory_.size);
+    if (shared_place_.segment.key != 0) seat.place = {shared_place_.segment, shared_place_.offset + shared_offset_};
+    is_private_ = station.dynamic || (seat.place.segment.key == 0 && memory_.size > 0);
+
+    const Guard guard(team_);
+    station.port = services.active->open(&team_, &window_.exchange);
+    if (station.port == nullptr) note(MPI_ERR_NO_MEM);
+    if (station.dynamic || board_.seats() == team_.size) return;
+    station.exposure = services.remote->expose(&team_, memory_.base, memory_.size);
+  }
+
+  int agree() {
+    Agreement all{error_, is_private_, memory_.size, -memory_.size, memory_.unit, -memory_.unit};
+    WEFT_CHECK(services.teams->allreduce(&team_, &all, sizeof all / sizeof all.error, MPI_INT64_T, MPI_MAX));
+    if (error_ != MPI_SUCCESS) return services.teams->fail(error_, reason_.c_str());
+    if (all.error != MPI_SUCCESS) return fail(static_cast<int>(all.error), "another rank could not make the window");
+    if (all.size == -all.negated_size && all.unit == -all.negated_unit) window_.common_extent = {all.size, all.unit};
+    const bool needs_requests = all.has_private_memory != 0 || board_.seats() < team_.size;
+    window_.fences_by_records = needs_requests && team_.size > 1 && team_.size <= services.direct_fence_ranks;
+    for (int seat = 0; seat < board_.seats() && window_.fences_by_records; ++seat) {
+      window_.has_mapped_neighbours |= seat != board_.own_seat() && board_.seat(seat).place.segment.key != 0;
+    }
+    return MPI_SUCCESS;
+  }
+
+  Window& window_;
+  const weft_window_setup& setup_;
+  weft_window_memory& memory_;
+  weft_team& team_;
+  Board& board_;
+  Bytes shared_offset_ = 0;
+  weft_heap_place shared_place_{};  // where another rank has allocated this one's memory
+  bool is_private_ = false;
+  int error_ = MPI_SUCCESS;
+  std::string reason_;
+};
+
+}  // namespace
+
+int open(weft_team& team, const weft_window_setup& setup, weft_window_memory& memory, weft_window*& opened) {
+  auto window = std::make_unique<Window>(team, setup);
+  WEFT_CHECK(Opening(*window, setup, memory).run());
+  opened = window.release();
+  return MPI_SUCCESS;
+}
+
+int close(Window& window) {
+  weft_team& team = window.station.team;
+  // A fault that no call has reported is no reason to keep the window.
+  static_cast<void>(flush_all(window, Depth::target));
+  // After this nobody asks anything of this rank, nor touches the board.
+  WEFT_CHECK(services.teams->barrier(&team));
+  wait_until(team, [&] {
+    const bool over = window.exchange.quiet() && !window.exchange.has_requests();
+    if (over) window.disconnect();
+    return over;
+  });
+  delete &window;
+  return MPI_SUCCESS;
+}
+
+}  // namespace weft::onesided

@@ -1,0 +1,205 @@
+// The synchronization in which targets take no part: locks and flushes.
+#include <utility>
+
+#include "plugins/onesided/window.hpp"
+
+namespace weft::onesided {
+namespace {
+
+using Lock = Target::Lock;
+
+// For this long a rank lets those who are already waiting go first, and then it is one of them. So a contended lock
+// mostly stays with its holder's cache, nobody starves, and a holder that needs the newcomer's help still gets it.
+constexpr ipc::Nanoseconds courtesy = 50 * ipc::microsecond;
+
+// Waits for the locks of the seats from `first` up to `end`.
+template <class Try>
+[[gnu::noinline]] void await_locks(Window& window, int first, int end, bool exclusive, Try try_to_lock) {
+  const Locks& locks = window.station.locks;
+  const auto set_waiting = [&](bool waiting) {
+    for (int seat = first; seat < end; ++seat) locks.set_waiting(seat, window.station.board.own_seat(), waiting);
+  };
+  const ipc::Nanoseconds since = ipc::now();
+  bool waiting = false;
+  wait_until(window.station.team, [&] {
+    if (!waiting && ipc::now() - since > courtesy) set_waiting(waiting = true);
+    for (int seat = first; seat < end; ++seat) {
+      if (!locks.looks_free(seat, exclusive) || (!waiting && locks.has_waiters(seat))) return false;
+    }
+    return try_to_lock();
+  });
+  if (waiting) set_waiting(false);
+}
+
+// A target that waits for its own lock on behalf of another node may be computing.
+void alert_proxy(Window& window, int seat) {
+  Station& station = window.station;
+  if (!station.locks.proxy_waits(seat)) return;
+  if (seat == station.board.own_seat()) return services.teams->poll(&station.team);
+  const Guard guard(station.team);
+  services.teams->knock(&station.team, station.board.rank_at(seat));
+}
+
+struct Goal {
+  const Caller* caller;
+  Caller::Ticket ticket;
+
+  bool reached() const { return caller->reached(ticket); }
+};
+
+void await(Window& window, std::span<const Goal> goals) {
+  wait_until(window.station.team, [&] {
+    while (!goals.empty() && goals.front().reached()) goals = goals.subspan(1);
+    return goals.empty();
+  });
+}
+
+// These two need the lock.
+Goal begin_flush(Window& window, Conversation& target, Depth depth) {
+  if (depth == Depth::target) {
+    target.caller.confirm();
+    target.attention.note_flush();
+  }
+  window.exchange.send(target);
+  return {&target.caller, target.caller.ticket()};
+}
+
+// If all operations are known to be complete, nothing but the window's end need wait for the lock's release.
+Goal begin_unlock(Window& window, Conversation& target) {
+  const bool settled = target.caller.settled();
+  target.caller.signal(Kind::unlock);
+  window.exchange.touch(target);
+  window.exchange.send(target);
+  return {&target.caller, settled ? Caller::Ticket{} : target.caller.ticket()};
+}
+
+}  // namespace
+
+void await_bypasses(Window& window, int rank) {
+  if (window.station.exposure == nullptr) return;
+  std::vector<Goal> goals;
+  const auto add = [&](const Conversation* target) {
+    if (target == nullptr) return;
+    if (const Goal goal{&target->caller, target->caller.end_of_bypass()}; !goal.reached()) goals.push_back(goal);
+  };
+  {
+    const Guard guard(window.station.team);
+    if (rank != WEFT_EVERY_RANK) {
+      add(window.exchange.find(rank));
+    } else {
+      for (const Conversation* target : window.exchange.touched()) add(target);
+    }
+  }
+  if (!goals.empty()) await(window, goals);
+}
+
+int flush(Window& window, int rank, Depth depth) {
+  // What this rank has stored must be visible before it loads again.
+  if (depth == Depth::target) std::atomic_thread_fence(std::memory_order_seq_cst);
+  Conversation* target = window.exchange.find(rank);
+  if (target == nullptr) return MPI_SUCCESS;
+  if (depth == Depth::target) await_bypasses(window, rank);
+  Goal goal{};
+  bool reached = false;
+  {
+    const Guard guard(window.station.team);
+    goal = begin_flush(window, *target, depth);
+    reached = goal.reached();
+  }
+  if (!reached) await(window, {&goal, 1});
+  return window.exchange.take_fault();
+}
+
+int flush_all(Window& window, Depth depth) {
+  Exchange& exchange = window.exchange;
+  if (depth == Depth::target) std::atomic_thread_fence(std::memory_order_seq_cst);
+  if (!exchange.any_touched()) return exchange.take_fault();
+  if (depth == Depth::target) await_bypasses(window, WEFT_EVERY_RANK);
+  std::vector<Goal> goals;
+  {
+    const Guard guard(window.station.team);
+    for (Conversation* target : exchange.touched()) {
+      if (const Goal goal = begin_flush(window, *target, depth); !goal.reached()) goals.push_back(goal);
+    }
+  }
+  if (!goals.empty()) await(window, goals);
+  const Guard guard(window.station.team);
+  exchange.forget_settled();
+  return exchange.take_fault();
+}
+
+void lock(Window& window, int rank, bool exclusive, bool checks) {
+  window.exchange.set_passive(true);
+  if (!checks) return;
+  Target& target = window.target(rank);
+  if (target.seat >= 0) {
+    const Locks& locks = window.station.locks;
+    const auto try_to_lock = [&] { return locks.try_lock(target.seat, window.station.board.own_seat(), exclusive); };
+    // The look at the waiters would otherwise fetch the line twice.
+    ipc::prefetch_to_write(window.station.board.lock_row(target.seat));
+    if (locks.has_waiters(target.seat) || !try_to_lock()) {
+      await_locks(window, target.seat, target.seat + 1, exclusive, try_to_lock);
+    }
+  } else {
+    // Operations need not wait for the grant: they follow in the same message, and the target keeps them until then.
+    const Guard guard(window.station.team);
+    Conversation& conversation = window.exchange.with(rank);
+    conversation.caller.signal(Kind::lock, exclusive);
+    window.exchange.touch(conversation);
+    window.exchange.send_soon(conversation);
+  }
+  target.lock = exclusive ? Lock::exclusive : Lock::shared;
+}
+
+int unlock(Window& window, int rank) {
+  Target* target = window.targets.find(rank);
+  const Lock held = target != nullptr ? std::exchange(target->lock, Lock::none) : Lock::none;
+  if (held == Lock::none) return flush(window, rank, Depth::target);
+  if (target->seat >= 0) {
+    const int fault = target->mapped ? MPI_SUCCESS : flush(window, rank, Depth::target);
+    window.station.locks.unlock(target->seat, window.station.board.own_seat(), held == Lock::exclusive);
+    alert_proxy(window, target->seat);
+    return fault;
+  }
+  await_bypasses(window, rank);
+  Goal goal{};
+  {
+    const Guard guard(window.station.team);
+    goal = begin_unlock(window, window.exchange.with(rank));
+  }
+  await(window, {&goal, 1});
+  return window.exchange.take_fault();
+}
+
+void lock_all(Window& window, bool checks) {
+  window.exchange.set_passive(true);
+  if (!checks) return;
+  const Locks& locks = window.station.locks;
+  await_locks(window, 0, window.station.board.seats(), false, [&] { return locks.try_lock_all(); });
+  window.locks_all = true;
+}
+
+int unlock_all(Window& window) {
+  if (!std::exchange(window.locks_all, false)) return flush_all(window, Depth::target);
+  Exchange& exchange = window.exchange;
+  await_bypasses(window, WEFT_EVERY_RANK);
+  std::vector<Goal> goals;
+  {
+    const Guard guard(window.station.team);
+    for (Conversation* target : exchange.touched()) {
+      if (target->neighbour) goals.push_back(begin_flush(window, *target, Depth::target));
+    }
+    for (Conversation* target : window.locked_with_all) {
+      target->locked_with_all = false;
+      goals.push_back(begin_unlock(window, *target));
+    }
+    window.locked_with_all.clear();
+    exchange.forget_settled();
+  }
+  if (!goals.empty()) await(window, goals);
+  window.station.locks.unlock_all();
+  for (int seat = 0; seat < window.station.board.seats(); ++seat) alert_proxy(window, seat);
+  return exchange.take_fault();
+}
+
+}  // namespace weft::onesided
