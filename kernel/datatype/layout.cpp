@@ -73,6 +73,13 @@ void Repetition::copy_part(Direction direction, Address memory, Bytes offset, Ad
   element_.copy(direction, {memory, stride_}, offset, packed, length);
 }
 
+void Scattering::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
+  if (in_arrays_ != nullptr && count > 2) return in_arrays_->copy_whole(direction, memory, packed, count);
+  for (Count index = 0; index < count; ++index) {
+    element_.copy_whole(direction, {memory[index], 0, offsets_.data()}, packed + index * size(), std::ssize(offsets_));
+  }
+}
+
 void Scattering::copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const {
   element_.copy(direction, {memory, 0, offsets_.data()}, offset, packed, length);
 }

@@ -61,9 +61,14 @@ class Repetition final : public Layout {
 // One layout at each of a list of offsets.
 class Scattering final : public Layout {
  public:
-  Scattering(const Layout& element, std::vector<std::int32_t> offsets)
-      : Layout(element.size() * std::ssize(offsets)), element_(element), offsets_(std::move(offsets)) {}
+  // `in_arrays`, if given, is the same bytes in a form that is quicker for several elements.
+  Scattering(const Layout& element, std::vector<std::int32_t> offsets, const Layout* in_arrays)
+      : Layout(element.size() * std::ssize(offsets)),
+        element_(element),
+        offsets_(std::move(offsets)),
+        in_arrays_(in_arrays) {}
 
+  void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   const Layout& element() const { return element_; }
   std::span<const std::int32_t> offsets() const { return offsets_; }
 
@@ -72,6 +77,7 @@ class Scattering final : public Layout {
  private:
   const Layout& element_;
   std::vector<std::int32_t> offsets_;
+  const Layout* in_arrays_;
 };
 
 // Any pieces, one after another.

@@ -125,8 +125,6 @@ const Layout* LayoutBuilder::make_uniform(std::span<const Piece> pieces) {
   const Piece cell = common_cell(pieces);
   if (cell.size == 0) return nullptr;
   if (evenly_spaced(pieces)) return &make_repetition(pieces[0], std::ssize(pieces), pieces[1].offset);
-  // A few runs do better as a Record, above all in an array.
-  if (is_run(cell) && std::ssize(pieces) <= few_pieces) return nullptr;
   std::vector<std::int32_t> offsets;
   offsets.reserve(pieces.size());
   for (const Piece& piece : pieces) {
@@ -136,7 +134,8 @@ const Layout* LayoutBuilder::make_uniform(std::span<const Piece> pieces) {
     }
   }
   offsets.shrink_to_fit();
-  return &make_layout<Scattering>(layout_of(cell), std::move(offsets));
+  const Layout* record = is_run(cell) && std::ssize(pieces) <= few_pieces ? &make_layout<Record>(pieces) : nullptr;
+  return &make_layout<Scattering>(layout_of(cell), std::move(offsets), record);
 }
 
 const Layout& LayoutBuilder::make_sequence(std::span<const Piece> pieces) {
