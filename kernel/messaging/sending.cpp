@@ -19,6 +19,23 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
           send.flags.mode == SendMode::synchronous};
 }
 
+// Bytes that lie far apart take many times as long to pack as to move. Shorter fragments then pay, since unpacking
+// overlaps all of the packing but the first fragment's. Gives 0 for other bytes.
+Bytes shortest_sparse_fragment(const Buffer& from) {
+  if (from.layout() == nullptr) return 0;
+  const Bytes extent = from.layout()->true_extent();
+  const Bytes size = from.layout()->size();
+  // By the first measure doubles lie on a page each, or nearly. By the second they lie in a line each.
+  if (extent / 256 >= size) return 1 << 10;
+  return extent / 16 >= size ? 4 << 10 : 0;
+}
+
+Bytes fragment_size(Channel& channel, const Request& send) {
+  const Bytes usual = channel.fragment_size(send.size);
+  const Bytes shortest = channel.has_ring() ? shortest_sparse_fragment(send.buffer) : 0;
+  return shortest == 0 ? usual : std::clamp(send.size / 16 / shortest * shortest, shortest, usual);
+}
+
 void ask_back(Lane& lane, Channel& channel, Request& send) {
   channel.untold = true;
   lane.cancelling.push(send);
@@ -44,7 +61,7 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 }
 
 bool send_first(Channel& channel, Request& send) {
-  const Bytes length = std::min(send.size, channel.fragment_size(send.size));
+  const Bytes length = std::min(send.size, fragment_size(channel, send));
   ipc::Cell cell = channel.claim(length);
   if (!cell) return false;
   channel.fill(cell, send.buffer, 0);
@@ -93,6 +110,11 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
 
 }  // namespace
 
+bool is_better_split(const Channel& channel, const Buffer& from) {
+  const Bytes shortest = shortest_sparse_fragment(from);
+  return shortest > 0 && from.size() > 2 * shortest && channel.has_ring();
+}
+
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode) {
   Request& send = lane.requests.take(lane, Request::Kind::send);
   send.flags.mode = mode;
@@ -127,7 +149,7 @@ bool send_fragments(Channel& channel, Request& send) {
   if (RemoteChannel* remote = channel.remote()) return remote->send_fragments(send);
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
-    const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));
+    const Bytes length = std::min(send.limit - send.moved, fragment_size(channel, send));
     ipc::Cell cell = channel.claim(length);
     if (!cell) break;
     channel.fill(cell, send.buffer, send.moved);

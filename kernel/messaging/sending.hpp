@@ -24,8 +24,11 @@ constexpr Bytes short_limit = PayloadWriter::shortest_uncached - 1;
   channel.publish(cell, fill_tiny(cell, from, envelope));
 }
 
+// Whether a message that fits one frame would arrive sooner in several.
+bool is_better_split(const Channel& channel, const Buffer& from);
+
 inline bool goes_whole(const Channel& channel, const Buffer& from) {
-  return from.size() <= single_frame_limit && !channel.congested();
+  return from.size() <= single_frame_limit && !channel.congested() && (from.plain() || !is_better_split(channel, from));
 }
 
 // Says whether there was room.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <numeric>
 
 #include "tests/ranks/ranks.hpp"
 #include "tests/ranks/type_model.hpp"
@@ -42,6 +43,26 @@ TEST(Datatypes, RandomOnesTravelAroundARingAsThemselvesOrPacked) {
     MPI_Sendrecv(packed.data(), size / 2, MPI_PACKED, next, 2, partial.base(), count, *type, previous, 2,
                  MPI_COMM_WORLD, &status);
     EXPECT_TRUE(partial.bytes() == source.received(size / 2).bytes());
+  }
+}
+
+TEST(Datatypes, SparseOnesArriveWholeInShortFragments) {
+  const int next = (ranks::rank_in() + 1) % ranks::size_of();
+  const int previous = (ranks::rank_in() + ranks::size_of() - 1) % ranks::size_of();
+  for (const int stride : {17, 300}) {
+    for (const int count : {10000, 255, 257, 1024, 1025, 3001}) {
+      MPI_Datatype type = nullptr;
+      MPI_Type_vector(count, 1, stride, MPI_LONG, &type);
+      MPI_Type_commit(&type);
+      std::vector<long> out(count * stride);
+      std::iota(out.begin(), out.end(), 1);
+      std::vector<long> in(out.size());
+      MPI_Sendrecv(out.data(), 1, type, next, 0, in.data(), 1, type, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      std::vector<long> expected(out.size());
+      for (int at = 0; at < count * stride; at += stride) expected[at] = out[at];
+      EXPECT_TRUE(in == expected) << count << " at a stride of " << stride;
+      MPI_Type_free(&type);
+    }
   }
 }
 

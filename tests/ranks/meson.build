@@ -2,8 +2,8 @@
 # Each pair in 'split' is another run, between nodes: the number of ranks, and how many make a node.
 # MPI is initialized around its tests, unless the entry has 'world': false.
 rank_tests = {
-  'messages': {'sources': files('point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'), 'ranks': [1, 2, 7],
-    'split': [[2, 1], [5, 2]]},
+  'messages': {'sources': files('burst_test.cpp', 'point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'),
+    'ranks': [1, 2, 7], 'split': [[2, 1], [5, 2]]},
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
   'partitioned': {'sources': files('partitioned_test.cpp'), 'ranks': [1, 3], 'split': [[2, 1]]},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},

@@ -141,7 +141,7 @@ def tidy() -> Tally:
         standard = "-std=gnu11" if path.suffix == ".c" else "-std=c++20"
         outside = ["--", standard, "-D_GNU_SOURCE", f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft"]
         flags = [f"-p={folder}"] if path.resolve() in built else outside
-        commands[str(path)] = ["clang-tidy-19", "--quiet", "--extra-arg=-w", path, *flags]
+        commands[str(path)] = ["clang-tidy-22", "--quiet", "--extra-arg=-w", path, *flags]
     return lint(commands)
 
 

@@ -1,0 +1,108 @@
+// Bursts of short messages, which take the shortcuts once a ring is in use, must behave as lone ones do.
+#include <algorithm>
+#include <array>
+#include <random>
+#include <vector>
+
+#include "tests/ranks/ranks.hpp"
+
+namespace {
+
+using ranks::class_of;
+
+class Bursts : public testing::Test {
+ protected:
+  // Enough messages to earn a ring.
+  void SetUp() override {
+    for (int turn = 0; turn < 100; ++turn) {
+      int word = 0;
+      MPI_Sendrecv_replace(&word, 1, MPI_INT, next, 0, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      MPI_Send(&word, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
+      MPI_Recv(&word, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+  }
+
+  const ranks::ErrorsReturn errors_return;
+  const int next = (ranks::rank_in() + 1) % ranks::size_of();
+  const int previous = (ranks::rank_in() + ranks::size_of() - 1) % ranks::size_of();
+};
+
+TEST_F(Bursts, BadArgumentsAreStillRefused) {
+  int word = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Datatype uncommitted = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(1, MPI_INT, &uncommitted);
+  const auto expect_both = [&](int expected, int count, MPI_Datatype type, int peer, int tag) {
+    EXPECT_EQ(class_of(MPI_Send(&word, count, type, peer, tag, MPI_COMM_WORLD)), expected);
+    EXPECT_EQ(class_of(MPI_Irecv(&word, count, type, peer, tag, MPI_COMM_WORLD, &request)), expected);
+  };
+  expect_both(MPI_ERR_COUNT, -1, MPI_INT, next, 0);
+  expect_both(MPI_ERR_TYPE, 1, uncommitted, next, 0);
+  expect_both(MPI_ERR_TYPE, 1, MPI_DATATYPE_NULL, next, 0);
+  expect_both(MPI_ERR_RANK, 1, MPI_INT, next + 64, 0);
+  expect_both(MPI_ERR_RANK, 1, MPI_INT, next - 64, 0);
+  expect_both(MPI_ERR_TAG, 1, MPI_INT, next, -7);
+  EXPECT_EQ(class_of(MPI_Send(&word, 1, MPI_INT, next, MPI_ANY_TAG, MPI_COMM_WORLD)), MPI_ERR_TAG);
+  EXPECT_EQ(class_of(MPI_Send(nullptr, 1, MPI_INT, next, 0, MPI_COMM_WORLD)), MPI_ERR_BUFFER);
+  EXPECT_EQ(class_of(MPI_Isend(&word, 1, MPI_INT, next, 0, MPI_COMM_WORLD, nullptr)), MPI_ERR_ARG);
+  EXPECT_EQ(class_of(MPI_Send_c(&word, MPI_Count{1} << 62, MPI_INT, next, 0, MPI_COMM_WORLD)), MPI_ERR_COUNT);
+  MPI_Type_free(&uncommitted);
+}
+
+TEST_F(Bursts, EveryStatusTellsOfItsOwnMessage) {
+  constexpr int count = 60;
+  constexpr int longest = 20;
+  for (int seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    std::mt19937 random(seed);
+    const int truncated = seed % 3 == 0 ? static_cast<int>(random() % count) : -1;
+    const bool sends_first = seed % 2 == 0;
+    std::array<int, count> lengths{};
+    for (int& length : lengths) length = 2 + static_cast<int>(random() % (seed % 4 < 2 ? 1 : longest - 1));
+    const auto send_all = [&] {
+      for (int at = 0; at < count; ++at) {
+        const std::vector<int> out(lengths[at], seed + at);
+        MPI_Send(out.data(), lengths[at], MPI_INT, next, at, MPI_COMM_WORLD);
+      }
+    };
+    if (sends_first) send_all();
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    std::array<std::array<int, longest>, count> in{};
+    std::array<MPI_Request, count> requests{};
+    std::array<bool, count> persistent{};
+    for (int at = 0; at < count; ++at) {
+      const int source = random() % 5 == 0 ? MPI_ANY_SOURCE : previous;
+      const int tag = random() % 5 == 0 ? MPI_ANY_TAG : at;
+      persistent[at] = random() % 4 == 0;
+      (persistent[at] ? MPI_Recv_init : MPI_Irecv)(in[at].data(), at == truncated ? 1 : longest, MPI_INT, source, tag,
+                                                   MPI_COMM_WORLD, &requests[at]);
+      if (persistent[at]) MPI_Start(&requests[at]);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (!sends_first) send_all();
+
+    std::array<MPI_Status, count> statuses{};
+    for (MPI_Status& status : statuses) status.MPI_ERROR = -1;
+    EXPECT_EQ(MPI_Waitall(count, requests.data(), statuses.data()) == MPI_SUCCESS, truncated < 0);
+    for (int at = 0; at < count; ++at) {
+      const int length = at == truncated ? 1 : lengths[at];
+      std::array<int, longest> expected{};
+      std::fill_n(expected.begin(), length, seed + at);
+      EXPECT_EQ(in[at], expected);
+      int received = 0;
+      MPI_Get_count(&statuses[at], MPI_INT, &received);
+      EXPECT_EQ(received, length);
+      EXPECT_EQ(statuses[at].MPI_SOURCE, previous);
+      EXPECT_EQ(statuses[at].MPI_TAG, at);
+      if (truncated >= 0) {
+        EXPECT_EQ(class_of(statuses[at].MPI_ERROR), at == truncated ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+      }
+      EXPECT_EQ(requests[at] != MPI_REQUEST_NULL, persistent[at]);
+      if (persistent[at]) MPI_Request_free(&requests[at]);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+}  // namespace
