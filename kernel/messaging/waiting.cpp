@@ -26,6 +26,9 @@ constexpr Nanoseconds lone_yield = 2 * microsecond;
 // gets the core back when it is woken and a yielder does not, so for a while waits go from spinning to sleeping.
 // That while doubles for as long as the cause lasts: the start of a job is one that soon passes.
 constexpr Nanoseconds lost_slice = 500 * microsecond;
+// On a crowded machine, ranks at work on their links keep a core for that long, and a sleeper is dear to wake: its
+// links are then watched by the service thread.
+constexpr Nanoseconds lost_slice_among_links = 3 * millisecond;
 constexpr Nanoseconds shortest_shunning = 2 * millisecond;
 constexpr Nanoseconds longest_shunning = 128 * millisecond;
 // Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
@@ -56,7 +59,9 @@ Nanoseconds yield_core() {
   const Nanoseconds before = ipc::now();
   sched_yield();
   const Nanoseconds after = ipc::now();
-  const bool lost = after - before > lost_slice;
+  const Node& node = this_node();
+  const bool lost = after - before > lost_slice &&
+                    (after - before > lost_slice_among_links || !node.crowded() || !node.job().spans_nodes());
   slices_lost = lost ? std::min(slices_lost + 1, 16) : 0;
   if (slices_lost >= 2) sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
   const bool shared = after - before > lone_yield && !lost;
