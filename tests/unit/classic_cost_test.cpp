@@ -14,7 +14,7 @@ namespace {
 constexpr Bytes kibi = 1 << 10;
 constexpr Bytes mebi = 1 << 20;
 constexpr classic::Tuning usual{
-    {8, 4, 512, 16 * kibi, 16 * kibi, 256 * kibi}, {4, 4, 2 * kibi, 64 * kibi, 64 * kibi, 512 * kibi}, 16};
+    {8, 4, 512, 16 * kibi, 16 * kibi, 256 * kibi}, {4, 4, 4 * kibi, 64 * kibi, 512 * kibi, mebi}, 16};
 
 enum class Layout { one_node, rank_a_node, by_node, round_robin };
 constexpr std::array layouts{Layout::one_node, Layout::rank_a_node, Layout::by_node, Layout::round_robin};

@@ -57,7 +57,8 @@ void Planner::broadcast(const Party& party, int root, Range data) {
 
 // A chain sends the data once from each rank and a binary tree twice, but the chain takes a segment for each to fill.
 Tree Planner::broadcast_tree(const Party& party, int root, Bytes length) const {
-  if (has(WEFT_CROWDED) || length <= limits(party).short_vector) return Tree::k_nomial(party, root, radix(party));
+  if (has(WEFT_CROWDED) || length <= limits(party).short_vector)
+    return Tree::k_nomial(party, root, outward_radix(party));
   const Bytes segments = std::min(length / limits(party).segment, most_segments);
   return Tree::pipeline(party, root, segments >= 2 * Bytes{party.size} ? 1 : 2);
 }

@@ -16,7 +16,7 @@ void Planner::alltoall(const Blocks& from, const Blocks& to) {
     const bool is_short = to[0].length <= limits(group_).short_block;
     const std::int64_t nodes = tiered_ ? nodes_.node_count() : size;
     const bool hub_saves_messages = nodes * (nodes - 1) > 2 * (size - size / nodes);
-    if (uses_hub(group_, to.total()) && hub_saves_messages && size * size <= most_blocks_through_leader) {
+    if (is_short && uses_hub(group_, to.total()) && hub_saves_messages && size * size <= most_blocks_through_leader) {
       const weft_node_block one_node{0, group_.size, 0, 1, group_.size, 1};
       return alltoall_by_leaders(Distribution({&one_node, 1}), from, to);
     }

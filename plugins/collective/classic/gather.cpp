@@ -96,8 +96,10 @@ void Planner::scatter(int root, Range mine, const Blocks& blocks) {
 }
 
 void Planner::scatter(const Party& party, int root, Range mine, const Blocks& blocks) {
-  if (is_direct(party)) return scatter_directly(party, root, mine, blocks);
-  const Tree tree = Tree::k_nomial(party, root, radix(party));
+  const bool by_tree =
+      blocks.total() / party.size <= limits(party).short_block && (shares_sending(party) || !is_direct(party));
+  if (!by_tree || party.size <= 3) return scatter_directly(party, root, mine, blocks);
+  const Tree tree = Tree::k_nomial(party, root, outward_radix(party));
   if (tree.children.empty()) return draft_.receive(tree.parent, mine);
   if (!tree.is_root) {
     const Range subtree = draft_.scratch(blocks.run(party.me, tree.extent).length());

@@ -96,6 +96,8 @@ class Planner {
   void allreduce(const Party& party, Range mine, Range result);
   void allreduce_by_rails(const Tiers& tiers, Range mine, Range result);
   bool reduces_by_tiers() const;
+  bool halves_badly(const Party& party, Bytes length) const;
+  bool reduces_directly(const Party& party, Bytes length) const;
   bool reduces_by_ring(const Party& party, Bytes length) const;
 
   // reduce_scatter.cpp. `result` may be this rank's own block of `mine`, or else is apart from all of them.
@@ -130,13 +132,17 @@ class Planner {
   int radix(const Party& party) const {
     return static_cast<int>(has(WEFT_CROWDED) ? tuning_.crowded_direct_ranks : limits(party).radix);
   }
+  // A message through a network costs its sender more than a turn of the scheduler, so there all cores should share
+  // the sending.
+  bool shares_sending(const Party& party) const { return has(WEFT_CROWDED) && party.spans_nodes; }
+  int outward_radix(const Party& party) const { return shares_sending(party) ? 2 : radix(party); }
   // Without idle cores it is the messages of all ranks that count, and they are fewest if all pass through one.
   bool uses_hub(const Party& party, Bytes length) const {
     return has(WEFT_CROWDED) && party.size > 2 && length <= limits(party).crowded_vector;
   }
   bool takes_any_order() const { return has(WEFT_EXACT) && has(WEFT_COMMUTATIVE); }
   // What recursive halving takes at a time. It moves half of that in its first round, and a quarter in the next.
-  Bytes halving_length(const Party& party) const { return 8 * limits(party).segment; }
+  Bytes halving_length(const Party& party) const { return 4 * limits(party).segment; }
 
   // Visits `total` bytes in parts of about `length`. They take turns with two sets of scratch, so that one part can
   // arrive while the one before is worked on.

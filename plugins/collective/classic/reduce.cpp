@@ -7,10 +7,19 @@ namespace weft::classic {
 
 bool Planner::reduces_by_tiers() const { return tiered_ && (has(WEFT_COMMUTATIVE) || nodes_.consecutive()); }
 
-// Halving first folds whole vectors together unless the ranks are a power of two. The ring has no such cost.
+// Halving first folds whole vectors together unless the ranks are a power of two, which costs more than messages do.
+bool Planner::halves_badly(const Party& party, Bytes length) const {
+  return length / party.size > limits(party).short_vector && !std::has_single_bit(static_cast<unsigned>(party.size));
+}
+
 bool Planner::reduces_by_ring(const Party& party, Bytes length) const {
-  return takes_any_order() && length / party.size > limits(party).short_vector &&
-         !std::has_single_bit(static_cast<unsigned>(party.size));
+  return takes_any_order() && halves_badly(party, length);
+}
+
+// Unlike the ring it keeps the tree, but it needs scratch for a block from each member.
+bool Planner::reduces_directly(const Party& party, Bytes length) const {
+  constexpr int most_members = 16;
+  return is_direct(party) || (party.size <= most_members && !takes_any_order() && halves_badly(party, length));
 }
 
 void Planner::reduce(int root, Range mine, Range result) {
@@ -29,38 +38,42 @@ void Planner::reduce(int root, Range mine, Range result) {
 void Planner::reduce(const Party& party, int root, Range mine, Range result) {
   if (party.size == 1) return draft_.copy(result, mine);
   const bool is_short = mine.length <= limits(party).short_vector;
-  if (party.size == 2 || (is_direct(party) && (is_short || has(WEFT_CROWDED)))) {
+  const bool spreads = shares_sending(party) && party.size > 3 && mine.length > limits(party).short_block;
+  if (party.size == 2 || (is_direct(party) && !spreads && (is_short || has(WEFT_CROWDED)))) {
     return for_each_segment(mine.length, limits(party).segment, [&](Part part) {
       if (party.me != root) return draft_.send(party.peer(root), mine[part]);
       absorb_all(party, mine[part], result[part]);
     });
   }
-  if (!is_short && (is_direct(party) || reduces_by_ring(party, mine.length))) {
+  // A tree moves the fewest bytes in all, which is what counts where no core is idle.
+  const bool by_tree = is_short || has(WEFT_CROWDED);
+  if (!by_tree && (reduces_directly(party, mine.length) || reduces_by_ring(party, mine.length))) {
     return reduce_in_blocks(party, root, mine, result);
   }
-  for_each_segment(mine.length, is_short ? mine.length : halving_length(party), [&](Part part) {
+  for_each_segment(mine.length, by_tree ? limits(party).segment : halving_length(party), [&](Part part) {
     const Range room = party.me == root ? result[part] : draft_.scratch(part.length);
-    if (!is_short) return reduce_by_halving(party, root, mine[part], room);
-    if (takes_any_order()) return reduce_by_wide_tree(party, root, mine[part], room);
+    if (!by_tree) return reduce_by_halving(party, root, mine[part], room);
+    if (takes_any_order() && !spreads) return reduce_by_wide_tree(party, root, mine[part], room);
     reduce_by_tree(party, root, mine[part], room);
   });
 }
 
 // Each member reduces one block, and hands it to the root or, if that is WEFT_NOBODY, to all.
 void Planner::reduce_in_blocks(const Party& party, int root, Range mine, Range result) {
+  const bool direct = reduces_directly(party, mine.length);
   for_each_segment(mine.length, limits(party).segment * party.size, [&](Part part) {
     const Blocks operands(mine[part], party.size, element_);
     const Blocks sums = operands.in(result[part]);
     const bool keeps = root == WEFT_NOBODY || root == party.me;
     const Range own = keeps ? sums[party.me] : draft_.scratch(operands[party.me].length);
     const Part all_of_each{0, part.length / party.size + element_};
-    if (is_direct(party)) {
+    if (direct) {
       reduce_scatter_directly(party, operands, all_of_each, own);
     } else {
       reduce_scatter_by_ring(party, operands, all_of_each, own);
     }
     if (root != WEFT_NOBODY) return gather_directly(party, root, own, sums);
-    if (is_direct(party)) return allgather_directly(party, own, sums);
+    if (direct) return allgather_directly(party, own, sums);
     allgather_by_ring(party, own, sums);
   });
 }
@@ -109,7 +122,7 @@ void Planner::allreduce(const Party& party, Range mine, Range result) {
     for (const int distance : {1, 2}) draft_.send(party.peer(party.after(distance)), mine);
     return absorb_all(party, mine, result);
   }
-  if (is_direct(party) || reduces_by_ring(party, mine.length))
+  if (reduces_directly(party, mine.length) || reduces_by_ring(party, mine.length))
     return reduce_in_blocks(party, WEFT_NOBODY, mine, result);
   for_each_segment(mine.length, halving_length(party),
                    [&](Part part) { reduce_by_halving(party, WEFT_NOBODY, mine[part], result[part]); });

@@ -51,13 +51,12 @@ void Planner::reduce_scatter_by_tiers(const Blocks& mine, Range result) {
     by_node.pack();
     reduce_scatter(tiers.leaders, by_node.nodes(), own.whole());
   }
-  if (forwards(mine)) return scatter(tiers.node, 0, result, own);
-  scatter_directly(tiers.node, 0, result, own);
+  scatter(tiers.node, 0, result, own);
 }
 
 void Planner::reduce_scatter(const Party& party, const Blocks& mine, Range result) {
   if (party.size == 1 || mine.total() == 0) return draft_.copy(result, mine.whole());
-  const bool direct = is_direct(party);
+  const bool direct = reduces_directly(party, mine.total());
   if (uses_hub(party, mine.total()) || (!direct && mine.total() <= limits(party).short_vector)) {
     const Blocks sums = mine.in(draft_.scratch(party.me == 0 ? mine.total() : 0));
     reduce(party, 0, mine.whole(), sums.whole());
