@@ -5,6 +5,7 @@
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
+#include "kernel/schedule/inquiry.hpp"
 
 namespace weft {
 namespace {
@@ -137,7 +138,10 @@ void cancel_receive(Lane& lane, Request& receive) {
 }
 
 void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
-  if (envelope.tag == active_tag) return ActivePort::deliver(lane, envelope, bytes, size);
+  if (envelope.tag == active_tag) [[unlikely]] {
+    if (envelope.context == inquiry_context) return Inquiry::of(lane).hear(lane, channel, bytes, size);
+    return ActivePort::deliver(lane, envelope, bytes, size);
+  }
   const bool tiny = size <= Bytes{sizeof Message::bytes};
   std::byte* heap = tiny ? nullptr : new std::byte[size];
   Message& message = keep(lane, channel, envelope, size, Handle::none);

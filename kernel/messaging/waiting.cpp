@@ -9,6 +9,7 @@
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
+#include "kernel/schedule/inquiry.hpp"
 
 namespace weft {
 namespace {
@@ -119,6 +120,7 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
       moved = true;
     } else {
       moved |= take_back_from_the_departed(lane);
+      moved |= Inquiry::of(lane).look_at_stalls(lane);
       knock_at_peers(lane);
     }
   });

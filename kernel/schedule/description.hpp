@@ -44,9 +44,14 @@ struct Description {
            asked.collective == WEFT_ALLTOALLV || asked.collective == WEFT_NEIGHBOUR_EXCHANGE;
   }
 
+  // Values of `turn`.
+  static constexpr std::uint64_t unnumbered = UINT64_MAX;
+  static constexpr std::uint64_t every_turn = UINT64_MAX - 1;
+
   Endpoint& endpoint;
   const Group& local;
   std::uint32_t tag;
+  std::uint64_t turn = unnumbered;  // in its series. With the context and the tag, it names no other collective ever
   weft_question asked;
   Buffer input;
   Buffer output;

@@ -1,6 +1,8 @@
 #include "kernel/schedule/plan_run.hpp"
 
-#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/receiving.hpp"
+#include "kernel/messaging/sending.hpp"
+#include "kernel/schedule/inquiry.hpp"
 #include "kernel/schedule/plan_cache.hpp"
 #include "kernel/schedule/planner.hpp"
 #include "kernel/schedule/team.hpp"
@@ -23,6 +25,10 @@ constexpr unsigned bit(std::int64_t space) { return 1U << space; }
   if (plans == nullptr) [[unlikely]]
     plans = new PlanCache;
   return plans->find({planner, fixed, listed, group.node_map()});
+}
+
+bool is_unmatched(const Request* request) {
+  return request != nullptr && (request->stage == Request::Stage::posted || request->stage == Request::Stage::offered);
 }
 
 // Gives the total.
@@ -72,8 +78,7 @@ void PlanRun::stage(std::byte* memory) {
   }
 }
 
-Result<> PlanRun::start(Lane& lane, Planner& planner) {
-  failure_.reset();
+[[gnu::always_inline]] inline Result<> PlanRun::prepare(Lane& lane, Planner& planner) {
   const weft_question& asked = call_.asked;
   outlined_ = call_.has_private_lengths() && planner.takes_outlines() &&
               (asked.collective != WEFT_ALLTOALLV || (asked.flags & WEFT_IN_PLACE) == 0);
@@ -92,9 +97,19 @@ Result<> PlanRun::start(Lane& lane, Planner& planner) {
   }
   bases_ = {workspace_->memory() + scratch_at, call_.input.address(), call_.output.address()};
   packed_spaces_ = outlined_ ? bit(WEFT_SCRATCH) : bit(WEFT_SCRATCH) | bit(WEFT_INPUT) | bit(WEFT_OUTPUT);
-  next_ = 0;
   if (stages) stage(workspace_->memory() + staging_at);
   return {};
+}
+
+Result<> PlanRun::start(Lane& lane, Planner& planner) {
+  failure_.reset();
+  next_ = 0;
+  given_up_ = false;
+  stall.step = SIZE_MAX;
+  const Result<> prepared = prepare(lane, planner);
+  if (call_.turn == Description::unnumbered) return prepared;
+  prepared ? Inquiry::of(lane).note_start(*this) : Inquiry::of(lane).note_refusal(call_);
+  return prepared;
 }
 
 Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
@@ -157,6 +172,8 @@ Progress PlanRun::advance(Lane& lane, Driver driver) {
       if (request == nullptr) continue;
       if (!request->done()) return pause();
       end_transfer(lane, steps[step.peer], *request);
+    } else if (given_up_) [[unlikely]] {
+      transfers[at] = nullptr;
     } else if (step.action == WEFT_COMBINE) {
       if (call_.reducer.calls_program() && driver != Driver::program) return pause();
       const auto address = [&](const weft_place& place) { return bases_[place.space] + place.at; };
@@ -172,11 +189,44 @@ Progress PlanRun::advance(Lane& lane, Driver driver) {
 }
 
 inline void PlanRun::conclude(Lane& lane) {
-  if (bases_[WEFT_OUTPUT] != call_.output.address() && plan_->use(WEFT_OUTPUT).written) [[unlikely]] {
+  if (call_.turn != Description::unnumbered) Inquiry::of(lane).note_end(*this);
+  if (given_up_) [[unlikely]] {
+    Inquiry::announce_end(lane, *this);
+  } else if (bases_[WEFT_OUTPUT] != call_.output.address() && plan_->use(WEFT_OUTPUT).written) [[unlikely]] {
     call_.output.unpack(0, bases_[WEFT_OUTPUT], call_.output.size());
   }
   lane_states[lane.index].workspaces.give_back(std::move(workspace_));
   plan_.reset();
+}
+
+// The transfer in flight that a step still to come waits for, if there is one.
+Request* PlanRun::awaited_at(std::size_t index) const {
+  const weft_step& step = steps()[index];
+  if (step.action != WEFT_WAIT || static_cast<std::size_t>(step.peer) >= next_) return nullptr;
+  Request* const request = reinterpret_cast<Request**>(workspace_->memory())[step.peer];
+  return request != nullptr && !request->done() ? request : nullptr;
+}
+
+int PlanRun::awaited_peer() const {
+  const bool stands = !given_up_ && next_ < steps().size() && is_unmatched(awaited_at(next_));
+  return stands ? steps()[steps()[next_].peer].peer : WEFT_NOBODY;
+}
+
+bool PlanRun::lacks_match_from(int peer) const {
+  for (std::size_t index = next_; index < steps().size(); ++index) {
+    if (is_unmatched(awaited_at(index)) && steps()[steps()[index].peer].peer == peer) return true;
+  }
+  return false;
+}
+
+void PlanRun::give_up(Lane& lane, Error error) {
+  if (std::exchange(given_up_, true)) return;
+  remember(error);
+  for (std::size_t index = next_; index < steps().size(); ++index) {
+    if (Request* const request = awaited_at(index)) {
+      request->flags.kind == Request::Kind::send ? cancel_send(lane, *request) : cancel_receive(lane, *request);
+    }
+  }
 }
 
 // The text is kept because the thread that finishes may not be the one that advanced.

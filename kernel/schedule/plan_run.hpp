@@ -3,8 +3,11 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <string>
 
+#include "ipc/clock.hpp"
+#include "kernel/messaging/queue.hpp"
 #include "kernel/request/operation.hpp"
 #include "kernel/schedule/description.hpp"
 #include "kernel/schedule/plan.hpp"
@@ -27,6 +30,26 @@ class PlanRun {
   void remember(Error error);
   void forget_failure() { failure_.reset(); }
 
+  // The rest is for an inquiry, while it runs.
+  const Description& call() const { return call_; }
+  std::span<const weft_step> steps() const { return plan_->steps(); }
+  std::size_t position() const { return next_; }
+  // The peer of the transfer that it stands at, if that has not been matched. Else WEFT_NOBODY.
+  int awaited_peer() const;
+  // Whether any transfer with the peer has been begun and not matched.
+  bool lacks_match_from(int peer) const;
+  // Cancels what can be, and ends with the error as soon as the rest has moved.
+  void give_up(Lane& lane, Error error);
+
+  struct Stall {
+    std::size_t step;
+    ipc::Nanoseconds since;
+    ipc::Nanoseconds next_question;
+    bool peer_ended;
+  };
+  Stall stall;
+  Links<PlanRun> links[1];
+
  private:
   struct Failure {
     int code;
@@ -34,6 +57,8 @@ class PlanRun {
   };
 
   Result<const Plan*> find_outline(Lane& lane, Planner& planner) const;
+  Result<> prepare(Lane& lane, Planner& planner);
+  Request* awaited_at(std::size_t index) const;
   Bytes staging_size(weft_space space, const Buffer& given) const;
   void stage(std::byte* memory);
   Buffer locate(const weft_place& place, Bytes length) const;
@@ -55,6 +80,7 @@ class PlanRun {
   std::array<std::byte*, WEFT_OUTPUT + 1> bases_;
   unsigned packed_spaces_;  // a bit for each space that is one run of bytes from its base
   bool outlined_;           // the plan is for blocks of any length, and each step covers a whole one
+  bool given_up_;
   std::size_t next_;
 };
 

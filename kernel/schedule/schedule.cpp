@@ -1,5 +1,7 @@
 #include "kernel/schedule/schedule.hpp"
 
+#include "kernel/schedule/inquiry.hpp"
+
 namespace weft {
 namespace {
 
@@ -84,6 +86,13 @@ void Schedule::persist(Team& team) {
   if (call_.asked.collective == WEFT_NEIGHBOUR_EXCHANGE) starts_->never_engage();
 }
 
+void Schedule::note_refusal() {
+  Lane& lane = call_.endpoint.lane();
+  const std::lock_guard lock(lane);
+  call_.turn = starts_ ? Description::every_turn : turn_.number;
+  Inquiry::of(lane).note_refusal(call_);
+}
+
 void Schedule::skip_turn() {
   const std::lock_guard lock(call_.endpoint.lane());
   turn_.engagement->skip(turn_.number);
@@ -116,6 +125,7 @@ Result<> Schedule::set_out(Lane& lane) {
 
 Result<> Schedule::start_plan(Lane& lane) {
   stage_ = Stage::planned;
+  call_.turn = turn_.number;
   return bystander_ ? Result<>() : run_.start(lane, *WEFT_TRY(turn_.selection->planner()));
 }
 

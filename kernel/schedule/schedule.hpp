@@ -38,6 +38,9 @@ class Schedule final : public Operation {
   // For one that does not start before the team's next, as a mover needs.
   void leave_to_planner() { turn_.engagement = nullptr; }
 
+  // For one that will never start, so that the ranks that wait for it can be told.
+  [[gnu::cold]] void note_refusal();
+
   // Spares it allocating its own.
   void lend(Lists& lists) { call_.lists = &lists; }
 

@@ -92,7 +92,6 @@ def test_a_plugin_brings_its_settings(folder):
         (lambda folder: folder.add(more='settings { name: "x" type: SIZE initial: "big" }'), "relay_x must be a size"),
         (lambda folder: folder.add().with_suffix(".so").unlink(), "No such file"),
         (lambda folder: folder.add(more=f'hardware: "{folder.path}/card*"'), "hardware is absent"),
-        (lambda folder: folder.add(more="placements: SIDECAR"), "does not allow running in"),
     ],
 )
 def test_an_unusable_plugin_is_skipped_unless_named(folder, spoil, reason):

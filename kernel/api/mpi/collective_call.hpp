@@ -43,6 +43,12 @@ class CollectiveCall {
       schedule_ = lasting_.get();
     }
   }
+  CollectiveCall(const CollectiveCall&) = delete;
+  [[gnu::always_inline]] ~CollectiveCall() {
+    if (!submitted_) [[unlikely]] {
+      schedule_->note_refusal();
+    }
+  }
 
   Schedule* operator->() { return schedule_; }
   Schedule& schedule() { return *schedule_; }
@@ -69,6 +75,7 @@ class CollectiveCall {
   }
 
   Result<Handle> submit() {
+    submitted_ = true;
     if (mode_ == Form::blocking) [[likely]] {
       WEFT_TRY(local_->run());
       return Handle::none;
@@ -85,6 +92,7 @@ class CollectiveCall {
 
   Communicator& comm_;
   Form::Mode mode_;
+  bool submitted_ = false;
   Schedule* schedule_;
   std::unique_ptr<Schedule> lasting_;
   std::optional<Schedule::Lists> local_lists_;
