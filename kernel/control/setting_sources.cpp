@@ -29,17 +29,6 @@ std::string variable(const char* name) {
   return std::string(value != nullptr ? trimmed(value) : "");
 }
 
-std::string user_file() {
-  // The XDG rules say to ignore a relative folder.
-  std::string folder = variable("XDG_CONFIG_HOME");
-  if (!folder.starts_with('/')) {
-    folder = variable("HOME");
-    if (!folder.starts_with('/')) return {};
-    folder += "/.config";
-  }
-  return folder + "/weft/settings.toml";
-}
-
 enum class Presence { optional, required };
 
 Result<> add_file(std::vector<Assignment>& assignments, const std::string& path, Presence presence) {
@@ -70,10 +59,26 @@ void add_environment(std::vector<Assignment>& assignments) {
 
 }  // namespace
 
+std::string user_settings_folder() {
+  // The XDG rules say to ignore a relative folder.
+  std::string folder = variable("XDG_CONFIG_HOME");
+  if (!folder.starts_with('/')) {
+    folder = variable("HOME");
+    if (!folder.starts_with('/')) return {};
+    folder += "/.config";
+  }
+  return folder + "/weft";
+}
+
 Result<std::vector<Assignment>> read_assignments() {
   std::vector<Assignment> assignments;
-  WEFT_TRY(add_file(assignments, installed_path(WEFT_LIBRARY_TO_SETTINGS "/weft/settings.toml"), Presence::optional));
-  WEFT_TRY(add_file(assignments, user_file(), Presence::optional));
+  const std::array folders{installed_path(WEFT_LIBRARY_TO_SETTINGS "/weft"), user_settings_folder()};
+  // What anybody has chosen outranks what was measured.
+  for (const std::string_view file : {tuned_file_name, std::string_view("settings.toml")}) {
+    for (const std::string& folder : folders) {
+      if (!folder.empty()) WEFT_TRY(add_file(assignments, fmt::format("{}/{}", folder, file), Presence::optional));
+    }
+  }
   WEFT_TRY(add_file(assignments, variable("WEFT_CONFIG"), Presence::required));
   add_environment(assignments);
   return assignments;

@@ -15,6 +15,11 @@ struct Assignment {
   std::string origin;  // FILE:LINE, or the variable
 };
 
+// Empty if the user has no home.
+std::string user_settings_folder();
+// What `weft tune` writes, there or in the site's folder.
+constexpr std::string_view tuned_file_name = "tuned.toml";
+
 // All that this process was given, weakest first.
 Result<std::vector<Assignment>> read_assignments();
 

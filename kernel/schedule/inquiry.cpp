@@ -18,6 +18,8 @@ constexpr Nanoseconds look_period = 50 * millisecond;
 constexpr Nanoseconds shortest_patience = 200 * millisecond;
 constexpr Nanoseconds longest_patience = 8 * ipc::second;
 constexpr int questions_per_look = 8;
+// Any further peers of a run that gives up find out by asking.
+constexpr int most_announced = 64;
 
 struct alignas(ipc::line_pair) LaneInquiry : Inquiry {};
 constinit std::array<LaneInquiry, lane_count> inquiries{};
@@ -103,7 +105,7 @@ Inquiry::Note Inquiry::note_for(const PlanRun& run, int peer) {
 void Inquiry::announce_end(Lane& lane, const PlanRun& run) {
   int told = 0;
   for (const weft_step& step : run.steps()) {
-    if ((step.action != WEFT_SEND && step.action != WEFT_RECEIVE) || ++told > 8 * questions_per_look) continue;
+    if ((step.action != WEFT_SEND && step.action != WEFT_RECEIVE) || ++told > most_announced) continue;
     Note note = note_for(run, step.peer);
     note.kind = Note::Kind::over;
     if (Channel& channel = channel_to(lane, run.call(), step.peer); !channel.has_ended()) tell(channel, note);

@@ -11,6 +11,8 @@ rank_tests = {
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],
     'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3',
       'WEFT_CLASSIC_NETWORK_DIRECT_RANKS=2']},
+  'mistakes': {'sources': files('collective_mistake_test.cpp'), 'ranks': [3], 'split': [[4, 2]],
+    'environment': ['WEFT_COLLECTIVE=classic', 'WEFT_CLASSIC_CROWDED_VECTOR=1K', 'WEFT_CLASSIC_NETWORK_CROWDED_VECTOR=1K']},
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
     'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},

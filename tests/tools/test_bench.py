@@ -7,7 +7,8 @@ from tests.tools.installation import PROGRAMS
 
 def test_every_benchmark_runs_on_an_odd_number_of_ranks(weft):
     report = json.loads(weft.run("weft", "bench", "--json", "--ranks", "3", "--sizes", "1001", "--depths", "5"))
-    sized = ["latency", "rate", "bandwidth", "halo", "bcast", "allreduce", "allgather", "alltoall"]
+    sized = ["latency", "rate", "bandwidth", "halo", "bcast", "reduce", "allreduce", "iallreduce", "reduce_scatter"]
+    sized += ["scan", "gather", "scatter", "allgather", "alltoall"]
     assert report["ranks"] == 3
     assert {row["name"]: row["size"] for row in report["results"]} == {
         **dict.fromkeys(sized, 1001),

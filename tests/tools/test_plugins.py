@@ -77,6 +77,26 @@ def test_a_plugin_of_low_priority_runs_only_by_name(folder):
     assert "started" in folder.job(WEFT_COLLECTIVE="relay")
 
 
+def test_a_planner_that_allows_only_a_sidecar_runs_in_one(folder):
+    folder.add(more="placements: SIDECAR")
+    assert "with piece 4096" in folder.job(WEFT_RELAY_PIECE="4K")
+    assert "does not allow the placement in_process" in folder.failed_job(WEFT_COLLECTIVE="relay:in_process")
+    assert "it was told to" in folder.failed_job(WEFT_COLLECTIVE="relay", WEFT_RELAY_DECLINE="true")
+
+
+def test_a_planner_that_keeps_crashing_its_sidecar_is_an_error(folder):
+    folder.add(more="placements: SIDECAR")
+    complaint = folder.failed_job(WEFT_COLLECTIVE="relay", WEFT_TEST_PLANNER="/nowhere")
+    assert "5 of its sidecars in a row failed, and the last crashed" in complaint
+
+
+@pytest.mark.parametrize("split", ["0", "2"])
+def test_collectives_outlive_the_sidecars_of_their_planner(weft, build_program, split):
+    program = build_program(PROGRAMS / "kill_planner.c")
+    variables = {"WEFT_COLLECTIVE": "classic:sidecar", "WEFT_SPLIT_HOST": split, "WEFT_SIDECAR_TIMEOUT": "300"}
+    assert weft.run("mpiexec", "-n", "3", program, **variables) == "right"
+
+
 def test_a_plugin_brings_its_settings(folder):
     folder.add()
     assert "with piece 1024" in folder.job()

@@ -138,22 +138,69 @@ static void barrier(struct Run* run) {
 }
 
 /* The root moves on at each step, so that it cannot run ahead of the others. */
+static int root_of(const struct Run* run) { return (int)(run->step % ranks); }
+
 static void bcast(struct Run* run) {
-  const int root = (int)(run->step % ranks);
+  const int root = root_of(run);
   if (rank == root) produce(run, run->in, 0);
   MPI_Bcast(run->in, run->size, MPI_BYTE, root, MPI_COMM_WORLD);
   consume(run, run->in, root, 0);
 }
 
-/* Whole numbers, whose sum is exact in any order. The size is rounded up to whole doubles. */
-static void allreduce(struct Run* run) {
-  const int count = (int)((run->size + sizeof(double) - 1) / sizeof(double));
-  double *const terms = (double*)run->out, *const sums = (double*)run->in;
-  for (int i = 0; run->checked && i < count; ++i) terms[i] = (double)run->step + i + rank;
-  MPI_Allreduce(terms, sums, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-  for (int i = 0; run->checked && i < count; ++i) {
-    if (sums[i] != ranks * ((double)run->step + i + (ranks - 1) / 2.0)) stop(run, "the sum is wrong");
+/* Reductions take whole numbers, whose sum is exact in any order. The size is rounded up to whole doubles. */
+static int doubles(const struct Run* run) { return (int)((run->size + sizeof(double) - 1) / sizeof(double)); }
+
+static double* terms(const struct Run* run) {
+  double* const values = (double*)run->out;
+  for (size_t i = 0; run->checked && i < (size_t)doubles(run) * run->messages; ++i)
+    values[i] = (double)run->step + (double)i + rank;
+  return values;
+}
+
+/* Of the given block of the terms of the first `operands` ranks. */
+static void check_sums(const struct Run* run, int operands, int block) {
+  const double first = (double)run->step + (double)block * doubles(run) + (operands - 1) / 2.0;
+  for (int i = 0; run->checked && i < doubles(run); ++i) {
+    if (((double*)run->in)[i] != operands * (first + i)) stop(run, "the sum is wrong");
   }
+}
+
+static void reduce(struct Run* run) {
+  MPI_Reduce(terms(run), run->in, doubles(run), MPI_DOUBLE, MPI_SUM, root_of(run), MPI_COMM_WORLD);
+  if (rank == root_of(run)) check_sums(run, ranks, 0);
+}
+
+static void allreduce(struct Run* run) {
+  MPI_Allreduce(terms(run), run->in, doubles(run), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  check_sums(run, ranks, 0);
+}
+
+static void iallreduce(struct Run* run) {
+  MPI_Iallreduce(terms(run), run->in, doubles(run), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, run->requests);
+  MPI_Wait(run->requests, MPI_STATUS_IGNORE);
+  check_sums(run, ranks, 0);
+}
+
+static void reduce_scatter(struct Run* run) {
+  MPI_Reduce_scatter_block(terms(run), run->in, doubles(run), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  check_sums(run, ranks, rank);
+}
+
+static void scan(struct Run* run) {
+  MPI_Scan(terms(run), run->in, doubles(run), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  check_sums(run, rank + 1, 0);
+}
+
+static void gather(struct Run* run) {
+  produce(run, run->out, 0);
+  MPI_Gather(run->out, run->size, MPI_BYTE, run->in, run->size, MPI_BYTE, root_of(run), MPI_COMM_WORLD);
+  for (int peer = 0; rank == root_of(run) && peer < ranks; ++peer) consume(run, slot(run->in, run, peer), peer, 0);
+}
+
+static void scatter(struct Run* run) {
+  for (int peer = 0; rank == root_of(run) && peer < ranks; ++peer) produce(run, slot(run->out, run, peer), peer);
+  MPI_Scatter(run->out, run->size, MPI_BYTE, run->in, run->size, MPI_BYTE, root_of(run), MPI_COMM_WORLD);
+  consume(run, run->in, root_of(run), rank);
 }
 
 static void allgather(struct Run* run) {
@@ -176,6 +223,7 @@ static const struct Benchmark {
   void (*step)(struct Run*);
   enum Figure figure;
   int smallest, largest, factor; /* the default sweep; a factor of 0 means that there is no size */
+  bool block_for_each;           /* the size is that of one rank's block */
 } benchmarks[] = {
     {"latency", ping_pong, ONE_WAY_TIME, 1, 4 << 20, 4},
     {"rate", stream, MESSAGE_RATE, 8, 4 << 10, 8},
@@ -184,9 +232,15 @@ static const struct Benchmark {
     {"matching", matching, TIME_PER_MESSAGE, 1, 4096, 16},
     {"barrier", barrier, STEP_TIME, 0, 0, 0},
     {"bcast", bcast, STEP_TIME, 8, 2 << 20, 8},
+    {"reduce", reduce, STEP_TIME, 8, 2 << 20, 8},
     {"allreduce", allreduce, STEP_TIME, 8, 2 << 20, 8},
-    {"allgather", allgather, STEP_TIME, 8, 256 << 10, 8},
-    {"alltoall", alltoall, STEP_TIME, 8, 256 << 10, 8},
+    {"iallreduce", iallreduce, STEP_TIME, 8, 2 << 20, 8},
+    {"reduce_scatter", reduce_scatter, STEP_TIME, 8, 256 << 10, 8, true},
+    {"scan", scan, STEP_TIME, 8, 2 << 20, 8},
+    {"gather", gather, STEP_TIME, 8, 256 << 10, 8, true},
+    {"scatter", scatter, STEP_TIME, 8, 256 << 10, 8, true},
+    {"allgather", allgather, STEP_TIME, 8, 256 << 10, 8, true},
+    {"alltoall", alltoall, STEP_TIME, 8, 256 << 10, 8, true},
 };
 enum { BENCHMARKS = sizeof benchmarks / sizeof *benchmarks };
 
@@ -204,9 +258,9 @@ static struct Run prepare(const struct Benchmark* benchmark, int size) {
     while (run.messages > 1 && (int64_t)run.messages * size > WINDOW_BYTES) run.messages /= 2;
   }
   if (benchmark->step == halo) run.messages = 2;
-  if (benchmark->step == allgather || benchmark->step == alltoall) run.messages = ranks;
+  if (benchmark->block_for_each) run.messages = ranks;
   if (benchmark->step == matching) run.messages = size;
-  const size_t bytes = (size_t)run.messages * (benchmark->step == matching ? sizeof(int) : (size_t)size);
+  const size_t bytes = (size_t)run.messages * (benchmark->step == matching ? sizeof(int) : doubles(&run) * sizeof(double));
   run.out = allocate(&run, bytes);
   run.in = allocate(&run, bytes);
   run.requests = allocate(&run, 2 * sizeof(MPI_Request) * run.messages);

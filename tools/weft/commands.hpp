@@ -37,4 +37,15 @@ struct BenchOptions {
 
 Result<> run_benchmarks(const BenchOptions& options, Format format);
 
+struct TuneOptions {
+  std::vector<std::string> settings;  // none means all that matter on this machine
+  int ranks = 0;                      // 0 means one for each CPU
+  std::vector<std::string> hosts;     // to measure the network between
+  std::string launcher;               // empty for our own
+  std::string output;                 // empty for the user's tuned.toml
+  bool dry_run = false;
+};
+
+Result<> tune(const TuneOptions& options);
+
 }  // namespace weft::tools

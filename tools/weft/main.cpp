@@ -11,8 +11,8 @@ constexpr int deepest_queue = 1 << 24;
 void add_bench_options(CLI::App& command, weft::tools::BenchOptions& options) {
   command
       .add_option("benchmarks", options.names,
-                  "latency, rate, bandwidth, halo, matching, barrier, bcast, allreduce, allgather, alltoall or "
-                  "startup. Default: all")
+                  "latency, rate, bandwidth, halo, matching, barrier, bcast, reduce, allreduce, iallreduce, "
+                  "reduce_scatter, scan, gather, scatter, allgather, alltoall or startup. Default: all")
       ->delimiter(',');
   command.add_option("-n,--ranks", options.ranks, "The number of ranks. Default: 2")->check(CLI::Range(2, most_ranks));
   command.add_option("-s,--sizes", options.sizes, "Message sizes, such as 8,4K,1M. Default: a sweep")
@@ -28,6 +28,19 @@ void add_bench_options(CLI::App& command, weft::tools::BenchOptions& options) {
       ->needs(program);
 }
 
+void add_tune_options(CLI::App& command, weft::tools::TuneOptions& options) {
+  command.add_option("settings", options.settings, "The settings to measure. Default: all that matter here")
+      ->delimiter(',');
+  command.add_option("-n,--ranks", options.ranks, "The ranks that jobs have on a node. Default: one for each CPU")
+      ->check(CLI::Range(2, most_ranks));
+  command.add_option("--hosts", options.hosts, "Also measure the network between these, such as node1,node2")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--mpiexec", options.launcher, "The launcher, with any flags that it needs");
+  command.add_option("-o,--output", options.output, "The file to write. Default: ~/.config/weft/tuned.toml");
+  command.add_flag("--dry-run", options.dry_run, "Measure, but write nothing");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -39,6 +52,7 @@ int main(int argc, char** argv) {
   CLI::App* const info = app.add_subcommand("info", "List the plugins and the settings");
   CLI::App* const check = app.add_subcommand("check", "Check the settings files, the environment and any NAME=VALUE");
   CLI::App* const bench = app.add_subcommand("bench", "Measure latency, bandwidth, collectives and start-up");
+  CLI::App* const tuning = app.add_subcommand("tune", "Measure the crossover points of collectives, and save them");
   CLI::App* const ps = app.add_subcommand("ps", "List your running jobs");
   CLI::App* const status = app.add_subcommand("status", "Show a job's ranks and their links");
   CLI::App* const swap = app.add_subcommand("swap", "Replace the transport of a running job");
@@ -53,6 +67,8 @@ int main(int argc, char** argv) {
   check->add_option("settings", assignments, "Each as NAME=VALUE, the way that mpiexec --set takes them");
   BenchOptions options;
   add_bench_options(*bench, options);
+  TuneOptions tune_options;
+  add_tune_options(*tuning, tune_options);
   bool json = false;
   for (CLI::App* query : {info, bench, ps, status, swap}) query->add_flag("--json", json, "Answer in JSON");
   CLI11_PARSE(app, argc, argv);
@@ -65,6 +81,7 @@ int main(int argc, char** argv) {
   const auto run = [&] {
     if (*info) return show_info(format);
     if (*check) return check_settings(assignments);
+    if (*tuning) return tune(tune_options);
     if (*ps) return list_jobs(format);
     if (*status) return show_status(job, format);
     if (*swap) return swap_plugin(job, swap_options, format);

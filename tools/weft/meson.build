@@ -1,5 +1,6 @@
 # Nothing in it is worth optimising, and CLI11 takes three times as long to compile when it is.
-executable('weft', 'bench.cpp', 'check.cpp', 'info.cpp', 'jobs.cpp', 'main.cpp', 'running_job.cpp',
+executable('weft', 'bench.cpp', 'benchmark_job.cpp', 'check.cpp', 'info.cpp', 'jobs.cpp', 'main.cpp', 'running_job.cpp',
+  'tune.cpp', 'tuned_file.cpp',
   dependencies: [kernel, ipc, location, mpiexec_parts, dependency('CLI11'), dependency('tomlplusplus')],
   override_options: ['optimization=0'],
   install: true, install_rpath: '$ORIGIN' / to_prefix['bindir'] / get_option('libdir'))
