@@ -74,7 +74,9 @@ Inquiry& Inquiry::of(const Lane& lane) { return inquiries[lane.index]; }
 
 bool Inquiry::Latest::holds(const Name& name) const {
   const auto held = std::span(names_).first(std::min(count_, names_.size()));
-  return std::ranges::count(held, name) + std::ranges::count(held, Name{name.context, Description::every_turn, name.tag}) > 0;
+  return std::ranges::count(held, name) +
+             std::ranges::count(held, Name{name.context, Description::every_turn, name.tag}) >
+         0;
 }
 
 PlanRun* Inquiry::find(const Name& name) const {
@@ -135,7 +137,8 @@ bool Inquiry::look_at(Lane& lane, PlanRun& run, Nanoseconds now, int& questions_
   if (channel.has_ended()) {
     // What it sent last has come in by the next look.
     if (!std::exchange(stall.peer_ended, true)) return false;
-    run.give_up(lane, fail(MPI_ERR_OTHER, "rank {} has ended without its part in this collective", rank_of(run.call(), peer)));
+    run.give_up(
+        lane, fail(MPI_ERR_OTHER, "rank {} has ended without its part in this collective", rank_of(run.call(), peer)));
     return true;
   }
   --questions_left;

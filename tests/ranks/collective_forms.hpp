@@ -43,7 +43,7 @@ class EveryForm : public testing::TestWithParam<Form> {
 using Ints = std::vector<int>;
 
 // Counts on both sides of the crossover points.
-constexpr std::array lengths{0, 1, 100, 5'000, 70'001};
+inline constexpr std::array lengths{0, 1, 100, 5'000, 70'001};
 
 // What `from` has for `to`.
 inline Ints block(int from, int to, int length) {

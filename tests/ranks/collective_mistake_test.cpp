@@ -32,8 +32,7 @@ INSTANTIATE_TEST_SUITE_P(, Mistake, testing::Values(Form::blocking));
 INSTANTIATE_TEST_SUITE_P(, MistakeInAnyForm, testing::Values(Form::blocking, Form::nonblocking, Form::persistent));
 
 TEST_P(MistakeInAnyForm, RanksThatWaitForARefusedRootAreTold) {
-  const int error =
-      COLLECTIVE(Scatter, scatter, out.data(), -1, MPI_INT, in.data(), 1, MPI_INT, 0, comm);
+  const int error = COLLECTIVE(Scatter, scatter, out.data(), -1, MPI_INT, in.data(), 1, MPI_INT, 0, comm);
   EXPECT_EQ(class_of(error), rank == 0 ? MPI_ERR_COUNT : MPI_ERR_NOT_SAME);
 }
 
@@ -57,8 +56,8 @@ TEST_P(Mistake, RanksThatEachExpectWhatTheOtherNeverSendsAreTold) {
   const Ints none(size);
   Ints expected(size);
   if (rank < 2) expected[1 - rank] = 1;
-  const int error = MPI_Alltoallv(out.data(), none.data(), none.data(), MPI_INT, in.data(), expected.data(), none.data(),
-                                  MPI_INT, comm);
+  const int error = MPI_Alltoallv(out.data(), none.data(), none.data(), MPI_INT, in.data(), expected.data(),
+                                  none.data(), MPI_INT, comm);
   EXPECT_EQ(class_of(error), rank < 2 ? MPI_ERR_NOT_SAME : MPI_SUCCESS);
 }
 

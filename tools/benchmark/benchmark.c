@@ -260,7 +260,8 @@ static struct Run prepare(const struct Benchmark* benchmark, int size) {
   if (benchmark->step == halo) run.messages = 2;
   if (benchmark->block_for_each) run.messages = ranks;
   if (benchmark->step == matching) run.messages = size;
-  const size_t bytes = (size_t)run.messages * (benchmark->step == matching ? sizeof(int) : doubles(&run) * sizeof(double));
+  const size_t bytes =
+      (size_t)run.messages * (benchmark->step == matching ? sizeof(int) : doubles(&run) * sizeof(double));
   run.out = allocate(&run, bytes);
   run.in = allocate(&run, bytes);
   run.requests = allocate(&run, 2 * sizeof(MPI_Request) * run.messages);

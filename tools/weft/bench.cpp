@@ -75,7 +75,8 @@ Result<> run_benchmarks(const BenchOptions& options, Format format) {
     job.insert(job.end(), names.begin(), names.end());
     WEFT_TRY(run_benchmark_job(job, [&](const Measurement& row) { report.add(row); }));
   }
-  if (startup) report.add(WEFT_TRY(measure_startup(benchmark_command(options.launcher, options.ranks, {}, options.program))));
+  if (startup)
+    report.add(WEFT_TRY(measure_startup(benchmark_command(options.launcher, options.ranks, {}, options.program))));
   report.finish();
   return {};
 }

@@ -24,8 +24,9 @@ Command benchmark_command(const std::string& launcher, int ranks, const Command&
   }
   if (command.empty()) command.push_back(from_programs("mpiexec"));
   command.insert(command.end(), flags.begin(), flags.end());
-  command.insert(command.end(), {"-n", std::to_string(ranks),
-                                 program.empty() ? from_programs(WEFT_PROGRAMS_TO_HELPERS "/weft-benchmark") : program});
+  command.insert(command.end(),
+                 {"-n", std::to_string(ranks),
+                  program.empty() ? from_programs(WEFT_PROGRAMS_TO_HELPERS "/weft-benchmark") : program});
   return command;
 }
 

@@ -20,7 +20,8 @@ struct Measurement {
 };
 
 // The program's own arguments are still to be added. An empty launcher or program is this installation's.
-Command benchmark_command(const std::string& launcher, int ranks, const Command& flags, const std::string& program = {});
+Command benchmark_command(const std::string& launcher, int ranks, const Command& flags,
+                          const std::string& program = {});
 
 // Hands over each measurement as it comes. All other output goes to the standard error.
 Result<> run_benchmark_job(Command command, const std::function<void(const Measurement&)>& take);

@@ -67,7 +67,8 @@ class Tuner {
     if (find_setting(crossover.setting) == nullptr) return "its plugin is not installed";
     if (crossover.shape == Shape::roomy && ranks(Shape::roomy) > cpus_) return "it needs a CPU for each rank";
     if (ranks(crossover.shape) >= crossover.least_ranks) return {};
-    return fmt::format("it needs {} {}", crossover.least_ranks, crossover.shape == Shape::network ? "--hosts" : "ranks");
+    return fmt::format("it needs {} {}", crossover.least_ranks,
+                       crossover.shape == Shape::network ? "--hosts" : "ranks");
   }
 
   Result<> tune(const Crossover& crossover) {

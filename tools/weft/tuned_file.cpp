@@ -13,23 +13,27 @@
 namespace weft::tools {
 namespace {
 
-constexpr std::string_view heading = "# Written by `weft tune`, which rewrites it. Your own settings go in settings.toml.\n";
+constexpr std::string_view heading =
+    "# Written by `weft tune`, which rewrites it. Your own settings go in settings.toml.\n";
 
 }  // namespace
 
 Result<TunedFile> TunedFile::read(std::string path) {
   if (path.empty()) {
     const std::string folder = user_settings_folder();
-    if (folder.empty()) return fail(MPI_ERR_ARG, "neither HOME nor XDG_CONFIG_HOME is set, so name a file with --output");
+    if (folder.empty())
+      return fail(MPI_ERR_ARG, "neither HOME nor XDG_CONFIG_HOME is set, so name a file with --output");
     path = fmt::format("{}/{}", folder, tuned_file_name);
   }
   TunedFile file{path, {}};
   auto contents = read_small_file(path);
   if (contents.error().code == MPI_ERR_NO_SUCH_FILE) return file;
   if (!contents) return fail(MPI_ERR_ARG, "cannot read \"{}\": {}", path, last_failure());
-  const bool replaceable = std::filesystem::is_regular_file(path) && (contents->empty() || contents->starts_with(heading));
+  const bool replaceable =
+      std::filesystem::is_regular_file(path) && (contents->empty() || contents->starts_with(heading));
   if (!replaceable) {
-    return fail(MPI_ERR_ARG, "\"{}\" was not written by weft tune, so it is left as it is. Name another with --output", path);
+    return fail(MPI_ERR_ARG, "\"{}\" was not written by weft tune, so it is left as it is. Name another with --output",
+                path);
   }
   for (const Assignment& assignment : WEFT_TRY(parse_settings_file(*contents, path))) {
     file.values[assignment.name] = assignment.value;
