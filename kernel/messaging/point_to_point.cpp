@@ -11,15 +11,6 @@ constexpr int tries_for_room = 150;
 // About 2 µs, during which no other channel is served.
 constexpr int looks_for_reply = 64;
 
-[[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
-  Lane& lane = endpoint.lane();
-  Channel& channel = lane.channel(endpoint.peers().member(to));
-  if (lane.node.holds(channel.peer())) {
-    endpoint.routes.remember(to, channel, std::min(endpoint.peers().size(), lane.node.size()));
-  }
-  return channel;
-}
-
 bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   if (from == no_process) {
     describe(status, no_process, any_tag, 0);
@@ -40,6 +31,15 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 }
 
 }  // namespace
+
+[[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
+  Lane& lane = endpoint.lane();
+  Channel& channel = lane.channel(endpoint.peers().member(to));
+  if (lane.node.holds(channel.peer())) {
+    endpoint.routes.remember(to, channel, std::min(endpoint.peers().size(), lane.node.size()));
+  }
+  return channel;
+}
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
   // The bounds, which the caller has checked, let the compiler drop what other sizes need.

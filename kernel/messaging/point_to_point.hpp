@@ -31,6 +31,10 @@ bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Ta
   return from.size() <= short_limit && send_short(endpoint, from.address(), from.size(), to, tag);
 }
 
+// Needs the lane's lock. Gives the channel to a rank that the endpoint's routes lack, and adds it if it is on this
+// node.
+Channel& find_route(Endpoint& endpoint, Rank to);
+
 // Whether the caller is going to wait for the send at once.
 enum class Blocking : bool { no, yes };
 

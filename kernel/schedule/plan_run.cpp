@@ -1,7 +1,6 @@
 #include "kernel/schedule/plan_run.hpp"
 
-#include "kernel/messaging/receiving.hpp"
-#include "kernel/messaging/sending.hpp"
+#include "kernel/messaging/point_to_point.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/schedule/plan_cache.hpp"
 #include "kernel/schedule/planner.hpp"
@@ -19,44 +18,25 @@ constinit std::array<LaneState, lane_count> lane_states{};
 
 constexpr unsigned bit(std::int64_t space) { return 1U << space; }
 
-[[gnu::always_inline]] inline Result<const Plan*> find_plan(const Lane& lane, Planner& planner, const Group& group,
-                                                            const weft_question& fixed, const Listed* listed) {
-  PlanCache*& plans = lane_states[lane.index].plans;
-  if (plans == nullptr) [[unlikely]]
-    plans = new PlanCache;
-  return plans->find({planner, fixed, listed, group.node_map()});
-}
-
 bool is_unmatched(const Request* request) {
   return request != nullptr && (request->stage == Request::Stage::posted || request->stage == Request::Stage::offered);
 }
 
-// Gives the total.
-Bytes outline(const auto& sizes, Bytes total, auto& outlined) {
-  if (sizes.empty()) return std::min<Bytes>(total, 1);
-  outlined.resize(sizes.size(), boost::container::default_init);
-  total = 0;
-  for (std::size_t index = 0; index < sizes.size(); ++index) total += outlined[index] = sizes[index] > 0 ? 1 : 0;
-  return total;
+// Takes a message of just the right size straight from its ring, if it is the next there. That spares it a request, and
+// the matching.
+[[gnu::always_inline]] inline bool receive_at_once(Lane& lane, Channel& channel, const Buffer& into, Envelope wanted) {
+  if (!channel.reads_ring() || !lane.posted.empty() || !lane.kept.empty()) return false;
+  const ipc::Cell cell = channel.peek();
+  if (!cell || cell.heading.label() > label_of(FrameKind::whole)) return false;
+  const auto [bytes, size] = contents_of(cell);
+  if (body_of<EagerFrame>(cell).envelope != wanted || size != into.size()) return false;
+  channel.expect_reply_to(cell);
+  into.unpack(0, bytes, size);
+  channel.consume(cell);
+  return true;
 }
 
 }  // namespace
-
-// Counts that change from call to call then need no new plan.
-Result<const Plan*> PlanRun::find_outline(Lane& lane, Planner& planner) const {
-  weft_question fixed = call_.asked;
-  Listed listed;
-  if (call_.lists == nullptr) {
-    fixed.input_bytes = std::min<Bytes>(fixed.input_bytes, 1);
-    fixed.output_bytes = std::min<Bytes>(fixed.output_bytes, 1);
-  } else {
-    const Listed& given = call_.lists->asked;
-    fixed.input_bytes = outline(given.input_sizes, fixed.input_bytes, listed.input_sizes);
-    fixed.output_bytes = outline(given.output_sizes, fixed.output_bytes, listed.output_sizes);
-    listed.numbers = given.numbers;
-  }
-  return find_plan(lane, planner, call_.local, fixed, &listed);
-}
 
 // Scattered data is sent from where it lies, unless the plan combines it or cuts through its elements.
 Bytes PlanRun::staging_size(weft_space space, const Buffer& given) const {
@@ -80,10 +60,15 @@ void PlanRun::stage(std::byte* memory) {
 
 [[gnu::always_inline]] inline Result<> PlanRun::prepare(Lane& lane, Planner& planner) {
   const weft_question& asked = call_.asked;
+  // Counts that change from call to call then need no new plan.
   outlined_ = call_.has_private_lengths() && planner.takes_outlines() &&
               (asked.collective != WEFT_ALLTOALLV || (asked.flags & WEFT_IN_PLACE) == 0);
-  const Listed* listed = call_.lists != nullptr ? &call_.lists->asked : nullptr;
-  plan_ = WEFT_TRY(outlined_ ? find_outline(lane, planner) : find_plan(lane, planner, call_.local, asked, listed));
+  PlanCache*& plans = lane_states[lane.index].plans;
+  if (plans == nullptr) [[unlikely]]
+    plans = new PlanCache;
+  const bool on_one_node = !lane.remote && call_.local.members().run_count() == 1;
+  plan_ = WEFT_TRY(plans->find({planner, asked, call_.lists != nullptr ? &call_.lists->asked : nullptr,
+                                on_one_node ? nullptr : call_.local.node_map(), outlined_ ? 1 : INT64_MAX}));
 
   const bool stages = !outlined_ && !(call_.input.plain() && call_.output.plain());
   const Bytes scratch_at = whole_lines(std::ssize(plan_->steps()) * Bytes{sizeof(void*)});
@@ -113,8 +98,6 @@ Result<> PlanRun::start(Lane& lane, Planner& planner) {
 }
 
 Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
-  if (place.space == WEFT_INPUT_BLOCK) return call_.lists->input_blocks[place.at];
-  if (place.space == WEFT_OUTPUT_BLOCK) return call_.lists->output_blocks[place.at];
   if (length == 0) return {};
   const Buffer& whole = place.space == WEFT_INPUT ? call_.input : call_.output;
   if (outlined_) return whole;
@@ -125,18 +108,38 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
 [[gnu::always_inline]] inline Buffer PlanRun::locate(const weft_place& place, Bytes length) const {
   if ((packed_spaces_ & bit(place.space)) != 0) [[likely]]
     return {bases_[place.space] + place.at, length};
-  return locate_elements(place, length);
+  if (place.space < WEFT_INPUT_BLOCK) return locate_elements(place, length);
+  Buffer block;
+  block.assign(place.space == WEFT_INPUT_BLOCK ? call_.lists->input_blocks[place.at]
+                                               : call_.lists->output_blocks[place.at]);
+  return block;
 }
 
 [[gnu::always_inline]] inline Request* PlanRun::begin_transfer(Lane& lane, const weft_step& step) {
-  const Endpoint& endpoint = call_.endpoint;
+  Endpoint& endpoint = call_.endpoint;
   const bool remote = step.peer >= call_.asked.size;
+  const bool among_peers = remote || call_.asked.remote_size == 0;
   const Rank peer{remote ? step.peer - call_.asked.size : step.peer};
   const Context context = collective_twin(endpoint.context());
   const Tag tag{static_cast<std::int32_t>(remote ? call_.tag | Team::remote_bit : call_.tag)};
-  if (step.action == WEFT_RECEIVE) return &lane.receive(locate(step.to, step.length), {context, peer, tag});
-  const Group& group = remote ? endpoint.peers() : call_.local;
-  return lane.send(locate(step.from, step.length), group.member(peer), {context, endpoint.rank(), tag});
+  Channel* const route = among_peers ? endpoint.routes.find(peer) : nullptr;
+  if (step.action == WEFT_RECEIVE) {
+    const Buffer into = locate(step.to, step.length);
+    if (route != nullptr && receive_at_once(lane, *route, into, {context, peer, tag})) return nullptr;
+    if (route == nullptr && among_peers && !lane.remote) find_route(endpoint, peer);
+    return &lane.receive(into, {context, peer, tag});
+  }
+  const Buffer from = locate(step.from, step.length);
+  const Envelope envelope{context, endpoint.rank(), tag};
+  if (route != nullptr && from.plain() && from.size() <= short_limit) {
+    const Buffer bytes(from.address(), from.size());
+    if (from.size() <= tiny_limit ? send_in_ring<true>(*route, bytes, envelope)
+                                  : send_in_ring<false>(*route, bytes, envelope)) {
+      return nullptr;
+    }
+  }
+  if (route == nullptr && among_peers) find_route(endpoint, peer);
+  return lane.send(from, (remote ? endpoint.peers() : call_.local).member(peer), envelope);
 }
 
 inline void PlanRun::end_transfer(Lane& lane, const weft_step& step, Request& request) {

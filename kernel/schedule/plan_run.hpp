@@ -56,7 +56,6 @@ class PlanRun {
     std::string text;
   };
 
-  Result<const Plan*> find_outline(Lane& lane, Planner& planner) const;
   Result<> prepare(Lane& lane, Planner& planner);
   Request* awaited_at(std::size_t index) const;
   Bytes staging_size(weft_space space, const Buffer& given) const;
