@@ -191,8 +191,12 @@ void Waiter::idle() {
   ++polls_;
   if (stage_ == Stage::spinning && polls_ < longest_spin && !sharing_core()) [[likely]] {
     ipc::relax();
-    if (polls_ % polls_per_visit == 0 && visit_lanes(~lanes_)) restart();
+    if ((visits_pay_ || polls_ % polls_per_visit == 0) && visit_lanes(~lanes_)) {
+      visits_pay_ = true;
+      restart();
+    }
   } else if (visit_lanes(~lanes_)) {
+    visits_pay_ = true;
     restart();
   } else if (stage_ == Stage::sleeping) {
     sleep();

@@ -56,6 +56,7 @@ class Waiter {
   LaneSet lanes_;
   Stage stage_ = Stage::spinning;
   bool knocked_;
+  bool visits_pay_ = false;  // another lane has had work meanwhile, as that of a window has at its target
   std::uint32_t polls_ = 0;
   const Request* awaited_;
   std::uint32_t ticket_;
