@@ -40,6 +40,15 @@ struct weft_window_place {
   struct weft_buffer shape;
 };
 
+/* An accumulate whose handles have not been checked, but for that the operation is not MPI_OP_NULL. */
+struct weft_window_update {
+  const void* operand;
+  void* former;  /* may be null */
+  int64_t count; /* 1 to INT_MAX */
+  MPI_Op operation;
+  MPI_Datatype element;
+};
+
 /* What WEFT_PLUGIN_ENTRY(onesided, host) returns. `assertions` are MPI_MODE_ bits. */
 struct weft_onesided_calls {
   /* Both are collective, and `open` fails on all ranks or none. It sets the base if the flavor has it allocate. */
@@ -63,11 +72,15 @@ struct weft_onesided_calls {
   int (*accumulate)(struct weft_window* window, const struct weft_buffer* operand, const struct weft_buffer* former,
                     const struct weft_window_place* place, MPI_Op operation, MPI_Datatype element,
                     MPI_Request* request);
-  /* The same for one element that has no gap. */
-  int (*update)(struct weft_window* window, const void* operand, void* former, int32_t rank, int64_t displacement,
-                MPI_Op operation, MPI_Datatype element);
   int (*compare_and_swap)(struct weft_window* window, const void* operand, void* former, int32_t rank,
                           int64_t displacement, const void* expected, MPI_Datatype element);
+
+  /* Short ways for one run of at least a byte. Each completes the operation at the origin and gives 1, or does nothing
+     and gives 0: then one of the calls above follows. */
+  int (*put_at_once)(struct weft_window* window, const void* from, int64_t size, int32_t rank, int64_t displacement);
+  int (*get_at_once)(struct weft_window* window, void* into, int64_t size, int32_t rank, int64_t displacement);
+  int (*update_at_once)(struct weft_window* window, const struct weft_window_update* update, int32_t rank,
+                        int64_t displacement);
 
   int (*fence)(struct weft_window* window, int assertions);
   int (*post)(struct weft_window* window, const int32_t* origins, int32_t count, int assertions);
@@ -81,6 +94,10 @@ struct weft_onesided_calls {
   int (*unlock)(struct weft_window* window, int32_t rank);
   int (*flush)(struct weft_window* window, int32_t rank);
   int (*flush_locally)(struct weft_window* window, int32_t rank);
+  /* Short ways of the same for one rank and no assertions, which answer as the others do. */
+  int (*lock_at_once)(struct weft_window* window, int32_t rank, int exclusive);
+  int (*unlock_at_once)(struct weft_window* window, int32_t rank);
+  int (*flush_at_once)(struct weft_window* window, int32_t rank);
 };
 
 #endif

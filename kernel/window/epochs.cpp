@@ -13,13 +13,8 @@ Error not_open(const char* opener) { return fail(MPI_ERR_RMA_SYNC, "no epoch of 
 
 }  // namespace
 
-Result<> Epochs::admit_first(Rank target) {
-  const Access access = access_;
-  if (access >= Access::fenced) {
-    enter(Access::fenced_and_used);
-    return {};
-  }
-  if (access == Access::started) {
+Error Epochs::refuse_access(Rank target) const {
+  if (is(Access::started)) {
     return fail(MPI_ERR_RMA_SYNC, "rank {} is not in the group that MPI_Win_start was given", number(target));
   }
   return fail(MPI_ERR_RMA_SYNC,
@@ -53,14 +48,14 @@ Result<> Epochs::fence(bool opens) {
 Result<std::span<const std::int32_t>> Epochs::start(std::vector<std::int32_t> targets) {
   WEFT_TRY(check_no_access());
   started_ = std::move(targets);
-  for (const std::int32_t target : started_) name(Rank{target}, true);
+  for (const std::int32_t target : started_) name(target, true);
   enter(Access::started);
   return std::span<const std::int32_t>(started_);
 }
 
 Result<std::span<const std::int32_t>> Epochs::complete() {
   if (access_ != Access::started) return not_open("MPI_Win_start");
-  for (const std::int32_t target : started_) name(Rank{target}, false);
+  for (const std::int32_t target : started_) name(target, false);
   enter(Access::none);
   return std::span<const std::int32_t>(started_);
 }
@@ -75,22 +70,18 @@ Result<> Epochs::post() {
 Result<> Epochs::check_exposed() const { return exposed_ ? Result<>() : not_open("MPI_Win_post"); }
 
 Result<> Epochs::lock(Rank target) {
-  if (const Access access = access_; access == Access::fenced) {
-    enter(Access::none);
-  } else if (access != Access::none) {
-    return check_no_access();
-  }
-  if (names(target)) return fail(MPI_ERR_RMA_SYNC, "this process has locked rank {} already", number(target));
-  name(target, true);
-  ++locks_;
+  if (is(Access::fenced)) enter(Access::none);
+  if (!is(Access::none)) return check_no_access();
+  if (!may_lock(number(target)))
+    return fail(MPI_ERR_RMA_SYNC, "this process has locked rank {} already", number(target));
+  note_lock(number(target), true);
   return {};
 }
 
 Result<> Epochs::unlock(Rank target) {
   if (access_ == Access::all_locked) return check_no_access();
   WEFT_TRY(check_locked(target));
-  name(target, false);
-  --locks_;
+  note_lock(number(target), false);
   return {};
 }
 
@@ -110,7 +101,8 @@ Result<> Epochs::check_any_locked() const {
   return access_ == Access::all_locked || locks_ > 0 ? Result<>() : not_open("MPI_Win_lock or MPI_Win_lock_all");
 }
 
-Error Epochs::refuse_unlocked(Rank target) {
+Result<> Epochs::check_locked(Rank target) const {
+  if (may_flush(number(target))) return {};
   return fail(MPI_ERR_RMA_SYNC, "this process has not locked rank {} of the window", number(target));
 }
 

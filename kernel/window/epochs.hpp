@@ -15,14 +15,16 @@ namespace weft {
 // Each call fails with MPI_ERR_RMA_SYNC, and changes nothing, if it is out of place.
 class Epochs {
  public:
-  explicit Epochs(int size) : named_(size) {}
+  explicit Epochs(int size) : size_(size), named_(size) {}
 
-  [[gnu::always_inline]] Result<> admit(Rank target) {
-    if (access_.load(std::memory_order_relaxed) >= Access::fenced_and_used || names(target)) [[likely]] {
-      return {};
-    }
-    return admit_first(target);
+  // The questions take any number for a rank. This one notes that a fence's epoch is in use.
+  [[gnu::always_inline]] bool admits(int target) {
+    if (!has(target)) return false;
+    const Access access = access_.load(std::memory_order_relaxed);
+    if (access == Access::fenced) enter(Access::fenced_and_used);
+    return access >= Access::fenced || names(target);
   }
+  Result<> admit(Rank target) { return admits(number(target)) ? Result<>() : refuse_access(target); }
   Result<> fence(bool opens);
 
   // Both give the targets, until the next start.
@@ -32,33 +34,37 @@ class Epochs {
   Result<> check_exposed() const;
   void end_exposure() { exposed_ = false; }
 
+  // False also after a fence, though lock() then succeeds.
+  bool may_lock(int target) const { return has(target) && is(Access::none) && !names(target); }
+  bool has_locked(int target) const { return has(target) && is(Access::none) && names(target); }
+  bool may_flush(int target) const { return is(Access::all_locked) ? has(target) : has_locked(target); }
+  void note_lock(int target, bool held) {
+    name(target, held);
+    locks_.fetch_add(held ? 1 : -1, std::memory_order_relaxed);
+  }
   Result<> lock(Rank target);
   Result<> unlock(Rank target);
   Result<> lock_all();
   Result<> unlock_all();
-  [[gnu::always_inline]] Result<> check_locked(Rank target) const {
-    const Access access = access_.load(std::memory_order_relaxed);
-    if (access == Access::all_locked || (access == Access::none && names(target))) [[likely]] {
-      return {};
-    }
-    return refuse_unlocked(target);
-  }
+  Result<> check_locked(Rank target) const;
   Result<> check_any_locked() const;
 
   Result<> check_all_closed() const;
 
  private:
-  // A fence opens an epoch only if an operation follows it. The last two admit every target.
+  // A fence opens an epoch only if an operation follows it. The last three admit every target.
   enum class Access : std::uint8_t { none, started, fenced, fenced_and_used, all_locked };
 
-  bool names(Rank target) const { return named_[number(target)].load(std::memory_order_relaxed); }
-  void name(Rank target, bool named) { named_[number(target)].store(named, std::memory_order_relaxed); }
+  bool has(int rank) const { return static_cast<unsigned>(rank) < size_; }
+  bool is(Access access) const { return access_.load(std::memory_order_relaxed) == access; }
+  bool names(int target) const { return named_[target].load(std::memory_order_relaxed); }
+  void name(int target, bool named) { named_[target].store(named, std::memory_order_relaxed); }
   void enter(Access access) { access_.store(access, std::memory_order_relaxed); }
-  Result<> admit_first(Rank target);
   Result<> check_no_access() const;
   Result<> check_unexposed() const;
-  [[gnu::cold]] static Error refuse_unlocked(Rank target);
+  [[gnu::cold]] Error refuse_access(Rank target) const;
 
+  unsigned size_;
   std::atomic<Access> access_ = Access::none;
   std::atomic<bool> exposed_ = false;
   std::atomic<int> locks_ = 0;

@@ -1,5 +1,7 @@
 #include "kernel/window/window.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <climits>
 
@@ -7,6 +9,7 @@
 #include "kernel/group/node_map.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/memory/heap.hpp"
+#include "kernel/messaging/waiting.hpp"
 #include "kernel/window/window_hints.hpp"
 
 namespace weft {
@@ -21,6 +24,7 @@ Result<const weft_onesided_calls*> plugin_calls() {
 }  // namespace
 
 constinit HandleTable<Window> windows;
+[[gnu::tls_model("initial-exec")]] constinit thread_local int calls_until_breath = 0;
 
 Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints) {
   WEFT_TRY(parent.check_intra());
@@ -52,6 +56,12 @@ Result<> Window::free() {
   WEFT_TRY(ask(&weft_onesided_calls::close));
   close();
   return {};
+}
+
+void Window::breathe(int calls) const {
+  if ((calls_until_breath -= calls) > 0) return;
+  calls_until_breath = calls_per_breath;
+  if (!poll(lane()) && this_node().crowded()) sched_yield();
 }
 
 bool Window::try_to_end_exposure() {

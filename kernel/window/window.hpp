@@ -20,6 +20,12 @@ class Window : public PluginTeam {
   [[gnu::always_inline]] Result<> ask(Call weft_onesided_calls::* call, Arguments... arguments) const {
     return plugin_outcome((calls_->*call)(plugin_window_, arguments...));
   }
+  template <class Call, class... Arguments>
+  [[gnu::always_inline]] bool try_at_once(Call weft_onesided_calls::* call, Arguments... arguments) const {
+    return (calls_->*call)(plugin_window_, arguments...) != 0;
+  }
+  // Counts `calls` towards the next breath, and takes it if it is due.
+  void breathe(int calls = 1) const;
   // Says whether that was possible.
   bool try_to_end_exposure();
 
@@ -51,5 +57,10 @@ class Window : public PluginTeam {
 };
 
 extern HandleTable<Window> windows;
+
+// A loop that waits for a value in a window may never block. So once in this many flushes and unlocks, which makes it
+// cost each about a nanosecond, a thread advances messages and yields a core that it shares.
+constexpr int calls_per_breath = 64;
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local int calls_until_breath;
 
 }  // namespace weft

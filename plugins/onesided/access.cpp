@@ -1,4 +1,5 @@
 // Chooses the way of each operation: loads and stores, copies between processes, remote memory, or requests.
+#include <algorithm>
 #include <cinttypes>
 #include <utility>
 
@@ -84,7 +85,7 @@ class Router {
       request_parts(request != nullptr);
     }
     if (request == nullptr || !uses_buffers_) return MPI_SUCCESS;
-    return exchange_.make_request(*conversation_, ticket_, request);
+    return exchange_.make_request({conversation_, ticket_}, request);
   }
 
  private:
@@ -107,7 +108,9 @@ class Router {
     if (access_.how == nullptr && access_.length >= services.copy_threshold) {
       return present && access_.length >= shortest_shared_copy ? Way::requests : Way::copies;
     }
-    if (present || access_.length > Domain::staging_size || !conversation.attention.take_copy()) return Way::requests;
+    const bool copies = !present && access_.length <= Domain::staging_size && conversation.attention.prefers_copy();
+    conversation.attention.count();
+    if (!copies) return Way::requests;
     exchange_.touch(conversation);
     if (conversation.attention.take_ping()) {
       conversation.outbox.add({Kind::ping});
@@ -205,6 +208,28 @@ class Router {
 }
 
 }  // namespace
+
+bool try_to_append(Window& window, int rank, const Accumulation* how, const std::byte* operand, Bytes offset,
+                   Bytes size) {
+  Exchange& exchange = window.exchange;
+  Conversation* conversation = exchange.find(rank);
+  if (conversation == nullptr ||
+      size >= std::min({services.copy_threshold, services.remote_memory_threshold, longest_part}))
+    return false;
+  const Guard guard(window.station.team);
+  if (conversation->neighbour) {
+    // Its memory may be mapped.
+    if (window.station.dynamic) return false;
+    if (exchange.passive() && conversation->attention.prefers_copy()) return false;
+    conversation->attention.count();
+  } else if (window.locks_all && !conversation->locked_with_all) {
+    return false;
+  }
+  if (!conversation->caller.try_to_append(how, operand, offset, size)) return false;
+  exchange.touch(*conversation);
+  exchange.send_soon(*conversation);
+  return true;
+}
 
 int perform(Window& window, int rank, Bytes displacement, Access access, MPI_Request* request) {
   const Target& target = window.target(rank);

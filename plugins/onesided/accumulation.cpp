@@ -44,8 +44,8 @@ const Accumulation* resolve_accumulation(AccumulationName name) {
   weft_type_facts facts{};
   services.datatypes->describe(type, &facts);
   const bool word = facts.size <= Bytes{sizeof(std::uint64_t)} && (facts.size & (facts.size - 1)) == 0;
-  auto made =
-      std::make_unique<Accumulation>(Accumulation{combine, facts.size, name, effect_of(*operation, element), word});
+  auto made = std::make_unique<Accumulation>(
+      Accumulation{combine, facts.size, name, effect_of(*operation, element), word, facts.extent != facts.size});
   const Accumulation* known = nullptr;
   auto& entry = accumulations[name.element][name.operation % operation_count];
   return entry.compare_exchange_strong(known, made.get()) ? made.release() : known;

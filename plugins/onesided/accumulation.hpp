@@ -1,11 +1,13 @@
 // Accumulation is a predefined operation on a predefined type, resolved once for the process.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstring>
 
+#include "ipc/clock.hpp"
 #include "ipc/prefetch.hpp"
 #include "plugins/onesided/services.hpp"
 
@@ -45,8 +47,13 @@ struct Accumulation {
   AccumulationName name;
   Effect effect;
   bool is_word_sized;
+  bool has_gaps;  // within an element or after it, as most pairs have
 
  private:
+  // In pauses: a few line transfers at first.
+  static constexpr int shortest_backoff = 32;
+  static constexpr int longest_backoff = 256;
+
   void apply_to_short_word(std::byte* target, const std::byte* operand, std::byte* former) const;
 
   template <class Word>
@@ -75,7 +82,12 @@ struct Accumulation {
       // Otherwise a contended line would come twice: once to be read, and once to be written.
       ipc::prefetch_to_write(target);
       before = word.load(std::memory_order_relaxed);
-      while (!word.compare_exchange_weak(before, combined(before, operand))) {
+      for (int pauses = shortest_backoff; !word.compare_exchange_strong(before, combined(before, operand));) {
+        // Standing back lets the winner go on with the line in its cache, so that both finish sooner.
+        for (int pause = 0; pause < pauses; ++pause) ipc::relax();
+        pauses = std::min(2 * pauses, longest_backoff);
+        ipc::prefetch_to_write(target);
+        before = word.load(std::memory_order_relaxed);
       }
     } else if (effect == Effect::add_integer) {
       before = word.fetch_add(load<Word>(operand));
@@ -89,9 +101,10 @@ struct Accumulation {
   }
 };
 
-// The standard's handles of operations differ in their low five bits.
+// The standard's handles of operations differ in their low five bits, and those of datatypes in their low eight.
 constexpr int operation_count = 32;
-using AccumulationTable = std::array<std::array<std::atomic<const Accumulation*>, operation_count>, 256>;
+constexpr int element_count = 256;
+using AccumulationTable = std::array<std::array<std::atomic<const Accumulation*>, operation_count>, element_count>;
 extern constinit AccumulationTable accumulations;
 
 [[gnu::cold]] const Accumulation* resolve_accumulation(AccumulationName name);
@@ -99,6 +112,13 @@ extern constinit AccumulationTable accumulations;
 // Null until it has been found once.
 inline const Accumulation* known_accumulation(AccumulationName name) {
   return accumulations[name.element][name.operation % operation_count].load(std::memory_order_acquire);
+}
+
+// The same for any values of the handles.
+inline const Accumulation* known_accumulation(MPI_Op operation, MPI_Datatype element) {
+  const bool predefined = (number_of(operation) & -operation_count) == number_of(MPI_OP_NULL) &&
+                          (number_of(element) & -element_count) == number_of(MPI_DATATYPE_NULL);
+  return predefined ? known_accumulation(name_of(operation, element)) : nullptr;
 }
 
 // Null, as a failure of class MPI_ERR_OP, if the operation is not defined on the type.

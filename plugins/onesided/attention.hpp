@@ -2,6 +2,9 @@
 // can; one that computes takes a hundred times longer, for its service thread must be woken first.
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "ipc/clock.hpp"
 
 namespace weft::onesided {
@@ -9,8 +12,11 @@ namespace weft::onesided {
 class Attention {
  public:
   // Whether a small operation should be a copy. A long run of them is quicker as requests in any case.
-  bool take_copy() { return !attentive_ && ++copies_ <= most_copies; }
-  void note_flush() { copies_ = 0; }
+  bool prefers_copy() const { return !attentive_ && std::max(run_, former_run_) < most_copies; }
+  void count() { run_ = std::min(run_ + 1, most_copies); }
+  void note_flush() {
+    if (run_ > 0) former_run_ = std::exchange(run_, 0);
+  }
   bool attentive() const { return attentive_; }
 
   // Beside a copy goes a ping, for which nobody waits and nobody is woken. Says whether one is due.
@@ -25,7 +31,14 @@ class Attention {
     pinged_at_ = 0;
   }
 
-  void note_asking() { asked_at_ = ipc::now(); }
+  void note_asking() {
+    asked_at_ = ipc::now();
+    knocked_ = false;
+  }
+  // Whether to wake its service thread now. A wait would, but only after giving it much more time.
+  bool take_knock() {
+    return !attentive_ && !knocked_ && ipc::now() - asked_at_ > quick_pong && !std::exchange(knocked_, true);
+  }
   void note_answered() {
     attentive_ = ipc::now() - asked_at_ < slow_answer;
     quick_pongs_ = 0;
@@ -42,7 +55,9 @@ class Attention {
   ipc::Nanoseconds pinged_at_ = 0;
   ipc::Nanoseconds asked_at_ = 0;
   int quick_pongs_ = 0;
-  int copies_ = 0;
+  int run_ = 0;  // of small operations since the last flush
+  int former_run_ = 0;
+  bool knocked_ = false;
   bool attentive_ = false;
 };
 

@@ -77,7 +77,7 @@ class Board {
   Seat& own() const { return seat(own_seat_); }
 
   // The words of the Locks: a row for each seat, and one more. A set has a bit for each seat, and one more.
-  int words_in_set() const { return seats_ / 64 + 1; }
+  int words_in_set() const { return words_in_set_; }
   std::atomic<std::uint64_t>* lock_row(int index) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(memory_ + locks_at_ + index * row_size_);
   }
@@ -103,6 +103,7 @@ class Board {
   std::vector<int> ranks_;  // by seat; empty if all ranks are here
   int seats_;
   int own_seat_;
+  int words_in_set_ = seats_ / 64 + 1;
   Bytes size_ = 0;
   Bytes size_to_clear_;
   Bytes row_size_;

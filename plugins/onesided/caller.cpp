@@ -6,22 +6,9 @@
 #include <vector>
 
 namespace weft::onesided {
-namespace {
-
-// What a target may have to keep for one origin, while it waits for a lock or for room to answer. It covers a fast
-// network's round trip many times over.
-constexpr Bytes most_outstanding = 2 << 20;
-constexpr Bytes bytes_per_question = most_outstanding / 4;
-constexpr std::size_t most_waiting_parcels = 8;
-
-}  // namespace
 
 Caller::~Caller() {
   for (const weft_type* type : types_) services.datatypes->release(type);
-}
-
-bool Caller::congested() const {
-  return outbox_.parcels() > most_waiting_parcels || charged_ - discharged_ > most_outstanding;
 }
 
 // `into` is null unless the record is answered.

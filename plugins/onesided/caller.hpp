@@ -37,6 +37,17 @@ class Caller {
 
   // Requests as much from `at` on as one record holds, and gives its length.
   Bytes request_part(const Access& access, Bytes at);
+  // The same for all of a short put or accumulate, unless that would take more than the record.
+  bool try_to_append(const Accumulation* how, const std::byte* operand, Bytes offset, Bytes length) {
+    if (charged_ - questioned_ >= bytes_per_question || congested()) return false;
+    const Heading heading{how != nullptr ? Kind::accumulate : Kind::put, 0,
+                          how != nullptr ? how->name : AccumulationName{},
+                          static_cast<std::uint16_t>(sizeof offset + length), static_cast<std::uint16_t>(length)};
+    ipc::copy(write(outbox_.add(heading), offset), operand, length);
+    charged_ += Outbox::size_of(heading);
+    unconfirmed_ = station_.made_requests = true;
+    return true;
+  }
   // These two take all of a put or a get, whose buffer stays in use. The second uses remote memory, once the target is
   // cleared. It needs a key, and one run at both ends.
   void request_long(const Access& access);
@@ -58,7 +69,9 @@ class Caller {
   bool cleared() const { return answered_ >= cleared_at_; }
   void clear() { cleared_at_ = 0; }
   // Whether further requests must wait, so that neither side keeps more than a few of them.
-  bool congested() const;
+  bool congested() const {
+    return outbox_.parcels() > most_waiting_parcels || charged_ - discharged_ > most_outstanding;
+  }
 
   // False if it is not the answer that is due.
   bool take_answer(const Record& answer);
@@ -67,6 +80,12 @@ class Caller {
   bool advance_moves();
 
  private:
+  // What a target may have to keep for one origin, while it waits for a lock or for room to answer. It covers a fast
+  // network's round trip many times over.
+  static constexpr Bytes most_outstanding = 2 << 20;
+  static constexpr Bytes bytes_per_question = most_outstanding / 4;
+  static constexpr std::size_t most_waiting_parcels = 8;
+
   struct Answer {
     weft_buffer into;  // its type is held
     Bytes at;

@@ -14,7 +14,7 @@ namespace {
 constexpr int longest_spin = 256;
 
 template <class Done>
-void spin_until(Done done) {
+[[gnu::always_inline]] inline void spin_until(Done done) {
   for (int spins = 0; !done(); ++spins) {
     if (spins < longest_spin) {
       ipc::relax();
@@ -32,7 +32,7 @@ std::byte* after(std::byte* bytes, Bytes distance) { return bytes != nullptr ? b
 // Holds some gates of one seat. All take them in one order.
 class Domain::Passage {
  public:
-  Passage(const Board& board, int seat, unsigned stripes, std::uint32_t mark = 0)
+  [[gnu::always_inline]] Passage(const Board& board, int seat, unsigned stripes, std::uint32_t mark = 0)
       : target_(board.seat(seat)), stripes_(stripes) {
     std::uint32_t marks = 0;
     for (unsigned left = stripes; left != 0; left &= left - 1) {
@@ -56,7 +56,7 @@ class Domain::Passage {
   }
 
  private:
-  void await_words(const Board& board, int seat) const {
+  [[gnu::noinline]] void await_words(const Board& board, int seat) const {
     for (int other = 0; other < board.seats(); ++other) {
       spin_until([&] {
         const std::uint32_t stripe = board.seat(other).updating.load() - 1 - seat * Seat::stripes;
@@ -93,16 +93,20 @@ bool Domain::accumulate(const Site& site, Bytes at, Bytes length, const Accumula
   const Bytes first = number_of(site.elements.address) + at;
   if (length == how.width) {
     update(site.seat, site.base, first, how, operand, former);
-    return true;
-  }
-  for (Bytes done = 0, part = 0; done < length; done += part) {
-    const Bytes offset = first + done;
-    const Bytes to_next_stripe = stripe_size - offset % stripe_size;
-    part = length - done <= to_next_stripe ? length - done : round_up(to_next_stripe, how.width);
-    const Passage passage(board_, site.seat, 1U << stripe_of(offset));
-    how.apply(address_at(site.base + offset), after(operand, done), after(former, done), part);
+  } else {
+    accumulate_run(site.seat, site.base, first, length, how, operand, former);
   }
   return true;
+}
+
+void Domain::accumulate_run(int seat, Bytes base, Bytes offset, Bytes length, const Accumulation& how,
+                            const std::byte* operand, std::byte* former) const {
+  for (Bytes done = 0, part = 0; done < length; done += part, offset += part) {
+    const Bytes to_next_stripe = stripe_size - (offset & (stripe_size - 1));
+    part = length - done <= to_next_stripe ? length - done : round_up(to_next_stripe, how.width);
+    const Passage passage(board_, seat, 1U << stripe_of(offset));
+    how.apply(address_at(base + offset), after(operand, done), after(former, done), part);
+  }
 }
 
 bool Domain::accumulate_staged(const Site& site, Bytes at, Bytes length, const Accumulation& how,

@@ -43,6 +43,10 @@ class Domain {
     update_behind_gate(seat, stripe, target, how, operand, former);
   }
 
+  // The same for several in a row.
+  void accumulate_run(int seat, Bytes base, Bytes offset, Bytes length, const Accumulation& how,
+                      const std::byte* operand, std::byte* former) const;
+
   // The packed bytes from `at`, which `operand` and `former` begin with. For private memory they are one run of at most
   // staging_size, and the answer is false, with nothing changed, if the system forbids the copies.
   bool accumulate(const Site& site, Bytes at, Bytes length, const Accumulation& how, const std::byte* operand,

@@ -25,13 +25,12 @@ auto unfailing(Body body) noexcept {
 // It may be reported after the window has been freed.
 struct Exchange::Request : weft_task {
   Exchange& exchange;
-  const Caller& caller;
-  Caller::Ticket ticket;
+  Goal goal;
   Fault fault = 0;
 
   static int advance_task(weft_task* task) {
     auto& request = *static_cast<Request*>(task);
-    if (!request.caller.reached(request.ticket)) return WEFT_TASK_IDLE;
+    if (!request.exchange.reached(request.goal)) return WEFT_TASK_IDLE;
     if (request.exchange.fault_ != 0) request.fault = request.exchange.fault_.exchange(0);
     --request.exchange.requests_;
     return WEFT_TASK_DONE;
@@ -50,8 +49,7 @@ Exchange::Exchange(Station& station) : weft_listener{}, station_(station), conve
   };
 }
 
-void Exchange::send_soon(Conversation& conversation) {
-  if (conversation.scheduled) return;
+void Exchange::schedule(Conversation& conversation) {
   scheduled_.push_back(&conversation);
   conversation.scheduled = true;
   if (scheduled_.size() == 1) services.active->rouse(station_.port);
@@ -63,8 +61,7 @@ void Exchange::send(Conversation& conversation) {
   if (has_work(conversation)) send_soon(conversation);
 }
 
-void Exchange::touch(Conversation& conversation) {
-  if (conversation.touched) return;
+void Exchange::remember(Conversation& conversation) {
   touched_.push_back(&conversation);
   conversation.touched = true;
   any_touched_.store(true, std::memory_order_relaxed);
@@ -78,11 +75,8 @@ void Exchange::forget_settled() {
   any_touched_.store(!touched_.empty(), std::memory_order_release);
 }
 
-int Exchange::make_request(Conversation& conversation, Caller::Ticket ticket, MPI_Request* request) {
-  auto* task = new Request{{Request::advance_task, Request::finish_task, Request::release_task, nullptr},
-                           *this,
-                           conversation.caller,
-                           ticket};
+int Exchange::make_request(const Goal& goal, MPI_Request* request) {
+  auto* task = new Request{{Request::advance_task, Request::finish_task, Request::release_task, nullptr}, *this, goal};
   ++requests_;
   const int error = services.teams->start(&station_.team, task, request);
   if (error != MPI_SUCCESS) {
@@ -175,12 +169,17 @@ void Exchange::note_dependence(Conversation& conversation) {
   dependences_ += depends ? 1 : -1;
   services.active->depend(station_.port, conversation.rank, depends ? 1 : -1);
   if (!conversation.neighbour || !passive()) return;
-  if (!depends) return conversation.attention.note_answered();
-  conversation.attention.note_asking();
-  // On a shared core the neighbour is more likely waiting for its turn than computing.
-  if (!conversation.attention.attentive() && services.sharing->crowded() == 0) {
-    services.teams->knock(&station_.team, conversation.rank);
+  depends ? conversation.attention.note_asking() : conversation.attention.note_answered();
+}
+
+bool Exchange::reached(const Goal& goal) {
+  Conversation& target = *goal.target;
+  if (target.caller.reached(goal.ticket)) return true;
+  // On a shared core a neighbour is more likely waiting for its turn than computing.
+  if (target.neighbour && passive() && target.attention.take_knock() && services.sharing->crowded() == 0) {
+    services.teams->knock(&station_.team, target.rank);
   }
+  return false;
 }
 
 }  // namespace weft::onesided

@@ -42,6 +42,12 @@ struct Conversation {
   bool depended_on = false;
 };
 
+// What a flush or a request waits for.
+struct Goal {
+  Conversation* target;
+  Caller::Ticket ticket;
+};
+
 // Used under the team's lock, but for what says otherwise.
 class Exchange : public weft_listener {
  public:
@@ -52,11 +58,15 @@ class Exchange : public weft_listener {
   Conversation* find(int rank) const { return conversations_.find(rank); }
 
   // One of these two follows the adding of records. The first leaves them until the next poll, to gather more.
-  void send_soon(Conversation& conversation);
+  void send_soon(Conversation& conversation) {
+    if (!conversation.scheduled) schedule(conversation);
+  }
   void send(Conversation& conversation);
 
   // Those that have had operations, until forget_settled() finds that they need no flush.
-  void touch(Conversation& conversation);
+  void touch(Conversation& conversation) {
+    if (!conversation.touched) remember(conversation);
+  }
   const std::vector<Conversation*>& touched() const { return touched_; }
   void forget_settled();
   // Needs no lock.
@@ -72,8 +82,10 @@ class Exchange : public weft_listener {
   bool passive() const { return passive_.load(std::memory_order_relaxed); }
   int take_fault() { return fault_.load(std::memory_order_relaxed) == 0 ? MPI_SUCCESS : report(fault_.exchange(0)); }
 
-  // Gives a request that is complete when the ticket is reached. The lock is not held.
-  int make_request(Conversation& conversation, Caller::Ticket ticket, MPI_Request* request);
+  // If not, it may wake the target.
+  bool reached(const Goal& goal);
+  // Gives a request that is complete when the goal is reached. The lock is not held.
+  int make_request(const Goal& goal, MPI_Request* request);
   bool has_requests() const { return requests_ > 0; }
 
  private:
@@ -81,6 +93,8 @@ class Exchange : public weft_listener {
   using Fault = std::uint64_t;  // the target's rank above the error class
 
   static int report(Fault fault);
+  void schedule(Conversation& conversation);
+  void remember(Conversation& conversation);
   void take_message(Conversation& from, Reader records);
   void take_notice(Conversation& from, const Record& notice);
   void describe_to(Conversation& asker);

@@ -4,28 +4,6 @@
 
 namespace weft::onesided {
 
-bool Locks::try_lock(int seat, int holder, bool exclusive) const {
-  if (exclusive) {
-    std::uint64_t nobody = 0;
-    if (!writer(seat).compare_exchange_strong(nobody, 1 + holder)) return false;
-    if (!is_shared(seat)) return true;
-  } else {
-    set(sharers(seat), holder, true);
-    if (writer(seat) == 0) return true;
-  }
-  unlock(seat, holder, exclusive);
-  return false;
-}
-
-void Locks::unlock(int seat, int holder, bool exclusive) const {
-  if (exclusive) {
-    writer(seat) = 0;
-  } else {
-    set(sharers(seat), holder, false);
-  }
-  if (has_waiters(seat)) wake_waiters(seat);
-}
-
 bool Locks::try_lock_all() const {
   set(sharers_of_all(), board_.own_seat(), true);
   for (int seat = 0; seat < board_.seats(); ++seat) {

@@ -6,6 +6,7 @@
 // anything while waiting for a lock.
 #pragma once
 
+#include "ipc/prefetch.hpp"
 #include "plugins/onesided/board.hpp"
 
 namespace weft::onesided {
@@ -18,8 +19,35 @@ class Locks {
 
   // For loops, which must leave the line alone until it is worth taking.
   bool looks_free(int seat, bool exclusive) const { return writer(seat) == 0 && !(exclusive && is_shared(seat)); }
-  bool try_lock(int seat, int holder, bool exclusive) const;
-  void unlock(int seat, int holder, bool exclusive) const;
+  [[gnu::always_inline]] bool try_lock(int seat, int holder, bool exclusive) const {
+    if (exclusive) {
+      std::uint64_t nobody = 0;
+      if (!writer(seat).compare_exchange_strong(nobody, 1 + holder)) return false;
+      if (!is_shared(seat)) return true;
+    } else {
+      set(sharers(seat), holder, true);
+      if (writer(seat) == 0) return true;
+    }
+    unlock(seat, holder, exclusive);
+    return false;
+  }
+  // For this rank, unless others are waiting.
+  [[gnu::always_inline]] bool try_to_lock_first(int seat, bool exclusive) const {
+    // The look at the waiters would otherwise fetch the line twice.
+    ipc::prefetch_to_write(&writer(seat));
+    return !has_waiters(seat) && try_lock(seat, board_.own_seat(), exclusive);
+  }
+  // Says whether anybody was waiting.
+  [[gnu::always_inline]] bool unlock(int seat, int holder, bool exclusive) const {
+    if (exclusive) {
+      writer(seat) = 0;
+    } else {
+      set(sharers(seat), holder, false);
+    }
+    if (!has_waiters(seat)) return false;
+    wake_waiters(seat);
+    return true;
+  }
   bool try_lock_all() const;
   void unlock_all() const;
 
@@ -32,8 +60,8 @@ class Locks {
  private:
   using Word = std::atomic<std::uint64_t>;
 
-  static std::uint64_t bit(int holder) { return std::uint64_t{1} << holder % 64; }
-  static void set(Word* set, int holder, bool member) {
+  static std::uint64_t bit(unsigned holder) { return std::uint64_t{1} << holder % 64; }
+  static void set(Word* set, unsigned holder, bool member) {
     if (member) {
       set[holder / 64] |= bit(holder);
     } else {
@@ -41,8 +69,8 @@ class Locks {
     }
   }
   bool is_empty(const Word* set) const {
-    std::uint64_t members = 0;
-    for (int index = 0; index < board_.words_in_set(); ++index) members |= set[index];
+    std::uint64_t members = set[0];
+    for (int index = 1; index < board_.words_in_set(); ++index) members |= set[index];
     return members == 0;
   }
 

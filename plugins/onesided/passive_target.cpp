@@ -31,25 +31,9 @@ template <class Try>
   if (waiting) set_waiting(false);
 }
 
-// A target that waits for its own lock on behalf of another node may be computing.
-void alert_proxy(Window& window, int seat) {
-  Station& station = window.station;
-  if (!station.locks.proxy_waits(seat)) return;
-  if (seat == station.board.own_seat()) return services.teams->poll(&station.team);
-  const Guard guard(station.team);
-  services.teams->knock(&station.team, station.board.rank_at(seat));
-}
-
-struct Goal {
-  const Caller* caller;
-  Caller::Ticket ticket;
-
-  bool reached() const { return caller->reached(ticket); }
-};
-
 void await(Window& window, std::span<const Goal> goals) {
   wait_until(window.station.team, [&] {
-    while (!goals.empty() && goals.front().reached()) goals = goals.subspan(1);
+    while (!goals.empty() && window.exchange.reached(goals.front())) goals = goals.subspan(1);
     return goals.empty();
   });
 }
@@ -61,7 +45,7 @@ Goal begin_flush(Window& window, Conversation& target, Depth depth) {
     target.attention.note_flush();
   }
   window.exchange.send(target);
-  return {&target.caller, target.caller.ticket()};
+  return {&target, target.caller.ticket()};
 }
 
 // If all operations are known to be complete, nothing but the window's end need wait for the lock's release.
@@ -70,24 +54,32 @@ Goal begin_unlock(Window& window, Conversation& target) {
   target.caller.signal(Kind::unlock);
   window.exchange.touch(target);
   window.exchange.send(target);
-  return {&target.caller, settled ? Caller::Ticket{} : target.caller.ticket()};
+  return {&target, settled ? Caller::Ticket{} : target.caller.ticket()};
 }
 
 }  // namespace
 
+void alert_proxy(Window& window, int seat) {
+  Station& station = window.station;
+  if (!station.locks.proxy_waits(seat)) return;
+  if (seat == station.board.own_seat()) return services.teams->poll(&station.team);
+  const Guard guard(station.team);
+  services.teams->knock(&station.team, station.board.rank_at(seat));
+}
+
 void await_bypasses(Window& window, int rank) {
   if (window.station.exposure == nullptr) return;
   std::vector<Goal> goals;
-  const auto add = [&](const Conversation* target) {
+  const auto add = [&](Conversation* target) {
     if (target == nullptr) return;
-    if (const Goal goal{&target->caller, target->caller.end_of_bypass()}; !goal.reached()) goals.push_back(goal);
+    if (const Goal goal{target, target->caller.end_of_bypass()}; !window.exchange.reached(goal)) goals.push_back(goal);
   };
   {
     const Guard guard(window.station.team);
     if (rank != WEFT_EVERY_RANK) {
       add(window.exchange.find(rank));
     } else {
-      for (const Conversation* target : window.exchange.touched()) add(target);
+      for (Conversation* target : window.exchange.touched()) add(target);
     }
   }
   if (!goals.empty()) await(window, goals);
@@ -104,7 +96,7 @@ int flush(Window& window, int rank, Depth depth) {
   {
     const Guard guard(window.station.team);
     goal = begin_flush(window, *target, depth);
-    reached = goal.reached();
+    reached = window.exchange.reached(goal);
   }
   if (!reached) await(window, {&goal, 1});
   return window.exchange.take_fault();
@@ -119,7 +111,7 @@ int flush_all(Window& window, Depth depth) {
   {
     const Guard guard(window.station.team);
     for (Conversation* target : exchange.touched()) {
-      if (const Goal goal = begin_flush(window, *target, depth); !goal.reached()) goals.push_back(goal);
+      if (const Goal goal = begin_flush(window, *target, depth); !window.exchange.reached(goal)) goals.push_back(goal);
     }
   }
   if (!goals.empty()) await(window, goals);
@@ -134,11 +126,9 @@ void lock(Window& window, int rank, bool exclusive, bool checks) {
   Target& target = window.target(rank);
   if (target.seat >= 0) {
     const Locks& locks = window.station.locks;
-    const auto try_to_lock = [&] { return locks.try_lock(target.seat, window.station.board.own_seat(), exclusive); };
-    // The look at the waiters would otherwise fetch the line twice.
-    ipc::prefetch_to_write(window.station.board.lock_row(target.seat));
-    if (locks.has_waiters(target.seat) || !try_to_lock()) {
-      await_locks(window, target.seat, target.seat + 1, exclusive, try_to_lock);
+    if (!locks.try_to_lock_first(target.seat, exclusive)) {
+      await_locks(window, target.seat, target.seat + 1, exclusive,
+                  [&] { return locks.try_lock(target.seat, window.station.board.own_seat(), exclusive); });
     }
   } else {
     // Operations need not wait for the grant: they follow in the same message, and the target keeps them until then.
@@ -153,14 +143,13 @@ void lock(Window& window, int rank, bool exclusive, bool checks) {
 
 int unlock(Window& window, int rank) {
   Target* target = window.targets.find(rank);
-  const Lock held = target != nullptr ? std::exchange(target->lock, Lock::none) : Lock::none;
-  if (held == Lock::none) return flush(window, rank, Depth::target);
+  if (target == nullptr || target->lock == Lock::none) return flush(window, rank, Depth::target);
   if (target->seat >= 0) {
-    const int fault = target->mapped ? MPI_SUCCESS : flush(window, rank, Depth::target);
-    window.station.locks.unlock(target->seat, window.station.board.own_seat(), held == Lock::exclusive);
-    alert_proxy(window, target->seat);
+    const int fault = flush(window, rank, Depth::target);
+    unlock_neighbour(window, *target);
     return fault;
   }
+  target->lock = Lock::none;
   await_bypasses(window, rank);
   Goal goal{};
   {

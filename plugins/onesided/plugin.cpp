@@ -27,47 +27,21 @@ template <class Body>
 
 bool checks(int assertions) { return (assertions & MPI_MODE_NOCHECK) == 0; }
 
-// Null unless the target has been met, is mapped, and holds the span.
-[[gnu::always_inline]] inline const Target* mapped_target(weft_window* window, int rank, Bytes displacement, Span span,
-                                                          Bytes& offset) {
+// Null unless the target has been met and holds the bytes.
+[[gnu::always_inline]] inline const Target* known_target(weft_window* window, int rank, Bytes displacement, Bytes size,
+                                                         Bytes& offset) {
   const Target* target = own(window).targets.find(rank);
-  return target != nullptr && target->mapped && target->extent.locate(displacement, span, offset) ? target : nullptr;
+  return target != nullptr && target->extent.locate(displacement, {0, size}, offset) ? target : nullptr;
 }
 
-// Null also unless both ends are one run.
-[[gnu::always_inline]] inline std::byte* mapped_run(weft_window* window, const weft_buffer& local,
-                                                    const weft_window_place& place) {
-  if (!is_plain(local) || place.shape.layout != nullptr) return nullptr;
-  const Span span{number_of(place.shape.address), place.shape.size};
-  Bytes offset = 0;
-  const Target* target = mapped_target(window, place.rank, place.displacement, span, offset);
-  return target != nullptr ? address_at(target->base + offset + span.first) : nullptr;
-}
-
-[[gnu::noinline]] int put_slowly(weft_window* window, const weft_buffer* from, const weft_window_place* to,
-                                 MPI_Request* request) {
+int put(weft_window* window, const weft_buffer* from, const weft_window_place* to, MPI_Request* request) {
   const Access access{Kind::put, from, nullptr, nullptr, from->size, to->shape};
   return guarded([&] { return perform(own(window), to->rank, to->displacement, access, request); });
 }
 
-int put(weft_window* window, const weft_buffer* from, const weft_window_place* to, MPI_Request* request) {
-  std::byte* run = mapped_run(window, *from, *to);
-  if (run == nullptr) return put_slowly(window, from, to, request);
-  ipc::copy(run, static_cast<const std::byte*>(from->address), from->size);
-  return MPI_SUCCESS;
-}
-
-[[gnu::noinline]] int get_slowly(weft_window* window, const weft_buffer* into, const weft_window_place* from,
-                                 MPI_Request* request) {
+int get(weft_window* window, const weft_buffer* into, const weft_window_place* from, MPI_Request* request) {
   const Access access{Kind::get, nullptr, into, nullptr, from->shape.size, from->shape};
   return guarded([&] { return perform(own(window), from->rank, from->displacement, access, request); });
-}
-
-int get(weft_window* window, const weft_buffer* into, const weft_window_place* from, MPI_Request* request) {
-  const std::byte* run = mapped_run(window, *into, *from);
-  if (run == nullptr) return get_slowly(window, into, from, request);
-  ipc::copy(static_cast<std::byte*>(into->address), run, from->shape.size);
-  return MPI_SUCCESS;
 }
 
 int accumulate(weft_window* window, const weft_buffer* operand, const weft_buffer* former,
@@ -81,35 +55,6 @@ int accumulate(weft_window* window, const weft_buffer* operand, const weft_buffe
   });
 }
 
-[[gnu::noinline]] int update_slowly(weft_window* window, const void* operand, void* former, int rank,
-                                    Bytes displacement, AccumulationName name) {
-  return guarded([&] {
-    const Accumulation* how = find_accumulation(name);
-    if (how == nullptr) return int{MPI_ERR_OP};
-    const weft_buffer given = plain_buffer(operand, how->operand_size(how->width));
-    const weft_buffer wanted = plain_buffer(former, how->width);
-    const Access access{former != nullptr ? Kind::fetch : Kind::accumulate,
-                        given.size > 0 ? &given : nullptr,
-                        former != nullptr ? &wanted : nullptr,
-                        how,
-                        how->width,
-                        plain_buffer(nullptr, how->width)};
-    return perform(own(window), rank, displacement, access, nullptr);
-  });
-}
-
-int update(weft_window* window, const void* operand, void* former, std::int32_t rank, Bytes displacement,
-           MPI_Op operation, MPI_Datatype element) {
-  const AccumulationName name = name_of(operation, element);
-  const Accumulation* how = known_accumulation(name);
-  Bytes offset = 0;
-  const Target* target = how != nullptr ? mapped_target(window, rank, displacement, {0, how->width}, offset) : nullptr;
-  if (target == nullptr) return update_slowly(window, operand, former, rank, displacement, name);
-  own(window).station.domain.update(target->seat, target->base, offset, *how, static_cast<const std::byte*>(operand),
-                                    static_cast<std::byte*>(former));
-  return MPI_SUCCESS;
-}
-
 int compare_and_swap(weft_window* window, const void* operand, void* former, std::int32_t rank, Bytes displacement,
                      const void* expected, MPI_Datatype element) {
   return guarded([&] {
@@ -120,17 +65,95 @@ int compare_and_swap(weft_window* window, const void* operand, void* former, std
     std::array<std::byte, 2 * widest_integer> both;
     ipc::copy(both.data(), static_cast<const std::byte*>(operand), width);
     ipc::copy(both.data() + width, static_cast<const std::byte*>(expected), width);
-    return update(window, both.data(), former, rank, displacement, MPI_OP_NULL, element);
+    Bytes offset = 0;
+    if (const Target* target = known_target(window, rank, displacement, width, offset);
+        target != nullptr && target->mapped) {
+      own(window).station.domain.update(target->seat, target->base, offset, *how, both.data(),
+                                        static_cast<std::byte*>(former));
+      return int{MPI_SUCCESS};
+    }
+    const weft_buffer given = plain_buffer(both.data(), 2 * width);
+    const weft_buffer wanted = plain_buffer(former, width);
+    return perform(own(window), rank, displacement,
+                   {Kind::fetch, &given, &wanted, how, width, plain_buffer(nullptr, width)}, nullptr);
   });
+}
+
+[[gnu::noinline]] int append(weft_window* window, int rank, const Accumulation* how, const void* operand, Bytes offset,
+                             Bytes size) noexcept {
+  try {
+    return try_to_append(own(window), rank, how, static_cast<const std::byte*>(operand), offset, size);
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+int put_at_once(weft_window* window, const void* from, Bytes size, std::int32_t rank, Bytes displacement) {
+  Bytes offset = 0;
+  const Target* target = known_target(window, rank, displacement, size, offset);
+  if (target == nullptr) return 0;
+  if (!target->mapped) return append(window, rank, nullptr, from, offset, size);
+  ipc::copy(address_at(target->base + offset), static_cast<const std::byte*>(from), size);
+  return 1;
+}
+
+int get_at_once(weft_window* window, void* into, Bytes size, std::int32_t rank, Bytes displacement) {
+  Bytes offset = 0;
+  const Target* target = known_target(window, rank, displacement, size, offset);
+  if (target == nullptr || !target->mapped) return 0;
+  ipc::copy(static_cast<std::byte*>(into), address_at(target->base + offset), size);
+  return 1;
+}
+
+int update_at_once(weft_window* window, const weft_window_update* update, std::int32_t rank, Bytes displacement) {
+  const Accumulation* how = known_accumulation(update->operation, update->element);
+  if (how == nullptr || how->has_gaps) return 0;
+  const Bytes size = update->count * how->width;
+  Bytes offset = 0;
+  const Target* target = known_target(window, rank, displacement, size, offset);
+  if (target == nullptr) return 0;
+  const auto* operand = static_cast<const std::byte*>(update->operand);
+  auto* former = static_cast<std::byte*>(update->former);
+  if (!target->mapped) return former == nullptr ? append(window, rank, how, operand, offset, size) : 0;
+  const Domain& domain = own(window).station.domain;
+  if (update->count == 1) {
+    domain.update(target->seat, target->base, offset, *how, operand, former);
+  } else {
+    domain.accumulate_run(target->seat, target->base, offset, size, *how, operand, former);
+  }
+  return 1;
 }
 
 template <Depth depth>
 int flush_any(weft_window* window, std::int32_t rank) {
-  if (rank == WEFT_EVERY_RANK) return guarded([&] { return flush_all(own(window), depth); });
-  const Target* target = own(window).targets.find(rank);
-  if (target == nullptr || !target->mapped) return guarded([&] { return flush(own(window), rank, depth); });
-  if (depth == Depth::target) std::atomic_thread_fence(std::memory_order_seq_cst);
-  return MPI_SUCCESS;
+  return guarded(
+      [&] { return rank == WEFT_EVERY_RANK ? flush_all(own(window), depth) : flush(own(window), rank, depth); });
+}
+
+[[gnu::always_inline]] inline Target* mapped_target(weft_window* window, int rank) {
+  Target* target = own(window).targets.find(rank);
+  return target != nullptr && target->mapped ? target : nullptr;
+}
+
+int flush_at_once(weft_window* window, std::int32_t rank) {
+  if (mapped_target(window, rank) == nullptr) return 0;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  return 1;
+}
+
+int lock_at_once(weft_window* window, std::int32_t rank, int exclusive) {
+  Target* target = mapped_target(window, rank);
+  if (target == nullptr || !own(window).station.locks.try_to_lock_first(target->seat, exclusive != 0)) return 0;
+  own(window).exchange.set_passive(true);
+  target->lock = exclusive != 0 ? Target::Lock::exclusive : Target::Lock::shared;
+  return 1;
+}
+
+int unlock_at_once(weft_window* window, std::int32_t rank) {
+  Target* target = mapped_target(window, rank);
+  if (target == nullptr || target->lock == Target::Lock::none) return 0;
+  unlock_neighbour(own(window), *target);
+  return 1;
 }
 
 template <class Change>
@@ -160,8 +183,10 @@ constexpr weft_onesided_calls calls{
     .put = put,
     .get = get,
     .accumulate = accumulate,
-    .update = update,
     .compare_and_swap = compare_and_swap,
+    .put_at_once = put_at_once,
+    .get_at_once = get_at_once,
+    .update_at_once = update_at_once,
     .fence = [](weft_window* window, int /*assertions*/) { return guarded([&] { return fence(own(window)); }); },
     .post =
         [](weft_window* window, Ranks origins, std::int32_t count, int assertions) {
@@ -186,7 +211,10 @@ constexpr weft_onesided_calls calls{
           return guarded([&] { return rank == WEFT_EVERY_RANK ? unlock_all(own(window)) : unlock(own(window), rank); });
         },
     .flush = flush_any<Depth::target>,
-    .flush_locally = flush_any<Depth::origin>};
+    .flush_locally = flush_any<Depth::origin>,
+    .lock_at_once = lock_at_once,
+    .unlock_at_once = unlock_at_once,
+    .flush_at_once = flush_at_once};
 
 }  // namespace
 

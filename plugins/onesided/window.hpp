@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "plugins/onesided/exchange.hpp"
 
@@ -70,6 +71,10 @@ int query(Window& window, int rank, weft_window_memory& memory);
 
 // The address of the access's elements counts from the displacement.
 int perform(Window& window, int rank, Bytes displacement, Access access, MPI_Request* request);
+// The short way of a put, or of an accumulate with `how`, to a target that is not mapped. It is taken, which it says,
+// if the operation is small and only has to join the requests before it.
+bool try_to_append(Window& window, int rank, const Accumulation* how, const std::byte* operand, Bytes offset,
+                   Bytes size);
 
 int fence(Window& window);
 void post(Window& window, std::span<const std::int32_t> origins, bool checks);
@@ -79,6 +84,13 @@ bool end_exposure(Window& window);
 
 void lock(Window& window, int rank, bool exclusive, bool checks);
 int unlock(Window& window, int rank);
+// A target that waits for its own lock on behalf of another node may be computing.
+[[gnu::cold]] void alert_proxy(Window& window, int seat);
+[[gnu::always_inline]] inline void unlock_neighbour(Window& window, Target& target) {
+  const bool exclusive = std::exchange(target.lock, Target::Lock::none) == Target::Lock::exclusive;
+  if (window.station.locks.unlock(target.seat, window.station.board.own_seat(), exclusive))
+    alert_proxy(window, target.seat);
+}
 void lock_all(Window& window, bool checks);
 int unlock_all(Window& window);
 

@@ -1,4 +1,4 @@
-// The entry points of one-sided communication. The commonest are compiled into the bindings.
+// The entry points of one-sided communication.
 #pragma once
 
 #include <string>
@@ -40,35 +40,11 @@ Result<> win_flush_local(Rank target, Window& window);
 Result<> win_flush_local_all(Window& window);
 Result<> win_sync(Window& window);
 
-[[gnu::cold]] Error refuse_overflow(const char* source, Bytes size, const char* destination, Bytes room);
-[[gnu::cold]] Error refuse_count(Count count, const Datatype& type);
-
-[[gnu::always_inline]] inline Result<weft_window_place> place_at(Rank target, Bytes displacement, Count count,
-                                                                 const Datatype& type, Window& window) {
-  WEFT_TRY(window.epochs().admit(target));
-  if (Bytes size = 0; __builtin_mul_overflow(count, type.size(), &size)) return refuse_count(count, type);
-  return weft_window_place{number(target), displacement, to_plugin(Buffer(nullptr, count, type))};
-}
-
 // `request` is as in schemas/onesided.h.
-[[gnu::always_inline]] inline Result<> put(const Buffer& origin, Rank target, Bytes displacement, Count count,
-                                           const Datatype& type, Window& window, MPI_Request* request = nullptr) {
-  if (target == no_process) return {};
-  const weft_window_place to = WEFT_TRY(place_at(target, displacement, count, type, window));
-  if (origin.size() > to.shape.size) return refuse_overflow("origin", origin.size(), "target", to.shape.size);
-  const weft_buffer from = to_plugin(origin);
-  return from.size == 0 ? Result<>() : window.ask(&weft_onesided_calls::put, &from, &to, request);
-}
-
-[[gnu::always_inline]] inline Result<> get(const Buffer& origin, Rank target, Bytes displacement, Count count,
-                                           const Datatype& type, Window& window, MPI_Request* request = nullptr) {
-  if (target == no_process) return {};
-  const weft_window_place from = WEFT_TRY(place_at(target, displacement, count, type, window));
-  if (from.shape.size > origin.size()) return refuse_overflow("target", from.shape.size, "origin", origin.size());
-  const weft_buffer into = to_plugin(origin);
-  return from.shape.size == 0 ? Result<>() : window.ask(&weft_onesided_calls::get, &into, &from, request);
-}
-
+Result<> put(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type, Window& window,
+             MPI_Request* request = nullptr);
+Result<> get(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type, Window& window,
+             MPI_Request* request = nullptr);
 Result<> accumulate(const RawBuffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type,
                     const Reduction& operation, Window& window, MPI_Request* request = nullptr);
 Result<> get_accumulate(const RawBuffer& origin, const RawBuffer& result, Rank target, Bytes displacement, Count count,
@@ -76,18 +52,8 @@ Result<> get_accumulate(const RawBuffer& origin, const RawBuffer& result, Rank t
                         MPI_Request* request = nullptr);
 Result<> compare_and_swap(const void* origin, const void* expected, void* result, const Datatype& type, Rank target,
                           Bytes displacement, Window& window);
-Result<> fetch_and_op_slowly(const void* origin, void* result, const Datatype& type, Rank target, Bytes displacement,
-                             const Reduction& operation, Window& window);
-
-[[gnu::always_inline]] inline Result<> fetch_and_op(const void* origin, void* result, const Datatype& type, Rank target,
-                                                    Bytes displacement, const Reduction& operation, Window& window) {
-  const bool usual = target != no_process && type.predefined() && type.contiguous(1) && operation.predefined() &&
-                     result != nullptr && (origin != nullptr || operation.which() == Operator::no_operation);
-  if (!usual) return fetch_and_op_slowly(origin, result, type, target, displacement, operation, window);
-  WEFT_TRY(window.epochs().admit(target));
-  return window.ask(&weft_onesided_calls::update, origin, result, number(target), displacement,
-                    from_handle<MPI_Op>(operation.handle()), from_handle<MPI_Datatype>(type.handle()));
-}
+Result<> fetch_and_op(const void* origin, void* result, const Datatype& type, Rank target, Bytes displacement,
+                      const Reduction& operation, Window& window);
 
 Result<Handle> rput(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type,
                     Window& window);

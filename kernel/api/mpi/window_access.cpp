@@ -12,6 +12,22 @@ Result<Handle> with_request(Operation operation) {
   return to_handle(request);
 }
 
+[[gnu::always_inline]] inline Result<weft_window_place> place_at(Rank target, Bytes displacement, Count count,
+                                                                 const Datatype& type, Window& window) {
+  WEFT_TRY(window.epochs().admit(target));
+  if (Bytes size = 0; __builtin_mul_overflow(count, type.size(), &size)) {
+    return fail(MPI_ERR_COUNT, "target_count is {}, and so many elements of {} bytes fit no memory", count,
+                type.size());
+  }
+  return weft_window_place{number(target), displacement, to_plugin(Buffer(nullptr, count, type))};
+}
+
+Result<> check_fits(const char* source, Bytes size, const char* destination, Bytes room) {
+  if (size <= room) return {};
+  return fail(MPI_ERR_TRUNCATE, "the {} buffer has {} bytes, but the {} buffer holds {}", source, size, destination,
+              room);
+}
+
 // Programs mix names such as MPI_LONG and MPI_INT64_T, which is harmless.
 bool alike(const Datatype& one, const Datatype& other) {
   if (&one == &other) return true;
@@ -58,30 +74,30 @@ Result<> check_buffer(const void* address, const char* name) {
 MPI_Datatype element_of(const Datatype& type) { return from_handle<MPI_Datatype>(type.basic()->handle()); }
 
 // `operand` is null with MPI_NO_OP.
-[[gnu::always_inline]] inline Result<> combine(const weft_buffer* operand, const weft_buffer* former,
-                                               const weft_window_place& place, const Datatype& type, MPI_Op operation,
-                                               Window& window, MPI_Request* request) {
+Result<> combine(const weft_buffer* operand, const weft_buffer* former, const weft_window_place& place,
+                 const Datatype& type, MPI_Op operation, Window& window, MPI_Request* request) {
   if ((operand != nullptr ? operand->size : place.shape.size) == 0) return {};
-  const bool single = request == nullptr && place.shape.size == type.basic()->size() && place.shape.layout == nullptr &&
-                      place.shape.address == nullptr && (operand == nullptr || weft_is_plain(operand) != 0) &&
-                      (former == nullptr || weft_is_plain(former) != 0);
-  if (!single) {
-    return window.ask(&weft_onesided_calls::accumulate, operand, former, &place, operation, element_of(type), request);
-  }
-  return window.ask(&weft_onesided_calls::update, operand != nullptr ? operand->address : nullptr,
-                    former != nullptr ? former->address : nullptr, place.rank, place.displacement, operation,
-                    element_of(type));
+  return window.ask(&weft_onesided_calls::accumulate, operand, former, &place, operation, element_of(type), request);
 }
 
 }  // namespace
 
-Error refuse_overflow(const char* source, Bytes size, const char* destination, Bytes room) {
-  return fail(MPI_ERR_TRUNCATE, "the {} buffer has {} bytes, but the {} buffer holds {}", source, size, destination,
-              room);
+Result<> put(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type, Window& window,
+             MPI_Request* request) {
+  if (target == no_process) return {};
+  const weft_window_place to = WEFT_TRY(place_at(target, displacement, count, type, window));
+  WEFT_TRY(check_fits("origin", origin.size(), "target", to.shape.size));
+  const weft_buffer from = to_plugin(origin);
+  return from.size == 0 ? Result<>() : window.ask(&weft_onesided_calls::put, &from, &to, request);
 }
 
-Error refuse_count(Count count, const Datatype& type) {
-  return fail(MPI_ERR_COUNT, "target_count is {}, and so many elements of {} bytes fit no memory", count, type.size());
+Result<> get(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type, Window& window,
+             MPI_Request* request) {
+  if (target == no_process) return {};
+  const weft_window_place from = WEFT_TRY(place_at(target, displacement, count, type, window));
+  WEFT_TRY(check_fits("target", from.shape.size, "origin", origin.size()));
+  const weft_buffer into = to_plugin(origin);
+  return from.shape.size == 0 ? Result<>() : window.ask(&weft_onesided_calls::get, &into, &from, request);
 }
 
 Result<> accumulate(const RawBuffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type,
@@ -93,7 +109,7 @@ Result<> accumulate(const RawBuffer& origin, Rank target, Bytes displacement, Co
   }
   if (target == no_process) return {};
   const weft_window_place place = WEFT_TRY(place_at(target, displacement, count, type, window));
-  if (operand.size > place.shape.size) return refuse_overflow("origin", operand.size, "target", place.shape.size);
+  WEFT_TRY(check_fits("origin", operand.size, "target", place.shape.size));
   return combine(&operand, nullptr, place, type, from_handle<MPI_Op>(operation.handle()), window, request);
 }
 
@@ -105,8 +121,8 @@ Result<> get_accumulate(const RawBuffer& origin, const RawBuffer& result, Rank t
       operation.which() == Operator::no_operation ? weft_buffer{} : WEFT_TRY(check_against(origin, type));
   if (target == no_process) return {};
   const weft_window_place place = WEFT_TRY(place_at(target, displacement, count, type, window));
-  if (operand.size > place.shape.size) return refuse_overflow("origin", operand.size, "target", place.shape.size);
-  if (place.shape.size > former.size) return refuse_overflow("target", place.shape.size, "result", former.size);
+  WEFT_TRY(check_fits("origin", operand.size, "target", place.shape.size));
+  WEFT_TRY(check_fits("target", place.shape.size, "result", former.size));
   // What the operand does not reach is only fetched.
   if (operand.size < place.shape.size) {
     WEFT_TRY(combine(nullptr, &former, place, type, MPI_NO_OP, window, operand.size == 0 ? request : nullptr));
@@ -114,8 +130,8 @@ Result<> get_accumulate(const RawBuffer& origin, const RawBuffer& result, Rank t
   return combine(&operand, &former, place, type, from_handle<MPI_Op>(operation.handle()), window, request);
 }
 
-Result<> fetch_and_op_slowly(const void* origin, void* result, const Datatype& type, Rank target, Bytes displacement,
-                             const Reduction& operation, Window& window) {
+Result<> fetch_and_op(const void* origin, void* result, const Datatype& type, Rank target, Bytes displacement,
+                      const Reduction& operation, Window& window) {
   WEFT_TRY(check_predefined(type));
   WEFT_TRY(check_predefined(operation));
   if (target == no_process) return {};

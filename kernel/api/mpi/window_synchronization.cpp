@@ -1,5 +1,3 @@
-#include <sched.h>
-
 #include <atomic>
 #include <vector>
 
@@ -11,21 +9,8 @@ namespace {
 
 using Calls = weft_onesided_calls;
 
-// A loop that waits for a value in a window may never block. So once in so many calls, which makes it cost each about
-// a nanosecond, they advance messages and yield a core that they share.
-constexpr unsigned calls_per_breath = 64;
-constexpr unsigned syncs_per_breath = 8;
-
-[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned calls = 0;
-
-[[gnu::noinline]] void breathe(const Window& window) {
-  if (!poll(window.lane()) && this_node().crowded()) sched_yield();
-}
-
-[[gnu::always_inline]] inline Result<> with_breath(const Window& window, Result<> outcome) {
-  if (++calls % calls_per_breath == 0 && outcome) [[unlikely]] {
-    breathe(window);
-  }
+Result<> with_breath(const Window& window, Result<> outcome) {
+  if (outcome) window.breathe();
   return outcome;
 }
 
@@ -132,7 +117,8 @@ Result<> win_flush_local_all(Window& window) {
 }
 
 Result<> win_sync(Window& window) {
-  if (++calls % syncs_per_breath == 0) breathe(window);
+  // This is what a loop calls while it waits for another rank's operation.
+  window.breathe(calls_per_breath / 8);
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return {};
 }
