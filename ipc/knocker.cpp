@@ -1,5 +1,7 @@
 #include "ipc/knocker.hpp"
 
+#include <cerrno>
+
 #include "ipc/abstract_address.hpp"
 
 namespace weft::ipc {
@@ -18,6 +20,12 @@ void Knocker::clear() const {
 void Knocker::knock(std::string_view name) const {
   const AbstractAddress address(name);
   sendto(socket_.get(), nullptr, 0, MSG_NOSIGNAL, address.get(), address.length);
+}
+
+bool Knocker::is_open(std::string_view name) {
+  const Descriptor probe = above_standard_streams(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  const AbstractAddress address(name);
+  return !probe || connect(probe.get(), address.get(), address.length) == 0 || errno != ECONNREFUSED;
 }
 
 }  // namespace weft::ipc

@@ -18,6 +18,8 @@ class Knocker {
   void clear() const;
   // Never blocks. A knock at a name that nobody has is lost.
   void knock(std::string_view name) const;
+  // False if it is certain that nobody has the name. Wakes no one.
+  static bool is_open(std::string_view name);
 
  private:
   Descriptor socket_;

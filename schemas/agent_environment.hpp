@@ -11,6 +11,11 @@ constexpr const char* agent_variable = "WEFT_AGENT";
 // An agent's address is this, the pid of mpiexec, a dash and a random number. The `weft` command finds jobs by it.
 constexpr const char* agent_address_prefix = "weft-agent-";
 
+// "APPNUM@PORT": where the processes of a spawned job find their parents. No other mpiexec passes it on.
+constexpr const char* parent_variable = "WEFT_PARENT";
+// "HOST:SLOTS,...": where spawned processes go, unless they are told.
+constexpr const char* spare_hosts_variable = "WEFT_SPARE_HOSTS";
+
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if
 // that launcher itself runs under mpiexec.
 inline constexpr std::array foreign_launcher_variables{"PMI_FD", "PMI_PORT", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"};

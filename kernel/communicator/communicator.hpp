@@ -38,6 +38,7 @@ class Communicator : public Endpoint {
   // Whether the local group is the first in whole().
   bool comes_first() const { return !inter() || whole_->rank() == rank(); }
 
+  Mint& mint() { return mint_for(!whole().group().guests().empty()); }
   ContextBlock& contexts() { return whole().contexts_; }
   // For a communicator that was made before its contexts were known, and has not been used.
   void bind(const ContextBlock& contexts);

@@ -28,6 +28,8 @@ constexpr std::uint64_t plot = length_at[top_level] - 1 + lane_count;
 // For notes_context, MPI_COMM_WORLD and MPI_COMM_SELF.
 constexpr std::uint64_t reserved_plots = 3;
 
+constexpr std::uint64_t spanning_bit = std::uint64_t{1} << (minted_bits + 1);
+
 }  // namespace
 
 ContextBlock::ContextBlock(std::uint64_t own, std::uint32_t level)
@@ -64,6 +66,10 @@ Mint::Mint(Rank rank, int job_size) {
   capacity_ = (std::uint64_t{1} << own_bits) / plot - reserved_plots;
 }
 
+Mint::Mint(std::uint64_t random) : capacity_((std::uint64_t{1} << minted_bits) / plot / 2) {
+  first_ = spanning_bit + random % capacity_ * plot;
+}
+
 // Every rank of the job has prepared an edition before any makes it the present one.
 ContextBlock Mint::mint() {
   ContextBlock block = mint_on(static_cast<int>(next_lane_++ % lane_count));
@@ -83,6 +89,14 @@ ContextBlock Mint::mint_refill(const ContextBlock& exhausted) {
 
 Mint& own_mint() {
   static Mint mint(joined_job()->self.rank, joined_job()->size);
+  return mint;
+}
+
+// A job's id is random, and the odd multiplier spreads its ranks.
+Mint& mint_for(bool spans_jobs) {
+  if (!spans_jobs) return own_mint();
+  const ProcessName self = joined_job()->self;
+  static Mint mint(static_cast<std::uint64_t>(self.job) + number(self.rank) * std::uint64_t{0x9e3779b97f4a7c15});
   return mint;
 }
 

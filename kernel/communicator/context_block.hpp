@@ -10,7 +10,7 @@
 
 namespace weft {
 
-// A context, from the top: the bit of collective_twin, a bit kept for contexts that span jobs, the bit of
+// A context, from the top: the bit of collective_twin, a bit for contexts that span jobs, the bit of
 // two_group_twin, the job rank of the process that minted it, and a number that this process has never minted before.
 constexpr int minted_bits = 61;
 
@@ -61,6 +61,8 @@ class ContextBlock {
 class Mint {
  public:
   Mint(Rank rank, int job_size);
+  // For contexts that span jobs, which no rank can set apart. It begins at a place that `random` chooses out of 2^43.
+  explicit Mint(std::uint64_t random);
 
   // Consecutive blocks are on consecutive lanes.
   ContextBlock mint();
@@ -77,5 +79,7 @@ class Mint {
 
 // This process's. The job has been joined.
 Mint& own_mint();
+// For a communicator whose members belong to several jobs, or else own_mint().
+Mint& mint_for(bool spans_jobs);
 
 }  // namespace weft

@@ -49,7 +49,7 @@ Result<ContextBlock> next_contexts(Communicator& parent) {
   if (contexts.exhausted()) [[unlikely]] {
     Communicator& whole = parent.whole();
     ContextBlock fresh;
-    if (whole.rank() == Rank{0}) fresh = own_mint().mint_refill(contexts);
+    if (whole.rank() == Rank{0}) fresh = parent.mint().mint_refill(contexts);
     WEFT_TRY(broadcast(whole.team(), &fresh, sizeof fresh, Rank{0}));
     WEFT_TRY(fresh.check());
     contexts.refill(fresh);

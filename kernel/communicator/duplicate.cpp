@@ -35,7 +35,7 @@ class Duplication : public Operation {
     ContextBlock& parent_block = original.contexts();
     if (parent_block.exhausted()) {
       Communicator& whole = original.whole();
-      if (whole.rank() == Rank{0}) contexts_ = own_mint().mint_on(parent_block.next_lane());
+      if (whole.rank() == Rank{0}) contexts_ = original.mint().mint_on(parent_block.next_lane());
       parent_block.skip_child();
       broadcast_ = WEFT_TRY(make_broadcast(whole.team(), &contexts_, sizeof contexts_, Rank{0}));
     } else {

@@ -8,7 +8,9 @@
 
 #include "kernel/communicator/derive.hpp"
 #include "kernel/control/job.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/control/topology.hpp"
+#include "kernel/guest/machine.hpp"
 #include "kernel/schedule/collectives.hpp"
 #include "kernel/session/process_set.hpp"
 
@@ -31,9 +33,14 @@ struct Place {
   std::array<int, 10> instances;  // at each of hardware_levels() that the member splits by
 };
 
-Place unplaced(int key) {
+Place unplaced(Communicator& parent, int key) {
   Place place{joined_job()->self.job, joined_job()->local_ranks.front(), key, {}};
   place.instances.fill(nowhere);
+  // The jobs on one machine share its memory and its hardware.
+  if (!parent.whole().group().guests().empty() && settings().split_host == 0) {
+    place.job = JobId{this_machine().memory};
+    place.first = Rank{0};
+  }
   return place;
 }
 
@@ -62,11 +69,12 @@ bool names(std::string_view resource, const HardwareLevel& level) {
 }  // namespace
 
 Result<Ref<Communicator>> split_by_resource(Communicator& parent, std::string_view resource, int key) {
-  Place own = unplaced(key);
+  Place own = unplaced(parent, key);
   std::size_t chosen = node_level;
   if (resource == shared_memory_resource) {
     own.instances[node_level] = 0;
   } else if (Result<Members> set = members_of_process_set(resource)) {
+    own.job = (*set)[0].job;
     own.first = (*set)[0].rank;
     own.instances[node_level] = 0;
   } else if (!resource.empty()) {
@@ -82,7 +90,7 @@ Result<Ref<Communicator>> split_by_resource(Communicator& parent, std::string_vi
 
 Result<HardwareSplit> split_by_next_resource(Communicator& parent, int key) {
   const std::vector<HardwareLevel> levels = WEFT_TRY(hardware_levels());
-  Place own = unplaced(key);
+  Place own = unplaced(parent, key);
   const std::size_t depth = std::min(levels.size(), own.instances.size());
   for (std::size_t level = 0; level < depth; ++level) own.instances[level] = levels[level].instance;
   const std::vector<Place> places = WEFT_TRY(gather_places(parent, own));
@@ -96,7 +104,7 @@ Result<HardwareSplit> split_by_next_resource(Communicator& parent, int key) {
     Ref<Communicator> communicator = WEFT_TRY(split_at(parent, level, own, places));
     return HardwareSplit{std::move(communicator), resource_name(levels[level])};
   }
-  WEFT_TRY(split_at(parent, node_level, unplaced(key), places));
+  WEFT_TRY(split_at(parent, node_level, unplaced(parent, key), places));
   return HardwareSplit{};
 }
 

@@ -9,5 +9,6 @@ kernel_sources += files(
   'grid.cpp',
   'hardware_split.cpp',
   'hints.cpp',
+  'meeting.cpp',
   'notes.cpp',
 )

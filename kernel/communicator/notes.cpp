@@ -1,33 +1,31 @@
 #include "kernel/communicator/notes.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <climits>
 #include <condition_variable>
 #include <list>
 #include <mutex>
 
 #include "kernel/communicator/context_block.hpp"
+#include "kernel/communicator/plain_bytes.hpp"
 #include "kernel/messaging/waiting.hpp"
 
 namespace weft {
 namespace {
 
-// A note is two messages: this, and then its subject and body under a tag that keeps other threads' notes apart.
-struct Announcement {
+// A note is one message: this, its subject and its body. Its envelope says nothing, for ranks differ only within a job.
+struct Letterhead {
   JobId job;
   Rank rank;
-  Tag text_tag;
-  Bytes subject_size;
-  Bytes body_size;
+  std::uint32_t subject_size;
 };
-constexpr Tag announcement_tag{INT_MAX};
 
 struct Note {
   ProcessName from;
   std::string subject;
   std::string body;
 };
+
+constexpr Envelope note_envelope{notes_context, Rank{0}, Tag{0}};
 
 // `post` starts a send or a receive, and gives its request or null.
 void complete(auto post) {
@@ -41,20 +39,25 @@ void complete(auto post) {
   lane.release(*request);
 }
 
-void send(const Buffer& from, ProcessName to, Tag tag) {
-  complete([&](Lane& lane) { return lane.send(from, to, {notes_context, joined_job()->self.rank, tag}); });
-}
-
-void receive(const Buffer& into, Rank source, Tag tag) {
-  complete([&](Lane& lane) { return &lane.receive(into, {notes_context, source, tag}); });
-}
-
 Note receive_any_note() {
-  Announcement heard{};
-  receive({&heard, sizeof heard}, any_source, announcement_tag);
-  std::string text(heard.subject_size + heard.body_size, '\0');
-  receive({text.data(), std::ssize(text)}, heard.rank, heard.text_tag);
-  return {{heard.job, heard.rank}, text.substr(0, heard.subject_size), text.substr(heard.subject_size)};
+  Lane& lane = lane_at(lane_of(notes_context));
+  std::string text;
+  // Under one lock with the look, since the note of a guest that is being forgotten goes away.
+  Request* receive = nullptr;
+  wait_until(lane.topic, [&] {
+    const std::lock_guard lock(lane);
+    if (const Message* const message = lane.kept.find(note_envelope)) {
+      text.resize(message->size);
+      receive = &lane.receive({text.data(), message->size}, note_envelope);
+    }
+    return receive != nullptr;
+  });
+  complete([&](Lane& /*lane*/) { return receive; });
+  std::string_view rest = text;
+  const auto head = take<Letterhead>(rest);
+  return {{head.job, head.rank},
+          std::string(rest.substr(0, head.subject_size)),
+          std::string(rest.substr(head.subject_size))};
 }
 
 // No tag can stand for a subject exactly, so one waiting thread at a time receives all notes, and sorts them here.
@@ -89,17 +92,13 @@ class Pigeonholes {
   bool receiving_ = false;
 };
 
-constinit std::atomic<unsigned> notes_sent = 0;
-
 }  // namespace
 
 void send_note(ProcessName to, std::string_view subject, std::string_view body) {
   const ProcessName self = joined_job()->self;
-  const Tag text_tag{static_cast<int>(notes_sent++ % number(announcement_tag))};
-  const Announcement announcement{self.job, self.rank, text_tag, std::ssize(subject), std::ssize(body)};
-  const std::string text = std::string(subject).append(body);
-  send({&announcement, sizeof announcement}, to, announcement_tag);
-  send({text.data(), std::ssize(text)}, to, text_tag);
+  const Letterhead head{self.job, self.rank, static_cast<std::uint32_t>(subject.size())};
+  const std::string text = bytes_of(head).append(subject).append(body);
+  complete([&](Lane& lane) { return lane.send({text.data(), std::ssize(text)}, to, note_envelope); });
 }
 
 std::string await_note(ProcessName from, std::string_view subject) {

@@ -50,6 +50,11 @@ std::string installed_path(std::string_view path) {
   return fmt::format("{}/{}", folder, path);
 }
 
+std::string installed_program(std::string_view folder, std::string_view name) {
+  const std::string beside = installed_path(fmt::format("weft/{}", name));
+  return access(beside.c_str(), X_OK) == 0 ? beside : installed_path(fmt::format("{}/{}", folder, name));
+}
+
 Result<std::string> read_small_file(const std::string& path) {
   const ipc::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return system_failure();

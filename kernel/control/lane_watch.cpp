@@ -29,13 +29,14 @@ bool LaneWatch::links_need_driving(bool attended, std::span<const pollfd> source
     lane_.remote->alarm().clear();
     if (board.holding()) return true;
   }
-  return board.armed() ? sources[0].revents != 0 || ipc::now() >= deadline_ : !attended;
+  return board.armed() ? (sources[0].revents | sources[2].revents) != 0 || ipc::now() >= deadline_ : !attended;
 }
 
 ipc::Nanoseconds LaneWatch::prepare(std::span<pollfd> sources) {
   armed_ = lane_.remote && lane_.remote->board().armed();
   sources[0] = {armed_ ? descriptor_ : -1, POLLIN, 0};
   sources[1] = {lane_.remote ? lane_.remote->alarm().descriptor() : -1, POLLIN, 0};
+  sources[2] = {armed_ ? guest_descriptor_ : -1, POLLIN, 0};
   return armed_ ? deadline_ : ipc::never;
 }
 
@@ -79,6 +80,7 @@ void LaneWatch::arm() {
   link::Switchboard& board = lane_.remote->board();
   deadline_ = ipc::after(board.arm());
   descriptor_ = board.descriptor();
+  guest_descriptor_ = board.guest_descriptor();
 }
 
 }  // namespace weft

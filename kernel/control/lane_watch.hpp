@@ -12,8 +12,8 @@ namespace weft {
 
 class LaneWatch {
  public:
-  // The port's descriptor and the alarm's.
-  static constexpr std::size_t source_count = 2;
+  // The port's descriptor, the alarm's and that of the guests' port.
+  static constexpr std::size_t source_count = 3;
 
   LaneWatch(Lane& lane, const std::atomic<bool>& stopping) : lane_(lane), stopping_(stopping) {}
 
@@ -35,6 +35,7 @@ class LaneWatch {
   std::uint32_t polls_ = 0;
   bool armed_ = false;
   int descriptor_ = -1;
+  int guest_descriptor_ = -1;
   ipc::Nanoseconds deadline_ = 0;
 };
 

@@ -15,9 +15,11 @@
 
 #include "ipc/timer.hpp"
 #include "kernel/control/lane_watch.hpp"
+#include "kernel/guest/guest_book.hpp"
 #include "kernel/link/links.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/sharing/shared_segment.hpp"
+#include "kernel/tool/events.hpp"
 
 namespace weft {
 namespace {
@@ -46,6 +48,7 @@ class Service {
       if (sources_[agent].revents != 0) serve_agent();
       if (sources_[segments].revents != 0) serve_segments();
       if (job_.spans_nodes()) supervise();
+      if (ipc::now() >= next_guest_review()) review_guests();
       look();
     }
   }
@@ -62,13 +65,13 @@ class Service {
     sources_[agent] = {job_.agent_socket, POLLIN, 0};
     sources_[transport] = {transport_alarm_, POLLIN, 0};
     sources_[segments] = {segment_requests(), POLLIN, 0};
-    Nanoseconds deadline = supervise_at_;
+    Nanoseconds deadline = std::min(supervise_at_, next_guest_review());
     const bool was_ticking = std::exchange(ticking_, false);
     for (std::size_t lane = 0; lane < watches_.size(); ++lane) {
       deadline = std::min(deadline, watches_[lane].prepare(sources_of(lane)));
       ticking_ |= watches_[lane].needs_ticks();
     }
-    const Nanoseconds longest = job_.spans_nodes() ? longest_tick_with_links : longest_tick;
+    const Nanoseconds longest = has_links() ? longest_tick_with_links : longest_tick;
     tick_ = moved_ || !was_ticking ? shortest_tick : std::min(2 * tick_, longest);
     const Nanoseconds now = ipc::now();
     if (ticking_) deadline = std::min(deadline, now + tick_);
@@ -120,7 +123,8 @@ void ask_for_short_turns() {
 }
 
 void* serve(void* job) {
-  if (static_cast<const Job*>(job)->spans_nodes()) ask_for_short_turns();
+  const NoCallbacks no_callbacks;
+  if (has_links()) ask_for_short_turns();
   Service(*static_cast<const Job*>(job)).run();
   return nullptr;
 }

@@ -28,6 +28,16 @@
           "The size from which a message may be copied directly between processes") \
   SETTING(integer, link_timeout, 10000, 1, 1'000'000'000, \
           "The milliseconds for which a broken link tries again before its transport is given up") \
+  SETTING(integer, connect_timeout, 600000, 0, 1'000'000'000'000, \
+          "The milliseconds for which MPI_Comm_connect waits to be accepted") \
+  SETTING(flag, network_ports, true, 0, 0, \
+          "Let other hosts reach the ports and service names of this process") \
+  SETTING(text, name_folder, "", 0, 0, \
+          "The shared folder through which hosts find each other's service names. Empty means ~/.cache/weft/names") \
+  SETTING(text, initial_errhandler, "mpi_errors_are_fatal", 0, 0, \
+          "The initial error handler: mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return") \
+  SETTING(text, memory_alloc_kinds, "", 0, 0, \
+          "The memory allocation kinds that are requested, unless a session has a request of its own") \
   SETTING(size, unexpected_limit, 32 * mebibyte, 0, unlimited, \
           "The payload of unmatched messages that a rank buffers before it holds senders back")
 // clang-format on

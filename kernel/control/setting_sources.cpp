@@ -17,7 +17,7 @@ constexpr std::string_view variable_prefix = "WEFT_";
 
 // Variables of the launcher, the wrappers and the tests, and those that environment modules define for any package.
 bool is_no_setting(std::string_view name) {
-  constexpr std::array<std::string_view, 3> prefixes{"agent", "job", "test_"};
+  constexpr std::array<std::string_view, 5> prefixes{"agent", "job", "parent", "spare_hosts", "test_"};
   constexpr std::array<std::string_view, 9> names{"cc",   "config", "cxx",  "dir",    "home",
                                                   "path", "prefix", "root", "version"};
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); }) ||

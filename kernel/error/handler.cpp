@@ -1,6 +1,8 @@
 #include "kernel/error/handler.hpp"
 
 #include "kernel/control/job.hpp"
+#include "kernel/control/setting_registry.hpp"
+#include "kernel/control/words.hpp"
 
 namespace weft {
 namespace {
@@ -28,14 +30,32 @@ void ErrorHandler::invoke(Handle scope, int code, std::string_view call, std::st
   if (callback_) callback_(scope, code);
 }
 
+std::string initial_error_handler_name() {
+  const Setting* const setting = find_setting("initial_errhandler");
+  return setting != nullptr ? lower_case(snapshot(*setting).text) : "mpi_errors_are_fatal";
+}
+
 ErrorHandler& initial_error_handler() {
-  static ErrorHandler& fatal = []() -> ErrorHandler& {
-    predefine(MPI_ERRORS_RETURN, ErrorHandler::Action::return_code);
+  static ErrorHandler& initial = []() -> ErrorHandler& {
+    ErrorHandler& returning = predefine(MPI_ERRORS_RETURN, ErrorHandler::Action::return_code);
     // The standard lets an abort take more processes than those of its communicator.
-    predefine(MPI_ERRORS_ABORT, ErrorHandler::Action::end_job);
-    return predefine(MPI_ERRORS_ARE_FATAL, ErrorHandler::Action::end_job);
+    ErrorHandler& aborting = predefine(MPI_ERRORS_ABORT, ErrorHandler::Action::end_job);
+    ErrorHandler& fatal = predefine(MPI_ERRORS_ARE_FATAL, ErrorHandler::Action::end_job);
+    // Reading the settings may fail, but this may be the way to report another failure.
+    const std::string reason = last_failure();
+    const std::string name = initial_error_handler_name();
+    static_cast<void>(fail(MPI_ERR_OTHER, "{}", reason));
+    return name == "mpi_errors_return" ? returning : name == "mpi_errors_abort" ? aborting : fatal;
   }();
-  return fatal;
+  return initial;
+}
+
+Result<> check_initial_error_handler() {
+  const std::string name = initial_error_handler_name();
+  if (name == "mpi_errors_are_fatal" || name == "mpi_errors_abort" || name == "mpi_errors_return") return {};
+  return fail(MPI_ERR_ARG,
+              "initial_errhandler is \"{}\", but must be mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return",
+              name);
 }
 
 }  // namespace weft

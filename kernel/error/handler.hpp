@@ -33,5 +33,8 @@ extern HandleTable<ErrorHandler> error_handlers;
 
 // MPI_ERRORS_ARE_FATAL. The first call binds all the predefined handles, which are valid before MPI starts.
 ErrorHandler& initial_error_handler();
+// As the settings give it, in lower case, and whether that is the name of one.
+std::string initial_error_handler_name();
+Result<> check_initial_error_handler();
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "kernel/group/guest_hold.hpp"
 #include "kernel/group/member_index.hpp"
 #include "kernel/group/node_map.hpp"
 #include "kernel/object/handle_table.hpp"
@@ -15,12 +16,14 @@ class Group : public Object {
  public:
   // The members are distinct. `session` is the one that they derive from: null in the world model.
   explicit Group(Members members, Ref<Session> session = {})
-      : members_(std::move(members)), session_(std::move(session)) {}
+      : members_(std::move(members)), session_(std::move(session)), guests_(members_) {}
 
   int size() const { return members_.size(); }
   ProcessName member(Rank rank) const { return members_[number(rank)]; }
   const Members& members() const { return members_; }
   Session* session() const { return session_.get(); }
+  // Empty unless a member belongs to another job than this process.
+  const GuestHold& guests() const { return guests_; }
 
   // Constant time for evenly spaced members, logarithmic for others.
   std::optional<Rank> rank_of(ProcessName process) const;
@@ -36,6 +39,7 @@ class Group : public Object {
  private:
   Members members_;
   Ref<Session> session_;
+  GuestHold guests_;
   mutable std::once_flag indexed_;
   mutable MemberIndex index_;
   mutable std::once_flag mapped_;

@@ -35,6 +35,7 @@ struct Launch {
   int socket;
   char* const* arguments;
   char* const* environment;
+  Tie tie;
   pid_t sidecar = -1;
   int error = 0;
   Stack stacks[2];
@@ -43,9 +44,11 @@ struct Launch {
 __attribute__((no_sanitize("address", "thread"))) int become_sidecar(void* argument) {
   auto& launch = *static_cast<Launch*>(argument);
   // Unlike a parent's death signal, this one does not come when only the starting thread ends.
-  syscall(SYS_fcntl, launch.socket, F_SETOWN, syscall(SYS_getpid));
-  syscall(SYS_fcntl, launch.socket, F_SETSIG, SIGKILL);
-  syscall(SYS_fcntl, launch.socket, F_SETFL, O_ASYNC);
+  if (launch.tie == Tie::tight) {
+    syscall(SYS_fcntl, launch.socket, F_SETOWN, syscall(SYS_getpid));
+    syscall(SYS_fcntl, launch.socket, F_SETSIG, SIGKILL);
+    syscall(SYS_fcntl, launch.socket, F_SETFL, O_ASYNC);
+  }
   syscall(SYS_dup3, launch.socket, ipc::sidecar_socket, 0);
   syscall(SYS_fcntl, ipc::sidecar_socket, F_SETFD, 0);
   syscall(SYS_execve, launch.arguments[0], launch.arguments, launch.environment);
@@ -58,13 +61,6 @@ __attribute__((no_sanitize("address", "thread"))) int go_between(void* argument)
   launch.sidecar = __clone(become_sidecar, &launch.stacks[1] + 1, CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
   if (launch.sidecar < 0) launch.error = errno;
   return 0;
-}
-
-std::string sidecar_program() {
-  // The second is where the build tree has it.
-  const std::string installed = installed_path(WEFT_LIBRARY_TO_HELPERS "/weft-sidecar");
-  const std::string beside = installed_path("weft/weft-sidecar");
-  return access(beside.c_str(), X_OK) == 0 ? beside : installed;
 }
 
 }  // namespace
@@ -81,11 +77,15 @@ Result<std::string> sidecar_orders(const Plugin& plugin) {
 }
 
 Result<pid_t> start_sidecar(const Plugin& plugin, int socket, const char* mode) {
-  std::string program = sidecar_program();
-  std::string name = title(plugin);
-  const std::array<char*, 4> arguments{program.data(), name.data(), const_cast<char*>(mode), nullptr};
-  const std::vector<char*> environment = environment_for(plugin);
-  const auto launch = std::make_unique<Launch>(socket, arguments.data(), environment.data());
+  return start_helper({"weft-sidecar", title(plugin).c_str(), mode}, environment_for(plugin).data(), socket,
+                      Tie::tight);
+}
+
+Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* environment, int socket, Tie tie) {
+  const std::string program = installed_program(WEFT_LIBRARY_TO_HELPERS, arguments[0]);
+  arguments[0] = program.c_str();
+  arguments.push_back(nullptr);
+  const auto launch = std::make_unique<Launch>(socket, const_cast<char* const*>(arguments.data()), environment, tie);
 
   // None of the program's handlers may run on the borrowed memory.
   sigset_t all;

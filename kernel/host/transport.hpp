@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -71,6 +72,11 @@ class Port {
  protected:
   ~Port() = default;
 };
+
+// Arms the port, and gives the longest wait, which is short if it cannot wake anybody.
+inline ipc::Nanoseconds arm_to_wait(Port& port) {
+  return std::min<ipc::Nanoseconds>(port.arm(), port.descriptor() < 0 ? ipc::millisecond : WEFT_NO_DEADLINE);
+}
 
 // Destroying it, while no port is in use, closes it: it then touches no memory, its sidecar is ended, and its code is
 // unloaded unless another transport uses it.

@@ -56,7 +56,8 @@ bool Link::flush() {
 
 bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
   const Grant grant = board_.surroundings_.grant();
-  const Header header{board_.epoch_, static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
+  const Header header{board_.epoch_of(peer()),
+                      static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
                       static_cast<std::uint16_t>(grant.window / Header::window_unit),
                       frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
   weft_frame posted{&header, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
@@ -67,7 +68,7 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
     posted.payload_size = frame->payload_size;
     posted.original = frame->lent ? 1 : 0;
   }
-  const weft_outcome outcome = board_.port_->post(peer_, posted);
+  const weft_outcome outcome = board_.port_of(peer())->post(peer_, posted);
   if (outcome == WEFT_RETRY) return false;
   used_ = true;
   inbound_.note_acknowledged();

@@ -18,6 +18,8 @@ class Surroundings {
   // Gives the peer's address if it is known, and otherwise has introduce() or end() called later.
   virtual std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) = 0;
   virtual void give_up(Epoch epoch, Rank peer, std::string_view cause) = 0;
+  // Asked of guests alone, of whose end no agent tells.
+  virtual bool has_finalized(Rank /*peer*/) { return false; }
 
   virtual ipc::Nanoseconds now() = 0;
   // Has the switchboard polled at that time, and no earlier one, if it is holding() then.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/tool/events.hpp"
+
 namespace weft::link {
 namespace {
 
@@ -12,8 +14,6 @@ using ipc::Nanoseconds;
 // The first retry is at once. The pause then doubles.
 constexpr Nanoseconds shortest_pause = 250 * microsecond;
 constexpr std::uint32_t most_doublings = 9;
-// How often a port that cannot wake anybody is polled.
-constexpr Nanoseconds blind_wait = ipc::millisecond;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ Link& Switchboard::link(Rank peer) {
 
 // Null for a process that cannot be a peer.
 Link* Switchboard::find(ProcessName peer) {
-  if (peer.job != job_ || number(peer.rank) < 0 || number(peer.rank) >= job_size_) return nullptr;
+  if (peer.job != job_ || number(peer.rank) < 0 || is_guest(peer.rank) != polling_guests_) return nullptr;
   Link& found = link(peer.rank);
   return found.ended_ || found.rejected_ ? nullptr : &found;
 }
@@ -40,28 +40,52 @@ Link* Switchboard::find(ProcessName peer) {
 void Switchboard::attach(Port* port, Epoch epoch) {
   const bool swapped = std::exchange(epoch_, epoch) != epoch;
   Port* former = std::exchange(port_, port);
-  retries_.clear();
+  std::erase_if(retries_, [this](const auto& retry) { return !is_guest(retry.second->peer()); });
   for (auto& [peer, link] : links_) {
-    if (former != nullptr) former->disconnect(link.peer_);
+    if (is_guest(peer)) continue;
     if (swapped) link.failures_ = 0;
-    link.route_ = Link::Route::unknown;
-    link.interrupt();
-    locate(link, false);
+    start_over(link, former);
   }
   access_.attach(port, epoch);
   rouse();
 }
 
+void Switchboard::start_over(Link& link, Port* former) {
+  if (former != nullptr) former->disconnect(link.peer_);
+  link.route_ = Link::Route::unknown;
+  link.interrupt();
+  locate(link, false);
+}
+
+void Switchboard::attach_guests(Port& port) {
+  guest_port_ = &port;
+  rouse();
+}
+
+void Switchboard::reroute(Rank guest) {
+  if (const auto at = links_.find(guest); at != links_.end()) start_over(at->second, guest_port_);
+}
+
+void Switchboard::forget(Rank guest) {
+  Link* const link = &links_.at(guest);
+  std::erase(pending_, link);
+  std::erase_if(retries_, [&](const auto& retry) { return retry.second == link; });
+  pacer_.note_flushed(link->habit_);
+  latest_ = nullptr;
+  links_.erase(guest);
+}
+
 void Switchboard::locate(Link& link, bool afresh) {
+  if (is_guest(link.peer())) return introduce(link.peer(), {});
   if (port_ == nullptr || link.ended_) return;
   if (const auto address = surroundings_.locate(epoch_, link.peer(), afresh)) introduce(link.peer(), *address);
 }
 
 void Switchboard::introduce(Rank peer, std::string_view address) {
   const auto at = links_.find(peer);
-  if (port_ == nullptr || at == links_.end() || at->second.ended_) return;
+  if (port_of(peer) == nullptr || at == links_.end() || at->second.ended_) return;
   Link& link = at->second;
-  port_->introduce(link.peer_, address);
+  port_of(peer)->introduce(link.peer_, address);
   link.route_ = Link::Route::open;
   send(link);
 }
@@ -69,7 +93,7 @@ void Switchboard::introduce(Rank peer, std::string_view address) {
 void Switchboard::end(Rank peer) {
   const auto at = links_.find(peer);
   if (at == links_.end()) return;
-  if (port_ != nullptr) port_->disconnect(at->second.peer_);
+  if (Port* port = port_of(peer)) port->disconnect(at->second.peer_);
   at->second.end();
   access_.lose(peer);
 }
@@ -82,14 +106,24 @@ bool Switchboard::poll() {
   if (!retries_.empty()) retry_due();
   const bool moved = port_ != nullptr && port_->poll(*this);
   if (!rejected_.empty()) break_rejected();
+  return (guest_port_ != nullptr && poll_guests()) || moved;
+}
+
+bool Switchboard::poll_guests() {
+  polling_guests_ = true;
+  const bool moved = guest_port_->poll(*this);
+  if (!rejected_.empty()) break_rejected();
+  polling_guests_ = false;
   return moved;
 }
 
 Nanoseconds Switchboard::arm() {
   flush();
   armed_.store(true, std::memory_order_release);
-  if (port_ == nullptr) return WEFT_NO_DEADLINE;
-  const Nanoseconds wait = std::min(port_->arm(), port_->descriptor() < 0 ? blind_wait : WEFT_NO_DEADLINE);
+  Nanoseconds wait = WEFT_NO_DEADLINE;
+  for (Port* port : {port_, guest_port_}) {
+    if (port != nullptr) wait = std::min(wait, arm_to_wait(*port));
+  }
   if (retries_.empty()) return wait;
   return std::clamp<Nanoseconds>(retries_.begin()->first - surroundings_.now(), 0, wait);
 }
@@ -140,9 +174,10 @@ weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t
   Link* link = find(peer);
   if (link == nullptr) return {};
   const std::optional<Header> header = check_frame(head, payload_size);
-  if (header && header->epoch < epoch_) return {};
+  const Epoch epoch = epoch_of(peer.rank);
+  if (header && header->epoch < epoch) return {};
   std::byte* place = nullptr;
-  if (!header || header->epoch != epoch_ || !link->arrive(*header, head.subspan(sizeof(Header)), payload_size, place)) {
+  if (!header || header->epoch != epoch || !link->arrive(*header, head.subspan(sizeof(Header)), payload_size, place)) {
     reject(*link);
     return {};
   }
@@ -183,7 +218,7 @@ void Switchboard::reject(Link& link) {
 void Switchboard::break_rejected() {
   for (Link* link : std::exchange(rejected_, {})) {
     link->rejected_ = false;
-    port_->disconnect(link->peer_);
+    port_of(link->peer())->disconnect(link->peer_);
     broken(link->peer_, "the frames that arrive are corrupt");
   }
 }
@@ -192,6 +227,7 @@ void Switchboard::broken(ProcessName peer, std::string_view cause) {
   Link* link = find(peer);
   if (link == nullptr) return;
   ++figures_.breaks;
+  raise_event(EventKind::link_broken, {}, is_guest(peer.rank) ? ProcessName{} : peer);
   // Even a link that has heard nothing may have missed something.
   link->used_ = true;
   link->interrupt();
@@ -199,7 +235,8 @@ void Switchboard::broken(ProcessName peer, std::string_view cause) {
   const Nanoseconds now = surroundings_.now();
   const std::uint32_t failures = link->failures_++;
   if (failures == 0) link->failing_since_ = now;
-  if (now - link->failing_since_ > patience_) surroundings_.give_up(epoch_, peer.rank, cause);
+  const bool gone = failures > 0 && is_guest(peer.rank) && surroundings_.has_finalized(peer.rank);
+  if (gone || now - link->failing_since_ > patience_) surroundings_.give_up(epoch_, peer.rank, cause);
   if (link->route_ != Link::Route::open) return;
   link->route_ = Link::Route::doubted;
   retries_.emplace(now + (failures == 0 ? 0 : shortest_pause << std::min(failures - 1, most_doublings)), link);

@@ -30,6 +30,15 @@ class Switchboard : PortEvents {
   // Drops what is sent to the peer, from now on too.
   void end(Rank peer);
 
+  // Ranks beyond the job's are the aliases of other jobs' processes. Their links have a port of their own, which knows
+  // their addresses, and they take no part in swaps.
+  bool is_guest(Rank peer) const { return number(peer) >= job_size_; }
+  void attach_guests(Port& port);
+  // That port now has another way to the guest.
+  void reroute(Rank guest);
+  // Destroys a link that has ended.
+  void forget(Rank guest);
+
   // Says whether anything moved. Records that are published from here until flush() leave together.
   bool poll();
   void flush() {
@@ -47,6 +56,7 @@ class Switchboard : PortEvents {
   // For whoever armed it.
   void disarm() { armed_.store(false, std::memory_order_relaxed); }
   int descriptor() const { return port_ != nullptr ? port_->descriptor() : -1; }
+  int guest_descriptor() const { return guest_port_ != nullptr ? guest_port_->descriptor() : -1; }
 
   RemoteAccess& remote_access() { return access_; }
   const LinkFigures& figures() const { return figures_; }
@@ -61,7 +71,11 @@ class Switchboard : PortEvents {
   void broken(ProcessName peer, std::string_view cause) override;
   bool has_place(ProcessName peer, ByteSpan head, std::uint32_t payload_size) override;
 
+  Port* port_of(Rank peer) const { return is_guest(peer) ? guest_port_ : port_; }
+  Epoch epoch_of(Rank peer) const { return is_guest(peer) ? Epoch::none : epoch_; }
   Link* find(ProcessName peer);
+  bool poll_guests();
+  void start_over(Link& link, Port* former);
   void send(Link& link);
   void send_or_hold(Link& link);
   void enlist(Link& link);
@@ -77,6 +91,8 @@ class Switchboard : PortEvents {
   int job_size_;
   ipc::Nanoseconds patience_;
   Port* port_ = nullptr;
+  Port* guest_port_ = nullptr;
+  bool polling_guests_ = false;
   Epoch epoch_ = Epoch::none;
   BlockPool blocks_;
   std::unordered_map<Rank, Link> links_;

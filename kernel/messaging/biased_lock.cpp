@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/tool/events.hpp"
+
 namespace weft {
 namespace {
 
@@ -48,7 +50,17 @@ void BiasedLock::lock_unfavoured() {
   }
   void* thread = __builtin_thread_pointer();
   streak_ = std::exchange(last_thread_, thread) == thread ? streak_ + 1 : 1;
-  if (streak_ > streak_needed_ && bias_enabled.load(std::memory_order_relaxed)) favour(thread);
+  if (streak_ > streak_needed_ && bias_enabled.load(std::memory_order_relaxed) && !observed()) favour(thread);
+}
+
+void BiasedLock::unlock_unfavoured() noexcept {
+  mutex_.unlock();
+  if (observed()) deliver_events(MPI_T_CB_REQUIRE_MPI_RESTRICTED);
+}
+
+void BiasedLock::end_favour() {
+  lock_mutex();
+  mutex_.unlock();
 }
 
 // Trades the mutex for a seat.

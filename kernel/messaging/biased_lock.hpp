@@ -27,7 +27,7 @@ class BiasedLock {
     if (Seat* seat = holder_) [[likely]] {
       seat->inside.store(false, std::memory_order_release);
     } else {
-      mutex_.unlock();
+      unlock_unfavoured();
     }
   }
 
@@ -45,6 +45,8 @@ class BiasedLock {
   void lock_as_guest();
   // Fails if that would take the lock, or the favour, from another thread.
   bool try_lock_as_guest();
+  // For a thread that does not hold the lock.
+  void end_favour();
 
  private:
   // Each thread has its own flag, because one that has just lost the favour may still write it.
@@ -72,6 +74,7 @@ class BiasedLock {
   }
 
   void lock_unfavoured();
+  void unlock_unfavoured() noexcept;
   bool lock_mutex();
   void favour(void* thread);
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <span>
 
+#include "kernel/guest/guest.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 
 namespace weft {
@@ -41,35 +42,55 @@ Channel::Channel(const Node& node, LocalRank peer, int lane, RemoteChannel& remo
   node.own().use(topic_);
 }
 
+Channel::Channel(const Node& node, Guest& near_guest, int lane)
+    : memory(near_guest.presence().passport),
+      guest(&near_guest),
+      presence_(&near_guest.presence()),
+      topic_(1 << lane),
+      lane_(lane),
+      peer_(LocalRank::any),
+      node_(&node),
+      peer_node_(&near_guest.node->node),
+      seat_(near_guest.seat),
+      signature_(signature_of(node.own().passport.pid)) {
+  presence_->use(topic_);
+  node.own().use(topic_);
+}
+
+ProcessName Channel::process() const {
+  return guest != nullptr ? guest->name : ProcessName{node_->job().self.job, node_->rank_of(peer_)};
+}
+
 void Channel::publish_remotely(ipc::Cell cell, std::uint8_t label) { remote_->publish(cell, label); }
 
 ipc::Cell Channel::claim_without_ring(Bytes payload) {
   if (remote_ != nullptr) return remote_->claim(payload);
   if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return writer_.claim(payload, relay_);
-  return node_->inbox(peer_, lane_).claim(payload, static_cast<std::uint32_t>(node_->self()));
+  return peer_node_->inbox(seat_, lane_).claim(payload, signature_);
 }
 
 bool Channel::open_writer() {
-  const std::uint32_t name = static_cast<std::uint32_t>(node_->self()) * lane_count + lane_ + 1;
-  const std::span owners(presence_->ring_owners, node_->ring_count());
+  const std::uint32_t name = signature_ * lane_count + lane_ + 1;
+  const std::span owners(presence_->ring_owners, peer_node_->ring_count());
   // While the peer still reads this channel's former ring, it could take a relayed frame for one of that ring's.
   if (std::find(owners.begin(), owners.end(), name) != owners.end()) return false;
   const auto owner = std::find(owners.begin(), owners.end(), 0U);
   std::uint32_t free = 0;
   if (owner == owners.end() || !owner->compare_exchange_strong(free, name)) return false;
-  ipc::Cell cell = node_->inbox(peer_, lane_).claim(0, static_cast<std::uint32_t>(node_->self()));
+  ipc::Cell cell = peer_node_->inbox(seat_, lane_).claim(0, signature_);
   if (!cell) {
     *owner = 0;
     return false;
   }
   const auto index = static_cast<int>(owner - owners.begin());
-  writer_ = ipc::RingWriter(node_->ring(peer_, index), node_->ring_capacity());
+  writer_ = ipc::RingWriter(peer_node_->ring(seat_, index), peer_node_->ring_capacity());
   body_of<RingFrame>(cell) = {index};
   publish(cell, label_of(FrameKind::ring_opened));
   return true;
 }
 
 bool Channel::has_ended() const {
+  if (guest != nullptr) return guest->has_ended();
   if (remote() != nullptr) return remote()->link().ended();
   return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
 }
@@ -77,7 +98,7 @@ bool Channel::has_ended() const {
 Bytes Channel::eager_limit() const {
   if (remote_ != nullptr) return remote_eager_limit;
   // Both messages of a halo exchange fit a ring, and a roomy one holds two exchanges.
-  return std::max(ipc::Ring::least_capacity / 2, node_->ring_capacity() / 4);
+  return std::max(ipc::Ring::least_capacity / 2, peer_node_->ring_capacity() / 4);
 }
 
 Bytes Channel::fragment_size(Bytes message_size) {

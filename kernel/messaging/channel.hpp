@@ -13,6 +13,7 @@
 
 namespace weft {
 
+class Guest;
 class RemoteChannel;
 
 // The largest limit that programs know from other MPIs' defaults between nodes.
@@ -24,13 +25,18 @@ class Channel {
  public:
   Channel(const Node& node, LocalRank peer, int lane);
   Channel(const Node& node, LocalRank peer, int lane, RemoteChannel& remote, Presence& mirror);
+  Channel(const Node& node, Guest& near_guest, int lane);
 
+  // `any` for a near guest.
   LocalRank peer() const { return peer_; }
+  ProcessName process() const;
   // Null if the peer is on this node.
   RemoteChannel* remote() const { return remote_; }
   Presence& presence() const { return *presence_; }
   // Whether the peer's process is gone, having finalized.
   bool has_ended() const;
+  // For a peer that shares memory.
+  ClaimWord& peer_claim(ClaimIndex claim) const { return peer_node_->claim(seat_, lane_, claim); }
 
   bool congested() const { return presence_->congested.load(std::memory_order_relaxed); }
 
@@ -105,6 +111,7 @@ class Channel {
   ipc::RemoteMemory memory;
   ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
   ipc::Nanoseconds arrived_at = 0;         // when the latest of them had arrived
+  Guest* guest = nullptr;                  // if the peer belongs to another job
 
  private:
   struct Note {
@@ -128,6 +135,9 @@ class Channel {
   int read_ring_ = 0;
   std::uint32_t inbox_frames_ = 0;
   const Node* node_;
+  const Node* peer_node_ = node_;
+  LocalRank seat_ = peer_;                                               // in the peer's node
+  std::uint32_t signature_ = static_cast<std::uint32_t>(node_->self());  // how the peer knows this process
   RemoteChannel* remote_ = nullptr;
   std::vector<Note> notes_;
   std::size_t notes_sent_ = 0;

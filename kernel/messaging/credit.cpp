@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernel/control/settings.hpp"
+#include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 
@@ -39,7 +40,8 @@ std::optional<bool> all_idle(Lane& lane) {
     if (standing && !standing->idle) return false;
     answered &= standing.has_value();
   }
-  return answered ? std::optional(true) : std::nullopt;
+  if (!answered) return {};
+  return lane.guests ? lane.guests->all_idle() : true;
 }
 
 std::optional<bool> follow_waits(Lane& lane, LocalRank awaited) {

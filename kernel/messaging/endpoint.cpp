@@ -9,6 +9,11 @@ namespace weft {
 
 Endpoint::Endpoint(Context context, Rank rank, Ref<Group> peers) : rank_(rank), peers_(std::move(peers)) {
   rebind(context);
+  if (!peers_->guests().empty()) peers_->guests().connect();
+}
+
+Endpoint::~Endpoint() {
+  if (!peers_->guests().empty()) peers_->guests().disconnect();
 }
 
 void Endpoint::rebind(Context context) {

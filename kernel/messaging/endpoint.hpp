@@ -15,6 +15,7 @@ class Endpoint : public ErrorScope {
  public:
   // `peers` are those whom ranks name: the remote group of an intercommunicator.
   Endpoint(Context context, Rank rank, Ref<Group> peers);
+  ~Endpoint() override;
 
   Context context() const { return context_; }
   Rank rank() const { return rank_; }

@@ -1,5 +1,6 @@
 #include "kernel/messaging/lane.hpp"
 
+#include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -41,10 +42,27 @@ Request& Lane::receive(const Buffer& into, Envelope pattern) {
 
 Channel& Lane::open_channel(LocalRank peer) {
   if (!node.holds(peer)) return remote->channel(peer).channel();
-  channels.resize(node.size());
+  seat_neighbours();
   auto& channel = channels[static_cast<std::size_t>(peer)];
   channel = std::make_unique<Channel>(node, peer, index);
   return *channel;
+}
+
+Channel& Lane::open_channel(ProcessName peer) {
+  return peer.job == node.job().self.job ? open_channel(node.local_rank(peer.rank)) : guests->channel(peer);
+}
+
+void Lane::seat_neighbours() {
+  if (neighbours == 0) channels.resize(neighbours = node.size());
+}
+
+Channel& Lane::add_guest_channel(std::unique_ptr<Channel> channel) {
+  seat_neighbours();
+  return *channels.emplace_back(std::move(channel));
+}
+
+void Lane::remove_guest_channel(const Channel& channel) {
+  std::erase_if(channels, [&](const auto& held) { return held.get() == &channel; });
 }
 
 void Lane::complete_dependent(Request& request) {

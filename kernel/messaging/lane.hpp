@@ -16,6 +16,7 @@
 namespace weft {
 
 class ActivePort;
+class GuestLane;
 class RemoteLane;
 
 // Everything but the lock itself and the atomics is used under the lock. The protocols are in sending, receiving and
@@ -40,13 +41,18 @@ class alignas(ipc::line_pair) Lane {
   // Null until it is used, and for a peer on another node.
   Channel* find_channel(LocalRank peer) const {
     const auto index = static_cast<std::size_t>(peer);
-    return index < channels.size() ? channels[index].get() : nullptr;
+    return index < neighbours ? channels[index].get() : nullptr;
   }
   Channel& channel(LocalRank peer) {
     Channel* found = find_channel(peer);
     return found != nullptr ? *found : open_channel(peer);
   }
-  Channel& channel(ProcessName peer) { return channel(node.local_rank(peer)); }
+  Channel& channel(ProcessName peer) {
+    Channel* found = find_channel(node.local_rank(peer));
+    return found != nullptr ? *found : open_channel(peer);
+  }
+  Channel& add_guest_channel(std::unique_ptr<Channel> channel);
+  void remove_guest_channel(const Channel& channel);
 
   // Marks the request done, and passes that on to whatever depends on it.
   void complete(Request& request) {
@@ -93,10 +99,12 @@ class alignas(ipc::line_pair) Lane {
   std::uint64_t completions = 0;
   RequestPool requests;
   Request* parent = nullptr;                       // the operation that is being started or advanced
-  std::vector<std::unique_ptr<Channel>> channels;  // by local rank, once used
+  std::vector<std::unique_ptr<Channel>> channels;  // by local rank, once used; after those, the near guests'
+  std::size_t neighbours = 0;                      // how many of them are by local rank
   std::vector<Channel*> hot;                       // those that write to a ring of this process
   std::vector<Channel*> busy;
-  std::unique_ptr<RemoteLane> remote;  // null in a job of one node
+  std::unique_ptr<RemoteLane> remote;  // null unless has_links()
+  std::unique_ptr<GuestLane> guests;   // null until another job has been met
   Queue<Request> runnable;
   std::int64_t operations = 0;
   PostedReceives posted;
@@ -116,6 +124,8 @@ class alignas(ipc::line_pair) Lane {
 
  private:
   Channel& open_channel(LocalRank peer);
+  Channel& open_channel(ProcessName peer);
+  void seat_neighbours();
   void begin_watch();
   void complete_dependent(Request& request);
 };

@@ -16,10 +16,14 @@ using Phase = Presence::Phase;
 
 constinit Node* node = nullptr;
 constinit std::array<Lane*, lane_count> lanes{};
+constinit std::atomic<bool> lanes_made = false;
+constinit std::mutex linking;
+constinit std::atomic<bool> linked = false;
 
 // Whether this side must stay for the peer's sake. A send that the peer can no longer match is the program's fault,
 // and no reason to hang.
 bool owes(const Channel& channel) {
+  if (channel.guest != nullptr && channel.has_ended()) return false;
   const Presence& peer = channel.presence();
   const Phase phase = peer.phase;
   if (phase <= Phase::active && channel.unanswered > 0) return true;
@@ -37,7 +41,7 @@ bool expects(Lane& lane, const Request& receive) {
   if (!receive.flags.detached) return false;
   const auto can_send = [&](Rank rank) {
     const Channel& channel = lane.channel(receive.endpoint->peers().member(rank));
-    return channel.presence().phase <= Phase::active;
+    return channel.presence().phase <= Phase::active && !channel.has_ended();
   };
   if (receive.envelope.source != any_source) return can_send(receive.envelope.source);
   for (int rank = 0; rank < receive.endpoint->peers().size(); ++rank) {
@@ -60,7 +64,7 @@ bool settled() {
 
 void enter(Phase phase) {
   node->own().phase = phase;
-  if (!node->job().spans_nodes()) return;
+  if (!has_links()) return;
   for (Lane* lane : lanes) {
     lane->mutex.lock_as_guest();
     const std::lock_guard lock(*lane, std::adopt_lock);
@@ -75,8 +79,10 @@ Result<> start_messaging(const Job& job) {
     auto opened = std::make_unique<Node>();
     WEFT_TRY(opened->open(job));
     node = opened.release();
+    linked = job.spans_nodes();
     BiasedLock::enable_bias();
     for (int index = 0; index < lane_count; ++index) lanes[index] = new Lane(*node, index);
+    lanes_made = true;
   }
   WEFT_TRY(start_service(job));
   enter(Phase::active);
@@ -87,10 +93,27 @@ void stop_messaging() {
   enter(Phase::stopping);
   wait_until(every_lane, settled);
   // Peers on other nodes need their frames acknowledged for as long as this process lives.
-  if (!node->job().spans_nodes()) stop_service();
+  if (!has_links()) stop_service();
   enter(Phase::stopped);
 }
 
+bool has_links() { return linked; }
+
+// The service thread looks at the remote parts without a lock, so it must not see them come.
+Result<> require_links() {
+  const std::lock_guard once(linking);
+  if (linked) return {};
+  stop_service();
+  for (Lane* lane : lanes) {
+    lane->mutex.lock_as_guest();
+    const std::lock_guard lock(*lane, std::adopt_lock);
+    lane->remote = std::make_unique<RemoteLane>(*lane);
+  }
+  linked = true;
+  return start_service(node->job());
+}
+
+bool has_lanes() { return lanes_made; }
 const Node& this_node() { return *node; }
 Lane& lane_at(int index) { return *lanes[index]; }
 

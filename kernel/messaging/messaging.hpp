@@ -15,7 +15,13 @@ Result<> start_messaging(const Job& job);
 // have no receive yet are still there then.
 void stop_messaging();
 
-// These exist from the first start until the process ends.
+// Whether the lanes have their remote parts, as in a job of several nodes.
+bool has_links();
+// Gives them to a job of one node, which has met a far guest. Messaging has been started.
+Result<> require_links();
+
+// Whether there has been a first start. Those below exist from then until the process ends.
+bool has_lanes();
 const Node& this_node();
 Lane& lane_at(int index);
 // For requests that belong to no communicator.

@@ -37,10 +37,20 @@ class Layout {
 }  // namespace
 
 Result<> Node::open(const Job& job) {
-  job_ = &job;
+  WEFT_TRY(map(job));
+  job_id_ = job.self.job;
   first_ = number(job.local_ranks.front());
   scattered_ = number(job.local_ranks.back()) - first_ >= size();
   self_ = local_rank(job.self);
+  if (!knocker_.open(knocker_name(job.self))) {
+    return fail(MPI_ERR_OTHER, "cannot open a local socket: {}", std::strerror(errno));
+  }
+  own().passport = ipc::issue_passport(job.agent);
+  return {};
+}
+
+Result<> Node::map(const Job& job) {
+  job_ = &job;
   const bool roomy = size() <= most_roomy_ranks;
   ring_capacity_ = roomy ? ipc::Ring::most_capacity : ipc::Ring::least_capacity;
   ring_count_ = roomy ? roomy_rings : std::clamp(rings_on_node / size(), fewest_rings, Presence::most_rings);
@@ -62,10 +72,6 @@ Result<> Node::open(const Job& job) {
                 bytes >> 20, size(), std::strerror(errno));
   }
   lay_out(segment_.base());
-  if (!knocker_.open(knocker_name(self_))) {
-    return fail(MPI_ERR_OTHER, "cannot open a local socket: {}", std::strerror(errno));
-  }
-  own().passport = ipc::issue_passport(job.agent);
   return {};
 }
 
@@ -75,8 +81,8 @@ ipc::Relay Node::relay(LocalRank peer, int lane) const {
   return {relays_[(lane * size() + index(low)) * size() + index(high)], self_ == low};
 }
 
-std::string Node::knocker_name(LocalRank rank) const {
-  return fmt::format("weft/{:016x}/{}", static_cast<std::uint64_t>(job_->self.job), number(rank_of(rank)));
+std::string Node::knocker_name(ProcessName process) {
+  return fmt::format("weft/{:016x}/{}", static_cast<std::uint64_t>(process.job), number(process.rank));
 }
 
 }  // namespace weft

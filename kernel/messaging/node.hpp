@@ -68,6 +68,8 @@ class Node {
   static constexpr int claim_count = 128;
 
   Result<> open(const Job& job);
+  // Takes no part in the node, which is another job's: only its size and the places in its segment are known.
+  Result<> map(const Job& job);
 
   int size() const { return job_->local_size; }
   bool crowded() const { return job_->crowded; }
@@ -79,7 +81,10 @@ class Node {
     }
     return LocalRank{number(rank) - first_};
   }
-  LocalRank local_rank(ProcessName process) const { return local_rank(process.rank); }
+  // `any` for a process of another job.
+  LocalRank local_rank(ProcessName process) const {
+    return process.job == job_id_ ? local_rank(process.rank) : LocalRank::any;
+  }
   Rank rank_of(LocalRank rank) const {
     if (!scattered_) return Rank{first_ + static_cast<int>(rank)};
     return holds(rank) ? job_->local_ranks[index(rank)] : Rank{-1 - static_cast<int>(rank)};
@@ -101,7 +106,10 @@ class Node {
   ipc::Relay relay(LocalRank peer, int lane) const;
 
   // Wakes that rank's service thread.
-  void knock(LocalRank rank) const { knocker_.knock(knocker_name(rank)); }
+  void knock(LocalRank rank) const { knock(ProcessName{job_id_, rank_of(rank)}); }
+  void knock(ProcessName process) const { knocker_.knock(knocker_name(process)); }
+  // For a process of this machine that has started messaging.
+  static bool is_alive(ProcessName process) { return ipc::Knocker::is_open(knocker_name(process)); }
   const ipc::Knocker& knocker() const { return knocker_; }
 
  private:
@@ -118,9 +126,10 @@ class Node {
     return LocalRank{ranks[found] == rank ? static_cast<int>(found) : -1 - number(rank)};
   }
   Bytes ring_size() const { return Bytes{sizeof(ipc::Ring)} - ipc::Ring::most_capacity + ring_capacity_; }
-  std::string knocker_name(LocalRank rank) const;
+  static std::string knocker_name(ProcessName process);
 
   const Job* job_ = nullptr;
+  JobId job_id_{};
   int first_ = 0;
   bool scattered_ = false;  // the ranks are not consecutive, as under a cyclic placement
   LocalRank self_{};

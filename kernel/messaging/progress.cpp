@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -44,6 +45,14 @@ enum class Unexpected { keep, leave, keep_all };
   }
 }
 
+[[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, bool expected) noexcept {
+  const Envelope envelope = body_of<EagerFrame>(cell).envelope;
+  const bool whole = cell.heading.label() <= label_of(FrameKind::whole);
+  const Bytes size = whole ? contents_of(cell).size : body_of<OpeningFrame>(cell).size;
+  record_passage(Passage::arrived, channel, envelope, size);
+  if (!expected && number(envelope.tag) >= 0) record_passage(Passage::kept, channel, envelope, size);
+}
+
 // Says whether the frame was taken.
 [[gnu::always_inline]] inline bool on_frame(Lane& lane, Channel& channel, const ipc::Cell& cell,
                                             Unexpected unexpected) {
@@ -56,6 +65,9 @@ enum class Unexpected { keep, leave, keep_all };
   const Envelope envelope = frame.envelope;
   Request* receive = unexpected != Unexpected::keep_all ? lane.posted.take(envelope) : nullptr;
   if (receive == nullptr && unexpected == Unexpected::leave) return false;
+  if (observed()) [[unlikely]] {
+    record_arrival(channel, cell, receive != nullptr);
+  }
   if (label <= label_of(FrameKind::whole)) [[likely]] {
     const auto [bytes, size] = contents_of(cell);
     if (receive != nullptr) {
@@ -117,7 +129,7 @@ enum class Unexpected { keep, leave, keep_all };
       return;
     }
     taken += ipc::cache_line + cell.heading.payload();
-    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line) {
+    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line && !observed()) {
       if (lane.completions != completions) {
         drain_tiny(lane, channel);
       } else if (!lane.kept.empty()) {
@@ -127,11 +139,22 @@ enum class Unexpected { keep, leave, keep_all };
   } while (taken < turn_length && (cell = channel.peek()));
 }
 
+// Null for a guest that has been forgotten.
+Channel* channel_of_writer(Lane& lane, std::uint32_t writer) {
+  if (writer < first_guest_signature) return &lane.channel(static_cast<LocalRank>(writer));
+  return lane.guests->channel_of_writer(writer);
+}
+
 [[gnu::noinline]] void drain_inbox(Lane& lane) {
   for (std::uint32_t taken = 0; taken < ipc::Inbox::slot_count; ++taken) {
     const ipc::Cell cell = lane.inbox.peek();
     if (!cell) return;
-    Channel& channel = lane.channel(static_cast<LocalRank>(lane.inbox.writer()));
+    Channel* const writer = channel_of_writer(lane, lane.inbox.writer());
+    if (writer == nullptr) {
+      lane.inbox.consume();
+      continue;
+    }
+    Channel& channel = *writer;
     // A peer that is back in the inbox has closed its ring, and what it sent there comes first.
     while (channel.reads_ring()) drain_ring(lane, channel, channel.peek());
     on_frame(lane, channel, cell, Unexpected::keep);

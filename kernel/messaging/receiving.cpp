@@ -1,6 +1,7 @@
 #include "kernel/messaging/receiving.hpp"
 
 #include <new>
+#include <vector>
 
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/remote_lane.hpp"
@@ -195,6 +196,18 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
   take_message(lane, *message);
   drop(lane, *message);
   lane.tell(channel, FrameKind::cancelled, ReplyFrame{frame.sender});
+}
+
+void drop_messages_from(Lane& lane, const Channel& channel) {
+  std::vector<Message*> messages;
+  lane.kept.for_each([&](Message& message) {
+    if (message.channel == &channel) messages.push_back(&message);
+  });
+  for (Message* message : messages) {
+    take_message(lane, *message);
+    if (message->state == State::arriving) settle(lane, *message);
+    drop(lane, *message);
+  }
 }
 
 bool absorb_offers(Lane& lane, Absorb how_many) {

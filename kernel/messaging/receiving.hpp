@@ -62,6 +62,9 @@ void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* 
 void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload);
 void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame);
 
+// Drops the messages of a peer that is gone, for which no receive can be posted any more.
+void drop_messages_from(Lane& lane, const Channel& channel);
+
 // Receives into the heap the offers that other MPIs would have buffered, so that their senders can go on.
 enum class Absorb { within_credit, all };
 // Says whether it did.

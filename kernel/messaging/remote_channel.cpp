@@ -146,7 +146,8 @@ bool RemoteChannel::take_own(FrameKind kind, const ipc::Cell& cell) {
     const bool moving = lane_.remote->has_news() || !lane_.busy.empty() || channel_.transfers > 0;
     lane_.tell(channel_, FrameKind::standing, StandingFrame{frame.survey, own.idle && !moving, awaited});
   } else if (frame.survey == survey_) {
-    const bool named = number(frame.awaited) >= 0 && number(frame.awaited) < node.job().size;
+    const bool named =
+        channel_.guest == nullptr && number(frame.awaited) >= 0 && number(frame.awaited) < node.job().size;
     standing_ = {frame.idle != 0, named ? node.local_rank(frame.awaited) : LocalRank::any};
   }
   lane_.remote->note_survey();

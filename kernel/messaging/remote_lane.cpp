@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kernel/control/settings.hpp"
+#include "kernel/guest/guest_book.hpp"
+#include "kernel/guest/guest_lane.hpp"
 #include "kernel/link/address_book.hpp"
 #include "kernel/messaging/lane.hpp"
 
@@ -38,6 +40,7 @@ RemoteChannel& RemoteLane::channel(LocalRank peer) {
 link::Receiver& RemoteLane::receiver_for(link::Link& link) {
   window = std::clamp(windows_in_all / ++link_count, link::Grant::least_window, link::Grant::widest_window);
   RemoteChannel& remote = channels_.try_emplace(lane_.node.local_rank(link.peer()), lane_, link).first->second;
+  if (board_.is_guest(link.peer())) lane_.guests->adopt(link.peer(), remote.channel());
   if (lane_.own.phase > Presence::Phase::active) tell_phase(remote);
   return remote;
 }
@@ -73,6 +76,13 @@ void RemoteLane::end(Rank peer) {
   board_.end(peer);
 }
 
+void RemoteLane::forget(Rank peer) {
+  board_.forget(peer);
+  channels_.erase(lane_.node.local_rank(peer));
+  latest_ = nullptr;
+  --link_count;
+}
+
 std::uint32_t RemoteLane::survey() {
   const ipc::Nanoseconds now = ipc::now();
   if (now - std::exchange(surveyed_at_, now) > survey_lapse) conclude_survey();
@@ -88,9 +98,18 @@ std::optional<std::string> RemoteLane::locate(Epoch epoch, Rank peer, bool afres
 }
 
 void RemoteLane::give_up(Epoch epoch, Rank peer, std::string_view cause) {
+  if (board_.is_guest(peer)) {
+    const Channel& lost = channel(lane_.node.local_rank(peer)).channel();
+    lost.guest->depart(lost.presence().phase, fmt::format("its link failed: {}", cause));
+    return review_guests_soon();
+  }
   const std::string host = link::address_book().host_of(peer);
   link::address_book().report_failure(epoch,
                                       fmt::format("its link to rank {} on {} failed: {}", number(peer), host, cause));
+}
+
+bool RemoteLane::has_finalized(Rank peer) {
+  return channel(lane_.node.local_rank(peer)).channel().presence().phase >= Presence::Phase::stopping;
 }
 
 bool RemoteLane::set_alarm(ipc::Nanoseconds at) {

@@ -1,4 +1,4 @@
-// RemoteLane is what a lane has in a job of several nodes: its switchboard, and a channel for each link.
+// RemoteLane is what a lane has once there are peers on other nodes: its switchboard, and a channel for each link.
 #pragma once
 
 #include <unordered_map>
@@ -32,6 +32,8 @@ class RemoteLane final : link::Surroundings {
 
   void tell_phase();
   void end(Rank peer);
+  // Destroys the link, which has ended, and its channel.
+  void forget(Rank peer);
 
   // The number under which peers are now asked for their standing. Their answers hold until it is concluded.
   std::uint32_t survey();
@@ -47,6 +49,7 @@ class RemoteLane final : link::Surroundings {
   link::Grant grant() override;
   std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) override;
   void give_up(Epoch epoch, Rank peer, std::string_view cause) override;
+  bool has_finalized(Rank peer) override;
   ipc::Nanoseconds now() override { return ipc::now(); }
   bool set_alarm(ipc::Nanoseconds at) override;
   void rouse() override;

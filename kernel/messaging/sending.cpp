@@ -57,6 +57,8 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
   if (send.claim == no_claim) lane.watch();
   body_of<OpeningFrame>(cell) = opening_of(send, true);
   channel.publish(cell, label_of(FrameKind::offer));
+  if (observed()) add_to(Counter::offers_sent);
+  observe(Passage::sent, channel, send.envelope, send.size);
   return true;
 }
 
@@ -67,6 +69,7 @@ bool send_first(Channel& channel, Request& send) {
   channel.fill(cell, send.buffer, 0);
   body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous);
   channel.publish(cell, label_of(FrameKind::first));
+  observe(Passage::sent, channel, send.envelope, send.size);
   send.stage = Stage::leaving;
   send.moved = length;
   send.limit = send.size;

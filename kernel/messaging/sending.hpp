@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/messaging/lane.hpp"
+#include "kernel/tool/observation.hpp"
 
 namespace weft {
 
@@ -44,6 +45,7 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
     body_of<EagerFrame>(cell).envelope = envelope;
     channel.publish(cell, label_of(FrameKind::whole));
   }
+  observe(Passage::sent, channel, envelope, from.size());
   return true;
 }
 

@@ -145,8 +145,7 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   receive.timed_since = 0;
   receive.flags.direct = pulls && goes_directly(lane, channel, receive);
   if (receive.claim != no_claim) {
-    lane.node.claim(channel.peer(), lane.index, receive.claim)
-        .unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);
+    channel.peer_claim(receive.claim).unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);
   }
   send_accept(lane, channel, receive);
   ++channel.transfers;
@@ -172,7 +171,7 @@ bool pull(Lane& lane, Channel& channel) {
     if (channel.starved_since == 0) channel.starved_since = now;
     if (now - channel.starved_since < patience) return false;
   }
-  ClaimWord& word = lane.node.claim(channel.peer(), lane.index, receive.claim);
+  ClaimWord& word = channel.peer_claim(receive.claim);
   const Bytes wanted = receive.flags.direct ? direct_part(receive.length) : longest_framed_part;
   const Part part = channel.memory.denied() ? Part{} : take_part(word, End::back, wanted, receive.length);
   if (part.length == 0) {

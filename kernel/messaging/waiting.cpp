@@ -10,6 +10,7 @@
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/schedule/inquiry.hpp"
+#include "kernel/tool/observation.hpp"
 
 namespace weft {
 namespace {
@@ -89,7 +90,7 @@ void knock_at_peers(Lane& lane) {
     const bool unheard = channel->unanswered > 0 && listens && std::exchange(channel->untold, false);
     if (unheard || channel->busy || channel->transfers > 0 || channel->arriving != nullptr) {
       channel->presence().asked = true;
-      lane.node.knock(channel->peer());
+      lane.node.knock(channel->process());
     }
   }
 }
@@ -129,7 +130,7 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
 
 // Transports ring no doorbell, so the service thread watches them for a thread that sleeps.
 void leave_links_to_service(LaneSet lanes) {
-  if (!this_node().job().spans_nodes()) return;
+  if (!has_links()) return;
   bool unwatched = false;
   for_each_lane(lanes, [&](Lane& lane) {
     lane.remote->left_at = lane.polls.load(std::memory_order_relaxed);
@@ -152,7 +153,9 @@ LaneSet interests_of(LaneSet lanes) {
 // The one rank that can end a wait for this request, if that is known.
 LocalRank peer_of(const Request& request) {
   const std::lock_guard lock(*request.lane);
-  if (request.flags.kind == Request::Kind::send) return request.channel->peer();
+  if (request.flags.kind == Request::Kind::send) {
+    return request.channel->guest == nullptr ? request.channel->peer() : LocalRank::any;
+  }
   if (request.flags.kind != Request::Kind::receive || request.endpoint == nullptr) return LocalRank::any;
   const Rank source = request.envelope.source;
   return source == any_source ? LocalRank::any : this_node().local_rank(request.endpoint->peers().member(source));
@@ -233,7 +236,10 @@ void Waiter::sleep() {
   const LaneSet interests = interests_of(lanes_);
   leave_links_to_service(interests);
   ++own.sleepers;
+  const Nanoseconds asleep_at = ipc::now();
   own.doorbell.sleep(ticket_, interests, nap_);
+  add_to(Counter::sleeps);
+  add_to(Counter::sleep_time, ipc::now() - asleep_at);
   --own.sleepers;
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;

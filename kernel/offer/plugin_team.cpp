@@ -1,11 +1,13 @@
 #include "kernel/offer/plugin_team.hpp"
 
+#include "kernel/guest/guest_book.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 
 namespace weft {
 namespace {
 
 const std::int32_t* nodes_of(const Group& group) {
+  if (!group.guests().empty() && all_are_near(group.members())) return nullptr;
   const NodeMap* map = group.node_map();
   return map != nullptr ? map->listed().data() : nullptr;
 }

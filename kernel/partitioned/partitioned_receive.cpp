@@ -56,37 +56,37 @@ bool PartitionedReceive::take_bundles(Lane& lane, Tag stream) {
 
 void PartitionedReceive::open_bundle(Lane& lane, Tag stream, Bytes size) {
   closed_ = bundle_[0] != std::byte{};
-  Piece piece{};
-  for (Bytes at = bundle_head; at < size; at += piece.room()) {
-    std::memcpy(&piece, &bundle_[at], sizeof piece);
-    if (piece.bundled()) {
-      store(piece, &bundle_[at + sizeof piece]);
+  Stretch stretch{};
+  for (Bytes at = bundle_head; at < size; at += stretch.room()) {
+    std::memcpy(&stretch, &bundle_[at], sizeof stretch);
+    if (stretch.bundled()) {
+      store(stretch, &bundle_[at + sizeof stretch]);
       continue;
     }
-    const std::optional<Buffer> place = partitions_.slice(piece.offset, piece.length);
-    auto staging = place ? nullptr : std::make_unique_for_overwrite<std::byte[]>(piece.length);
-    Request& receive = lane.receive(place.value_or(Buffer(staging.get(), piece.length)),
-                                    strand_envelope(endpoint_, Strand::pieces, from_, stream));
-    landings_.push_back({&receive, piece, std::move(staging)});
+    const std::optional<Buffer> place = partitions_.slice(stretch.offset, stretch.length);
+    auto staging = place ? nullptr : std::make_unique_for_overwrite<std::byte[]>(stretch.length);
+    Request& receive = lane.receive(place.value_or(Buffer(staging.get(), stretch.length)),
+                                    strand_envelope(endpoint_, Strand::stretches, from_, stream));
+    landings_.push_back({&receive, stretch, std::move(staging)});
   }
 }
 
 bool PartitionedReceive::take_landings(Lane& lane) {
   bool moved = false;
   for (; !landings_.empty() && reap(lane, landings_.front().receive); moved = true) {
-    store(landings_.front().piece, landings_.front().staging.get());
+    store(landings_.front().stretch, landings_.front().staging.get());
     landings_.pop_front();
   }
   return moved;
 }
 
-void PartitionedReceive::store(Piece piece, const std::byte* bytes) {
-  received_ += piece.length;
-  const Bytes end = std::min(piece.offset + piece.length, whole_.size());
-  if (end <= piece.offset) return;
-  if (bytes != nullptr) whole_.unpack(piece.offset, bytes, end - piece.offset);
+void PartitionedReceive::store(Stretch stretch, const std::byte* bytes) {
+  received_ += stretch.length;
+  const Bytes end = std::min(stretch.offset + stretch.length, whole_.size());
+  if (end <= stretch.offset) return;
+  if (bytes != nullptr) whole_.unpack(stretch.offset, bytes, end - stretch.offset);
   const Bytes each = partitions_.size_each();
-  for (Bytes partition = piece.offset / each, at = piece.offset; at < end; ++partition) {
+  for (Bytes partition = stretch.offset / each, at = stretch.offset; at < end; ++partition) {
     const Bytes next = std::min((partition + 1) * each, end);
     missing_[partition] -= next - at;
     at = next;

@@ -1,4 +1,4 @@
-// PartitionedReceive takes in the pieces of a stream, and counts them towards its own partitions.
+// PartitionedReceive takes in the stretches of a stream, and counts them towards its own partitions.
 #pragma once
 
 #include <deque>
@@ -25,7 +25,7 @@ class PartitionedReceive final : public Operation {
  private:
   struct Landing {
     Request* receive;
-    Piece piece;
+    Stretch stretch;
     std::unique_ptr<std::byte[]> staging;  // null if it lands in place
   };
 
@@ -33,7 +33,7 @@ class PartitionedReceive final : public Operation {
   void open_bundle(Lane& lane, Tag stream, Bytes size);
   bool take_landings(Lane& lane);
   // `bytes` is null if they are in place.
-  void store(Piece piece, const std::byte* bytes);
+  void store(Stretch stretch, const std::byte* bytes);
 
   const Endpoint& endpoint_;
   Partitions partitions_;

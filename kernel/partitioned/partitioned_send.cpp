@@ -41,16 +41,16 @@ Result<> PartitionedSend::mark(int partition) {
   if (marked_[partition]) return fail(MPI_ERR_ARG, "partition {} has already been marked ready", partition);
   marked_[partition] = true;
   --unmarked_;
-  const Piece piece{partition * partitions_.size_each(), partitions_.size_each()};
-  if (closed_ || piece.length == 0) return {};
-  held_size_ += piece.length;
-  Piece* const latest = held_.empty() ? nullptr : &held_.back();
+  const Stretch stretch{partition * partitions_.size_each(), partitions_.size_each()};
+  if (closed_ || stretch.length == 0) return {};
+  held_size_ += stretch.length;
+  Stretch* const latest = held_.empty() ? nullptr : &held_.back();
   if (latest != nullptr &&
-      (latest->offset + latest->length == piece.offset || piece.offset + piece.length == latest->offset)) {
-    latest->offset = std::min(latest->offset, piece.offset);
-    latest->length += piece.length;
+      (latest->offset + latest->length == stretch.offset || stretch.offset + stretch.length == latest->offset)) {
+    latest->offset = std::min(latest->offset, stretch.offset);
+    latest->length += stretch.length;
   } else {
-    held_.push_back(piece);
+    held_.push_back(stretch);
   }
   return {};
 }
@@ -74,20 +74,20 @@ void PartitionedSend::release(Lane& lane, Request& request) {
 }
 
 void PartitionedSend::flush(Lane& lane) {
-  // A bundle leaves ahead of its long pieces, so that they find their receives posted.
+  // A bundle leaves ahead of its long stretches, so that they find their receives posted.
   auto next = held_.begin();
   do {
     if (!bundle_) bundle_ = std::make_unique_for_overwrite<std::byte[]>(longest_bundle);
     const auto first = next;
     Bytes size = bundle_head;
     for (; next != held_.end() && size + next->room() <= longest_bundle; size += next++->room()) {
-      std::memcpy(&bundle_[size], &*next, sizeof(Piece));
-      if (next->bundled()) whole_.pack(next->offset, &bundle_[size + sizeof(Piece)], next->length);
+      std::memcpy(&bundle_[size], &*next, sizeof(Stretch));
+      if (next->bundled()) whole_.pack(next->offset, &bundle_[size + sizeof(Stretch)], next->length);
     }
     send_bundle(lane, size, next == held_.end() && unmarked_ == 0);
-    for (const Piece& piece : std::span(first, next)) {
+    for (const Stretch& stretch : std::span(first, next)) {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): partitions consist of whole elements
-      if (!piece.bundled()) send(lane, *partitions_.slice(piece.offset, piece.length), Strand::pieces);
+      if (!stretch.bundled()) send(lane, *partitions_.slice(stretch.offset, stretch.length), Strand::stretches);
     }
   } while (next != held_.end());
   held_.clear();

@@ -24,7 +24,7 @@ class PartitionedSend final : public Operation {
  private:
   struct Departure {
     Request* send;
-    std::unique_ptr<std::byte[]> bundle;  // null for a piece
+    std::unique_ptr<std::byte[]> bundle;  // null for a stretch
   };
 
   bool burst_is_over();
@@ -39,7 +39,7 @@ class PartitionedSend final : public Operation {
   Tag stream_;
   std::vector<bool> marked_;
   int unmarked_ = 0;
-  std::vector<Piece> held_;
+  std::vector<Stretch> held_;
   Bytes held_size_ = 0;
   std::uint32_t releases_ = 0;  // since the last flush
   ipc::Nanoseconds flushed_at_ = 0;

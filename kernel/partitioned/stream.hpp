@@ -1,5 +1,6 @@
 // What the two ends of a partitioned message share. They pair up once, in the order of their init calls, and the sender
-// then names a stream. It carries bundles, each of which lists pieces of the packed buffer, and the long pieces' bytes.
+// then names a stream. It carries bundles, each of which lists stretches of the packed buffer, and the long stretches'
+// bytes.
 #pragma once
 
 #include <cstdint>
@@ -36,13 +37,13 @@ class Partitions {
   Ref<const Datatype> type_;
 };
 
-// In a bundle, a short piece is followed by its bytes. Nothing there is aligned.
-struct Piece {
+// In a bundle, a short stretch is followed by its bytes. Nothing there is aligned.
+struct Stretch {
   // Copying this much in and out costs what a message of its own would.
   static constexpr Bytes longest_bundled = 2 << 10;
 
   bool bundled() const { return length <= longest_bundled; }
-  Bytes room() const { return Bytes{sizeof(Piece)} + (bundled() ? length : 0); }
+  Bytes room() const { return Bytes{sizeof(Stretch)} + (bundled() ? length : 0); }
 
   Bytes offset;
   Bytes length;
@@ -53,7 +54,7 @@ constexpr Bytes bundle_head = 1;
 constexpr Bytes longest_bundle = 8 << 10;
 
 // No collective has a source beyond the ranks, so these envelopes meet no other message.
-enum class Strand : std::int32_t { pairing = 1 << 29, bundles = 2 << 29, pieces = 3 << 29 };
+enum class Strand : std::int32_t { pairing = 1 << 29, bundles = 2 << 29, stretches = 3 << 29 };
 
 inline Envelope strand_envelope(const Endpoint& endpoint, Strand strand, Rank sender, Tag tag) {
   return {collective_twin(endpoint.context()), Rank{number(sender) | static_cast<std::int32_t>(strand)}, tag};

@@ -7,10 +7,14 @@
 #include "kernel/control/settings.hpp"
 #include "kernel/control/steering.hpp"
 #include "kernel/datatype/datatype.hpp"
+#include "kernel/dynamic/port.hpp"
+#include "kernel/dynamic/service_names.hpp"
+#include "kernel/error/handler.hpp"
 #include "kernel/group/group.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/reduction/reduction.hpp"
 #include "kernel/schedule/engagement.hpp"
+#include "kernel/tool/events.hpp"
 
 namespace weft {
 namespace {
@@ -21,6 +25,7 @@ constinit std::atomic<int> holders = 0;
 Result<> start() {
   WEFT_TRY(load_settings());
   WEFT_TRY(check_transport_setting());
+  WEFT_TRY(check_initial_error_handler());
   const Job* job = WEFT_TRY(join_job());
   predefine_datatypes();
   predefine_reductions();
@@ -41,9 +46,12 @@ Result<> hold_runtime() {
 }
 
 void release_runtime() {
+  deliver_events(MPI_T_CB_REQUIRE_NONE);
   const std::lock_guard lock(transition);
   if (--holders > 0) return;
   finish_engaging();
+  unpublish_services();
+  close_named_ports();
   stop_messaging();
   report_in_use(false);
 }

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/thread_level.hpp"
@@ -39,8 +40,10 @@ Result<> Session::start(const Info& hints) {
                 thread_level_);
   }
   if (thread_level_ == thread_level_name(MPI_THREAD_MULTIPLE)) expect_concurrent_calls();
-  memory_kinds_ = supported_memory_kinds(hints.get(memory_kinds_key).value_or(""));
-  return hold_runtime();
+  WEFT_TRY(hold_runtime());
+  memory_kinds_ =
+      supported_memory_kinds(hints.get(memory_kinds_key).value_or(std::string(settings().memory_alloc_kinds)));
+  return {};
 }
 
 void Session::finalize() {
@@ -54,7 +57,8 @@ void Session::describe(Info& info) const {
 }
 
 void describe_memory_kinds(const Session* session, Info& info) {
-  info.set(memory_kinds_key, session != nullptr ? session->memory_kinds_ : standard_memory_kinds);
+  info.set(memory_kinds_key,
+           session != nullptr ? session->memory_kinds_ : supported_memory_kinds(settings().memory_alloc_kinds));
 }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/dynamic/parent.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/schedule/collectives.hpp"
 #include "kernel/session/process_set.hpp"
@@ -58,7 +59,7 @@ Result<> start_world(int thread_level) {
   if (thread_level == MPI_THREAD_MULTIPLE) expect_concurrent_calls();
   main_thread = pthread_self();
   state = WorldState::running;
-  return {};
+  return meet_parents(*world);
 }
 
 Result<> finalize_world() {
@@ -68,6 +69,7 @@ Result<> finalize_world() {
     finalizing = false;
     return left;
   }
+  leave_parents();
   retire_communicators_of(nullptr);
   self->retire();
   world->retire();

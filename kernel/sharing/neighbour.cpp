@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "kernel/control/settings.hpp"
+#include "kernel/guest/guest_book.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/node.hpp"
 
@@ -57,7 +58,9 @@ bool copy_in_parts(ProcessName neighbour, Bytes length, Copy copy) {
 }  // namespace
 
 void wake_neighbour(ProcessName neighbour, int lane) {
-  if (Presence* const presence = presence_of(neighbour)) presence->doorbell.ring(1U << lane);
+  const bool is_guest = neighbour.job != this_node().job().self.job;
+  if (Presence* const presence = is_guest ? presence_of_guest(neighbour) : presence_of(neighbour))
+    presence->doorbell.ring(1U << lane);
 }
 
 bool read_neighbour(ProcessName neighbour, std::byte* to, std::uint64_t from, Bytes length) {

@@ -1,9 +1,11 @@
 #include "kernel/sharing/shared_segment.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -32,6 +34,13 @@ Error refusal(const char* action, Bytes size) {
   return error;
 }
 
+Result<weft_ticket> draw_ticket(Bytes size) {
+  weft_ticket ticket{0, size};
+  if (getentropy(&ticket.key, sizeof ticket.key) != 0) return refusal("create", size);
+  ticket.key |= 1;
+  return ticket;
+}
+
 // The caller may hold a lock that its service thread is waiting for, while the maker waits likewise to attach a segment
 // of this process. So it serves its own meanwhile.
 ipc::Packet await_answer(int socket) {
@@ -48,10 +57,7 @@ ipc::Packet await_answer(int socket) {
 }  // namespace
 
 Result<std::unique_ptr<SharedSegment>> SharedSegment::create(Bytes size) {
-  weft_ticket ticket{0, size};
-  if (getentropy(&ticket.key, sizeof ticket.key) != 0) return refusal("create", size);
-  ticket.key |= 1;
-  std::unique_ptr<SharedSegment> segment(new SharedSegment(ticket));
+  std::unique_ptr<SharedSegment> segment(new SharedSegment(WEFT_TRY(draw_ticket(size))));
   segment->file_ = ipc::above_standard_streams(memfd_create("weft-shared", MFD_CLOEXEC));
   if (!segment->file_ || !segment->mapping_.map(segment->file_.get(), size) || !segment->offer()) {
     return refusal("create", size);
@@ -59,16 +65,30 @@ Result<std::unique_ptr<SharedSegment>> SharedSegment::create(Bytes size) {
   return segment;
 }
 
-Result<std::unique_ptr<SharedSegment>> SharedSegment::attach(weft_ticket ticket) {
+Result<std::unique_ptr<SharedSegment>> SharedSegment::offer(int file) {
+  struct stat status{};
+  fstat(file, &status);
+  std::unique_ptr<SharedSegment> segment(new SharedSegment(WEFT_TRY(draw_ticket(status.st_size))));
+  segment->file_ = ipc::above_standard_streams(fcntl(file, F_DUPFD_CLOEXEC, 0));
+  if (!segment->file_ || !segment->offer()) return refusal("offer", status.st_size);
+  return segment;
+}
+
+Result<ipc::Descriptor> SharedSegment::fetch(weft_ticket ticket) {
   const ipc::Connection maker = ipc::connect_to(address_of(ticket));
   if (!maker.socket) return refusal("attach", ticket.size);
-  const ipc::Packet answer = await_answer(maker.socket.get());
+  ipc::Packet answer = await_answer(maker.socket.get());
   if (!answer.attachment) {
     errno = answer.closed ? ECONNRESET : EMFILE;
     return refusal("attach", ticket.size);
   }
+  return std::move(answer.attachment);
+}
+
+Result<std::unique_ptr<SharedSegment>> SharedSegment::attach(weft_ticket ticket) {
+  const ipc::Descriptor file = WEFT_TRY(fetch(ticket));
   std::unique_ptr<SharedSegment> segment(new SharedSegment(ticket));
-  if (!segment->mapping_.map(answer.attachment.get(), ticket.size)) return refusal("attach", ticket.size);
+  if (!segment->mapping_.map(file.get(), ticket.size)) return refusal("attach", ticket.size);
   return segment;
 }
 

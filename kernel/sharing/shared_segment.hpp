@@ -20,6 +20,9 @@ class SharedSegment : public weft_segment {
   static Result<std::unique_ptr<SharedSegment>> create(Bytes size);
   // Waits for the maker's service thread. It may be called under a lane's lock.
   static Result<std::unique_ptr<SharedSegment>> attach(weft_ticket ticket);
+  // The same two without the mapping, for a file that exists and whose takers know its layout.
+  static Result<std::unique_ptr<SharedSegment>> offer(int file);
+  static Result<ipc::Descriptor> fetch(weft_ticket ticket);
 
   SharedSegment(const SharedSegment&) = delete;
   ~SharedSegment() { withdraw(); }

@@ -5,6 +5,7 @@ rank_tests = {
   'messages': {'sources': files('burst_test.cpp', 'point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'),
     'ranks': [1, 2, 7], 'split': [[2, 1], [5, 2]]},
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
+  'observation': {'sources': files('observation_test.cpp'), 'ranks': [2], 'split': [[2, 1]]},
   'partitioned': {'sources': files('partitioned_test.cpp'), 'ranks': [1, 3], 'split': [[2, 1]]},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.

@@ -110,25 +110,47 @@ TEST_F(Tool, AFreedHandleIsInvalid) {
   EXPECT_EQ(MPI_T_cvar_handle_alloc(-1, nullptr, &handle, &count_), MPI_T_ERR_INVALID_INDEX);
 }
 
-TEST_F(Tool, ThereAreNoPerformanceVariablesEventsOrSources) {
-  for (const auto count : {MPI_T_pvar_get_num, MPI_T_event_get_num, MPI_T_source_get_num}) {
-    count_ = -1;
-    EXPECT_EQ(count(&count_), MPI_SUCCESS);
-    EXPECT_EQ(count_, 0);
+TEST_F(Tool, EveryPerformanceVariableAndEventIsFoundByItsNameAndLiesInOneCategory) {
+  int variables = 0;
+  int events = 0;
+  int categories = 0;
+  MPI_T_pvar_get_num(&variables);
+  MPI_T_event_get_num(&events);
+  MPI_T_category_get_info(0, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &categories);
+  std::vector<int> inner(categories);
+  MPI_T_category_get_categories(0, categories, inner.data());
+  ASSERT_GT(variables * events, 0);
+  for (const int category : inner) {
+    MPI_T_category_get_info(category, nullptr, nullptr, nullptr, nullptr, nullptr, &count_, nullptr);
+    std::vector<int> members(count_);
+    MPI_T_category_get_pvars(category, count_, members.data());
+    for (const int member : members) {
+      int kind = 0;
+      length_ = name_.size();
+      MPI_T_pvar_get_info(member, name_.data(), &length_, nullptr, &kind, nullptr, nullptr, nullptr, nullptr, nullptr,
+                          nullptr, nullptr, nullptr);
+      MPI_T_pvar_get_index(name_.data(), kind, &count_);
+      variables -= count_ == member ? 1 : 0;
+    }
+    MPI_T_category_get_num_events(category, &count_);
+    members.resize(count_);
+    MPI_T_category_get_events(category, count_, members.data());
+    for (const int member : members) {
+      int elements = 0;
+      MPI_T_enum enumeration = MPI_T_ENUM_NULL;
+      length_ = name_.size();
+      MPI_T_event_get_info(member, name_.data(), &length_, nullptr, nullptr, nullptr, &elements, &enumeration, nullptr,
+                           nullptr, nullptr, nullptr);
+      MPI_T_enum_get_info(enumeration, &count_, nullptr, nullptr);
+      EXPECT_EQ(count_, elements);
+      MPI_T_event_get_index(name_.data(), &count_);
+      events -= count_ == member ? 1 : 0;
+    }
   }
-  MPI_Count time = 0;
-  EXPECT_EQ(MPI_T_source_get_timestamp(0, &time), MPI_T_ERR_INVALID_INDEX);
-  EXPECT_EQ(MPI_T_event_get_index("any", &count_), MPI_T_ERR_INVALID_NAME);
+  EXPECT_EQ(std::pair(variables, events), std::pair(0, 0));
+  EXPECT_EQ(MPI_T_pvar_get_index("messages_sent", MPI_T_PVAR_CLASS_LEVEL, &count_), MPI_T_ERR_INVALID_NAME);
   EXPECT_EQ(MPI_T_event_handle_free(nullptr, nullptr, nullptr), MPI_T_ERR_INVALID_HANDLE);
-
-  MPI_T_pvar_session session = MPI_T_PVAR_SESSION_NULL;
-  MPI_T_pvar_handle handle = MPI_T_PVAR_HANDLE_NULL;
-  ASSERT_EQ(MPI_T_pvar_session_create(&session), MPI_SUCCESS);
-  EXPECT_EQ(MPI_T_pvar_handle_alloc(session, 0, nullptr, &handle, &count_), MPI_T_ERR_INVALID_INDEX);
-  EXPECT_EQ(MPI_T_pvar_start(session, MPI_T_PVAR_ALL_HANDLES), MPI_SUCCESS);
-  EXPECT_EQ(MPI_T_pvar_read(session, MPI_T_PVAR_ALL_HANDLES, &time), MPI_T_ERR_INVALID_HANDLE);
-  EXPECT_EQ(MPI_T_pvar_session_free(&session), MPI_SUCCESS);
-  EXPECT_EQ(MPI_T_pvar_stop(session, MPI_T_PVAR_ALL_HANDLES), MPI_T_ERR_INVALID_SESSION);
+  EXPECT_EQ(MPI_T_event_read(nullptr, 0, &count_), MPI_T_ERR_INVALID_HANDLE);
 }
 
 TEST_F(Tool, AValueIsWrittenBeforeInitAndFixedAfterIt) {

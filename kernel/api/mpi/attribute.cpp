@@ -5,6 +5,7 @@
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/control/job.hpp"
 #include "kernel/datatype/datatype.hpp"
+#include "kernel/dynamic/parent.hpp"
 #include "kernel/error/codes.hpp"
 #include "kernel/window/window.hpp"
 
@@ -23,7 +24,7 @@ int predefined_value(int keyval) {
     case MPI_IO: return MPI_ANY_SOURCE;
     case MPI_HOST: return MPI_PROC_NULL;
     case MPI_WTIME_IS_GLOBAL: return job.local_size == job.size;  // the ranks of a node read one clock
-    case MPI_APPNUM: return job.application;
+    case MPI_APPNUM: return application_number();
     case MPI_LASTUSEDCODE: return last_error_class();
     default: return job.universe_size;
   }

@@ -7,6 +7,7 @@
 #include "kernel/communicator/duplicate.hpp"
 #include "kernel/communicator/found.hpp"
 #include "kernel/communicator/hardware_split.hpp"
+#include "kernel/dynamic/parent.hpp"
 #include "kernel/group/algebra.hpp"
 #include "kernel/session/world.hpp"
 
@@ -164,6 +165,10 @@ Result<Ref<Communicator>> intercomm_merge(Communicator& comm, bool high) {
   return merge(comm, high);
 }
 
-Result<> comm_free(Communicator& comm) { return comm.free(); }
+Result<> comm_free(Communicator& comm) {
+  WEFT_TRY(comm.free());
+  note_freeing(comm);
+  return {};
+}
 
 }  // namespace weft::mpi

@@ -8,6 +8,8 @@
 #include <span>
 
 #include "kernel/control/job.hpp"
+#include "kernel/control/setting_registry.hpp"
+#include "kernel/error/handler.hpp"
 #include "kernel/session/thread_level.hpp"
 #include "kernel/session/world.hpp"
 
@@ -57,7 +59,8 @@ void describe_environment(Info& info, std::span<const std::string> command_line)
   }
   if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr) set("wdir", directory);
   if (world_state() == WorldState::running) set("thread_level", thread_level_name(world_thread_level()));
-  set("mpi_initial_errhandler", "mpi_errors_are_fatal");
+  set("mpi_initial_errhandler", initial_error_handler_name());
+  if (const Setting* kinds = find_setting("memory_alloc_kinds")) set("mpi_memory_alloc_kinds", snapshot(*kinds).text);
 }
 
 }  // namespace

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <set>
 #include <vector>
 
+#include "kernel/api/mpi/tool_interface.hpp"
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/warning.hpp"
 
@@ -19,44 +19,31 @@ struct Variable {
   int count = 0;  // the elements that the program was told to make room for
 };
 
-struct Interface {
-  std::mutex mutex;
-  int users = 0;
-  std::uintptr_t last_handle = 4096;  // clear of the standard's constants; never reused, so a stale handle is caught
-  std::map<MPI_T_cvar_handle, Variable> variables;
-  std::set<MPI_T_pvar_session> sessions;
-};
+using tool::index_of;
+using tool::Lock;
 
-Interface& interface() {
-  static auto& instance = *new Interface;
-  return instance;
+// Guarded by a Lock.
+constinit std::mutex mutex;
+constinit int users = 0;
+constinit std::uintptr_t last_handle = 4096;
+
+std::map<MPI_T_cvar_handle, Variable>& variables(const Lock& /*lock*/) {
+  static auto& variables = *new std::map<MPI_T_cvar_handle, Variable>;
+  return variables;
 }
-
-using Lock = std::unique_lock<std::mutex>;
-
-Result<Lock> lock_initialized() {
-  Lock lock(interface().mutex);
-  if (interface().users == 0) return Error{MPI_T_ERR_NOT_INITIALIZED};
-  return lock;
-}
-
-MPI_T_enum flag_enumeration() { return reinterpret_cast<MPI_T_enum>(1); }
 
 Result<std::span<const Setting>> listed_settings() {
-  WEFT_TRY(lock_initialized());
+  WEFT_TRY(tool::check_initialized());
   return all_settings();
 }
 
-Result<const Setting*> setting_at(int index) {
-  const auto settings = WEFT_TRY(listed_settings());
-  if (index < 0 || index >= std::ssize(settings)) return Error{MPI_T_ERR_INVALID_INDEX};
-  return &settings[index];
-}
+Result<const Setting*> setting_at(int index) { return tool::item_at(WEFT_TRY(listed_settings()), index); }
 
 Result<Variable> variable_for(MPI_T_cvar_handle handle, const void* value) {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  const auto found = interface().variables.find(handle);
-  if (found == interface().variables.end()) return Error{MPI_T_ERR_INVALID_HANDLE};
+  const Lock lock;
+  WEFT_TRY(lock.check_initialized());
+  const auto found = variables(lock).find(handle);
+  if (found == variables(lock).end()) return Error{MPI_T_ERR_INVALID_HANDLE};
   if (value == nullptr) return Error{MPI_T_ERR_INVALID};
   return found->second;
 }
@@ -73,22 +60,59 @@ Result<std::string> spelling_of(const Variable& variable, const void* value) {
   }
 }
 
-Result<> check_enumeration(MPI_T_enum enumeration) {
-  return t_answer(enumeration == flag_enumeration() ? MPI_SUCCESS : MPI_T_ERR_INVALID_HANDLE);
+// The value of an item is its place.
+struct Items {
+  std::string name;
+  std::vector<std::string> items;
+};
+
+Result<Items> items_of(MPI_T_enum enumeration) {
+  using enum tool::Enumeration;
+  WEFT_TRY(tool::check_initialized());
+  if (enumeration == tool::handle_of(flag)) {
+    return Items{std::string(type_name(SettingType::flag)), {spell(SettingType::flag, 0), spell(SettingType::flag, 1)}};
+  }
+  if (enumeration == tool::handle_of(message_elements)) return Items{"message_elements", {"peer", "tag", "bytes"}};
+  if (enumeration == tool::handle_of(link_elements)) return Items{"link_elements", {"peer"}};
+  return Error{MPI_T_ERR_INVALID_HANDLE};
 }
 
 struct Category {
   std::string name;
-  std::vector<int> members;
+  std::string description;
+  std::vector<int> settings;
+  std::vector<int> variables;
+  std::vector<int> events;
+  std::vector<int> categories;
 };
+
+std::vector<int> places_with(Subject subject, const auto& list) {
+  std::vector<int> places;
+  for (int place = 0; place < std::ssize(list); ++place) {
+    if (list[place].subject == subject) places.push_back(place);
+  }
+  return places;
+}
 
 Result<std::vector<Category>> categories() {
   std::vector<Category> list;
   int index = 0;
   for (const Setting& setting : WEFT_TRY(listed_settings())) {
-    const auto found = std::ranges::find(list, setting.owner, &Category::name);
-    (found != list.end() ? *found : list.emplace_back(Category{setting.owner})).members.push_back(index++);
+    if (std::ranges::count(list, setting.owner, &Category::name) == 0) {
+      list.push_back({setting.owner, list.empty() ? "The kernel" : "The plugin " + setting.owner});
+    }
+    std::ranges::find(list, setting.owner, &Category::name)->settings.push_back(index++);
   }
+  const auto add = [&](Subject subject, const char* name, const char* description) {
+    list.front().categories.push_back(static_cast<int>(list.size()));
+    list.push_back({name,
+                    description,
+                    {},
+                    places_with(subject, performance_variables()),
+                    places_with(subject, tool::event_types())});
+  };
+  add(Subject::messaging, "kernel_messaging", "Messages, their matching, and waiting for them");
+  add(Subject::links, "kernel_links", "The links to other nodes");
   return list;
 }
 
@@ -98,14 +122,27 @@ Result<Category> category_at(int index) {
   return list[index];
 }
 
-Result<> index_of(const auto& list, std::string_view name, int& index) {
-  const auto found = std::ranges::find_if(list, [&](const auto& item) { return item.name == name; });
-  if (found == list.end()) return Error{MPI_T_ERR_INVALID_NAME};
-  index = static_cast<int>(found - list.begin());
+Result<> list_members(int index, std::vector<int> Category::* kind, std::span<int> members) {
+  const Category category = WEFT_TRY(category_at(index));
+  std::copy_n((category.*kind).begin(), std::min(members.size(), (category.*kind).size()), members.begin());
   return {};
 }
 
 }  // namespace
+
+Lock::Lock() : guard_(mutex) {}
+
+Result<> Lock::check_initialized() const { return Error{users > 0 ? MPI_SUCCESS : MPI_T_ERR_NOT_INITIALIZED}; }
+
+std::uintptr_t Lock::next_number() { return ++last_handle; }
+
+Result<Communicator*> tool::bound_communicator(const void* object) {
+  if (object == nullptr) return Error{MPI_T_ERR_INVALID};
+  Communicator* const found =
+      communicators.find(reinterpret_cast<std::uintptr_t>(*static_cast<const MPI_Comm*>(object)));
+  if (found == nullptr) return Error{MPI_T_ERR_INVALID_HANDLE};
+  return found;
+}
 
 Result<> t_init_thread(int required, int& provided) {
   if (required != MPI_THREAD_SINGLE && required != MPI_THREAD_FUNNELED && required != MPI_THREAD_SERIALIZED &&
@@ -116,18 +153,22 @@ Result<> t_init_thread(int required, int& provided) {
     warn_for_job(last_failure());  // no handler runs for these calls, so nothing else would show the reason
     return Error{MPI_T_ERR_CANNOT_INIT};
   }
-  const Lock lock(interface().mutex);
-  ++interface().users;
+  const Lock lock;
+  ++users;
   provided = required;
   return {};
 }
 
 Result<> t_finalize() {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  if (--interface().users == 0) {
-    interface().variables.clear();
-    interface().sessions.clear();
+  {
+    const Lock lock;
+    WEFT_TRY(lock.check_initialized());
+    if (--users > 0) return {};
+    variables(lock).clear();
+    tool::free_sessions(lock);
+    tool::free_registrations(lock);
   }
+  deliver_events(MPI_T_CB_REQUIRE_NONE);
   return {};
 }
 
@@ -147,7 +188,7 @@ Result<> t_cvar_get_info(int index, std::string& name, int& verbosity, MPI_Datat
   description = setting.help;
   verbosity = setting.type == SettingType::size ? MPI_T_VERBOSITY_TUNER_BASIC : MPI_T_VERBOSITY_USER_BASIC;
   datatype = setting.type == SettingType::flag ? MPI_INT : setting.type == SettingType::text ? MPI_CHAR : MPI_COUNT;
-  enumeration = setting.type == SettingType::flag ? flag_enumeration() : MPI_T_ENUM_NULL;
+  enumeration = setting.type == SettingType::flag ? tool::handle_of(tool::Enumeration::flag) : MPI_T_ENUM_NULL;
   binding = MPI_T_BIND_NO_OBJECT;
   scope = is_changeable(setting) ? MPI_T_SCOPE_ALL_EQ : MPI_T_SCOPE_READONLY;
   return {};
@@ -157,15 +198,17 @@ Result<> t_cvar_handle_alloc(int index, void* /*object*/, MPI_T_cvar_handle& han
   const Setting* const setting = WEFT_TRY(setting_at(index));
   count =
       setting->type == SettingType::text ? std::max(PATH_MAX, static_cast<int>(snapshot(*setting).text.size()) + 1) : 1;
-  const Lock lock = WEFT_TRY(lock_initialized());
-  handle = reinterpret_cast<MPI_T_cvar_handle>(++interface().last_handle);
-  interface().variables[handle] = {setting, count};
+  const Lock lock;
+  WEFT_TRY(lock.check_initialized());
+  handle = lock.new_handle<MPI_T_cvar_handle>();
+  variables(lock)[handle] = {setting, count};
   return {};
 }
 
 Result<> t_cvar_handle_free(MPI_T_cvar_handle& handle) {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  if (interface().variables.erase(handle) == 0) return Error{MPI_T_ERR_INVALID_HANDLE};
+  const Lock lock;
+  WEFT_TRY(lock.check_initialized());
+  if (variables(lock).erase(handle) == 0) return Error{MPI_T_ERR_INVALID_HANDLE};
   handle = MPI_T_CVAR_HANDLE_NULL;
   return {};
 }
@@ -193,17 +236,16 @@ Result<> t_cvar_write(MPI_T_cvar_handle handle, const void* value) {
 }
 
 Result<> t_enum_get_info(MPI_T_enum enumeration, int& count, std::string& name) {
-  WEFT_TRY(check_enumeration(enumeration));
-  count = 2;
-  name = type_name(SettingType::flag);
+  const Items found = WEFT_TRY(items_of(enumeration));
+  count = static_cast<int>(found.items.size());
+  name = found.name;
   return {};
 }
 
 Result<> t_enum_get_item(MPI_T_enum enumeration, int index, int& value, std::string& name) {
-  WEFT_TRY(check_enumeration(enumeration));
-  if (index != 0 && index != 1) return Error{MPI_T_ERR_INVALID_INDEX};
+  const Items found = WEFT_TRY(items_of(enumeration));
+  name = *WEFT_TRY(tool::item_at(std::span(found.items), index));
   value = index;
-  name = spell(SettingType::flag, value);
   return {};
 }
 
@@ -213,7 +255,10 @@ Result<> t_category_get_num(int& count) {
 }
 
 // The categories never change.
-Result<> t_category_changed(int& stamp) { return t_count_none(stamp); }
+Result<> t_category_changed(int& stamp) {
+  stamp = 0;
+  return tool::check_initialized();
+}
 
 Result<> t_category_get_index(std::string_view name, int& index) {
   return index_of(WEFT_TRY(categories()), name, index);
@@ -223,57 +268,32 @@ Result<> t_category_get_info(int index, std::string& name, std::string& descript
                              int& performance_variables, int& categories) {
   const Category category = WEFT_TRY(category_at(index));
   name = category.name;
-  description = index == 0 ? "The settings of the kernel" : "The settings of the plugin " + name;
-  control_variables = static_cast<int>(category.members.size());
-  performance_variables = categories = 0;
+  description = category.description;
+  control_variables = static_cast<int>(category.settings.size());
+  performance_variables = static_cast<int>(category.variables.size());
+  categories = static_cast<int>(category.categories.size());
   return {};
 }
 
 Result<> t_category_get_cvars(int index, std::span<int> members) {
-  const Category category = WEFT_TRY(category_at(index));
-  std::copy_n(category.members.begin(), std::min(members.size(), category.members.size()), members.begin());
-  return {};
+  return list_members(index, &Category::settings, members);
 }
 
-Result<> t_category_get_no_members(int index, std::span<int> /*members*/) { return t_category_get_cvars(index, {}); }
+Result<> t_category_get_pvars(int index, std::span<int> members) {
+  return list_members(index, &Category::variables, members);
+}
+
+Result<> t_category_get_events(int index, std::span<int> members) {
+  return list_members(index, &Category::events, members);
+}
+
+Result<> t_category_get_categories(int index, std::span<int> members) {
+  return list_members(index, &Category::categories, members);
+}
 
 Result<> t_category_get_num_events(int index, int& count) {
-  WEFT_TRY(category_at(index));
-  return t_count_none(count);
-}
-
-Result<> t_pvar_session_create(MPI_T_pvar_session& session) {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  session = reinterpret_cast<MPI_T_pvar_session>(++interface().last_handle);
-  interface().sessions.insert(session);
+  count = static_cast<int>(WEFT_TRY(category_at(index)).events.size());
   return {};
-}
-
-Result<> t_pvar_session_free(MPI_T_pvar_session& session) {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  if (interface().sessions.erase(session) == 0) return Error{MPI_T_ERR_INVALID_SESSION};
-  session = MPI_T_PVAR_SESSION_NULL;
-  return {};
-}
-
-Result<> t_count_none(int& count) {
-  WEFT_TRY(lock_initialized());
-  count = 0;
-  return {};
-}
-
-Result<> t_pvar_act_on_all(MPI_T_pvar_session session, MPI_T_pvar_handle handle) {
-  return t_answer(handle == MPI_T_PVAR_ALL_HANDLES ? MPI_SUCCESS : MPI_T_ERR_INVALID_HANDLE, session);
-}
-
-Result<> t_answer(int code) {
-  WEFT_TRY(lock_initialized());
-  return Error{code};
-}
-
-Result<> t_answer(int code, MPI_T_pvar_session session) {
-  const Lock lock = WEFT_TRY(lock_initialized());
-  return Error{interface().sessions.contains(session) ? code : MPI_T_ERR_INVALID_SESSION};
 }
 
 }  // namespace weft::mpi

@@ -1,0 +1,256 @@
+#include "kernel/guest/guest_book.hpp"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "ipc/timer.hpp"
+#include "kernel/control/settings.hpp"
+#include "kernel/group/guest_hold.hpp"
+#include "kernel/guest/guest_lane.hpp"
+#include "kernel/messaging/messaging.hpp"
+#include "kernel/sharing/shared_segment.hpp"
+
+namespace weft {
+namespace {
+
+using ipc::Nanoseconds;
+
+// A review takes a system call for each near guest.
+constexpr Nanoseconds review_period = 250 * ipc::millisecond;
+// Guests tend to end together, and one review serves them all.
+constexpr Nanoseconds hurried_review = ipc::millisecond;
+// The guest's own launcher knows better what has happened. If it was spawned from here, its word should come first.
+constexpr Nanoseconds mourning = ipc::second;
+
+struct GuestJob {
+  struct Entry {
+    Guest guest;
+    Nanoseconds seen_off_at = 0;
+  };
+
+  std::map<Rank, Entry> entries;
+  std::map<int, std::weak_ptr<GuestNode>> nodes;
+  std::set<std::shared_ptr<Circle>> circles;  // all that its processes may send through
+};
+
+struct Book {
+  std::mutex mutex;  // taken before any lane
+  std::map<JobId, GuestJob> jobs;
+  std::vector<std::shared_ptr<Circle>> circles;
+  std::int64_t aliases = 0;
+
+  std::mutex presences_mutex;  // taken after any lane
+  std::map<ProcessName, Presence*> presences;
+};
+
+Book& book() {
+  static auto& book = *new Book;
+  return book;
+}
+
+constinit std::atomic<Nanoseconds> review_at = ipc::never;
+
+void review_within(Nanoseconds wait) {
+  const Nanoseconds due = ipc::now() + wait;
+  for (Nanoseconds planned = review_at; due < planned;) {
+    if (review_at.compare_exchange_weak(planned, due)) return this_node().knock(this_node().self());
+  }
+}
+
+void visit_guest_lanes(auto visit) {
+  for (int index = 0; index < lane_count; ++index) {
+    Lane& lane = lane_at(index);
+    lane.mutex.lock_as_guest();
+    const std::lock_guard lock(lane, std::adopt_lock);
+    if (!lane.guests) lane.guests = std::make_unique<GuestLane>(lane);
+    const std::uint64_t completions = lane.completions;
+    visit(lane);
+    if (lane.completions != completions) lane.announce();
+  }
+}
+
+std::string describe(const Guest& guest) {
+  return fmt::format("rank {} ({}, pid {})", number(guest.name.rank), guest.host, guest.pid);
+}
+
+// Null if it is not in the book.
+Result<Guest*> find_guest(const Card& card) {
+  std::map<Rank, GuestJob::Entry>& entries = book().jobs[card.job].entries;
+  const auto found = entries.find(card.rank);
+  if (found == entries.end()) return nullptr;
+  Guest& guest = found->second.guest;
+  if (guest.has_ended()) return fail(MPI_ERR_OTHER, "the link to {} has been given up", describe(guest));
+  return &guest;
+}
+
+Guest& enter(const Card& card) {
+  Guest& guest = book().jobs[card.job].entries[card.rank].guest;
+  guest.name = card.name();
+  guest.pid = card.pid;
+  guest.host.assign(card.host.data(), strnlen(card.host.data(), card.host.size()));
+  review_within(review_period);
+  return guest;
+}
+
+Result<std::shared_ptr<GuestNode>> map_node(const Card& card) {
+  std::weak_ptr<GuestNode>& known = book().jobs[card.job].nodes[card.node];
+  if (auto node = known.lock()) return node;
+  const ipc::Descriptor file = WEFT_TRY(SharedSegment::fetch(card.segment));
+  auto node = std::make_shared<GuestNode>();
+  node->job.local_size = card.node_size;
+  node->job.node_segment = file.get();
+  node->job.node_header = card.node_header;
+  WEFT_TRY(node->node.map(node->job));
+  known = node;
+  return node;
+}
+
+// Says whether the guest can go.
+bool review(GuestJob::Entry& entry, Holds holds) {
+  Guest& guest = entry.guest;
+  if (guest.near() && !guest.has_ended() && !Node::is_alive(guest.name)) {
+    guest.depart(guest.presence().phase, "it has ended without calling MPI_Finalize");
+  }
+  if (!guest.has_ended()) return holds.groups == 0 && !guest.near() && !guest.linked;
+  if (entry.seen_off_at == 0) {
+    entry.seen_off_at = ipc::now();
+    visit_guest_lanes([&](Lane& lane) {
+      lane.guests->see_off(guest);
+      lane.announce();
+    });
+  }
+  const bool needed = holds.endpoints > 0 && this_node().own().phase == Presence::Phase::active;
+  if (guest.is_lost() && needed && ipc::now() - entry.seen_off_at > mourning) {
+    abort_job(MPI_ERR_PROC_ABORTED, fmt::format("lost {} of a connected job: {}", describe(guest), guest.cause()));
+  }
+  return holds.groups == 0;
+}
+
+void forget(const Guest& guest) {
+  visit_guest_lanes([&](Lane& lane) { lane.guests->forget(guest); });
+  const std::lock_guard lock(book().presences_mutex);
+  book().presences.erase(guest.name);
+}
+
+void close_unused_circles() {
+  std::erase_if(book().circles, [](const std::shared_ptr<Circle>& circle) {
+    if (circle.use_count() > 1) return false;
+    visit_guest_lanes([&](Lane& lane) { lane.guests->port().remove(circle->transport->port(lane.index)); });
+    return true;
+  });
+}
+
+}  // namespace
+
+Card own_card(weft_ticket segment) {
+  const Job& job = this_node().job();
+  Card card{.job = job.self.job,
+            .rank = job.self.rank,
+            .pid = getpid(),
+            .machine = this_machine(),
+            .segment = segment,
+            .node_header = job.node_header,
+            .node = job.node_of(job.self.rank),
+            .node_size = job.local_size,
+            .seat = static_cast<std::int32_t>(this_node().self()),
+            .split = settings().split_host > 0 ? 1 : 0};
+  utsname system{};
+  uname(&system);
+  std::string_view(system.nodename).copy(card.host.data(), card.host.size());
+  return card;
+}
+
+Result<std::shared_ptr<Circle>> join_circle(const Circle::Terms& terms) {
+  WEFT_TRY(require_links());
+  const std::lock_guard lock(book().mutex);
+  for (const std::shared_ptr<Circle>& circle : book().circles) {
+    if (circle->terms == terms) return circle;
+  }
+  std::shared_ptr<Circle> circle = book().circles.emplace_back(WEFT_TRY(open_circle(terms)));
+  int error = 0;
+  visit_guest_lanes([&](Lane& lane) {
+    if (!lane.guests->port().add(circle->transport->port(lane.index))) error = errno;
+  });
+  review_within(review_period);
+  if (error == 0) return circle;
+  circle.reset();
+  close_unused_circles();
+  return fail(MPI_ERR_OTHER, "cannot wait on the transport {}: {}", terms.transport, std::strerror(error));
+}
+
+Result<> admit_near(const Card& card) {
+  const std::lock_guard lock(book().mutex);
+  if (WEFT_TRY(find_guest(card)) != nullptr) return {};
+  std::shared_ptr<GuestNode> node = WEFT_TRY(map_node(card));
+  Guest& guest = enter(card);
+  guest.node = std::move(node);
+  guest.seat = LocalRank{card.seat};
+  visit_guest_lanes([&](Lane& lane) { lane.guests->admit(guest); });
+  const std::lock_guard listing(book().presences_mutex);
+  book().presences[guest.name] = &guest.presence();
+  return {};
+}
+
+Result<> admit_far(const Card& card, const std::shared_ptr<Circle>& circle, std::string_view address) {
+  const std::lock_guard lock(book().mutex);
+  Guest* guest = WEFT_TRY(find_guest(card));
+  if (guest == nullptr) {
+    const int ranks = this_node().job().size;
+    guest = &enter(card);
+    guest->alias = Rank{ranks + static_cast<int>(book().aliases++ % (INT_MAX - ranks))};
+  }
+  book().jobs[card.job].circles.insert(circle);
+  visit_guest_lanes([&](Lane& lane) {
+    lane.guests->admit(*guest);
+    lane.guests->route(*guest, circle->transport->port(lane.index), address);
+  });
+  return {};
+}
+
+Presence* presence_of_guest(ProcessName process) {
+  const std::lock_guard lock(book().presences_mutex);
+  const auto found = book().presences.find(process);
+  return found != book().presences.end() ? found->second : nullptr;
+}
+
+bool all_are_near(const Members& members) {
+  const Job& job = this_node().job();
+  for (int place = 0; place < members.size(); ++place) {
+    const ProcessName member = members[place];
+    if (member.job == job.self.job ? !job.is_local(member.rank) : presence_of_guest(member) == nullptr) return false;
+  }
+  return true;
+}
+
+void review_guests() {
+  review_at = ipc::now() + review_period;
+  // Whoever admits a guest may be waiting for another process's service thread, and that process for this one's.
+  const std::unique_lock lock(book().mutex, std::try_to_lock);
+  if (!lock) return;
+  for (auto job = book().jobs.begin(); job != book().jobs.end();) {
+    const Holds holds = holds_on(job->first);
+    std::map<Rank, GuestJob::Entry>& entries = job->second.entries;
+    for (auto entry = entries.begin(); entry != entries.end();) {
+      const bool goes = review(entry->second, holds);
+      if (goes) forget(entry->second.guest);
+      entry = goes ? entries.erase(entry) : std::next(entry);
+    }
+    job = entries.empty() ? book().jobs.erase(job) : std::next(job);
+  }
+  close_unused_circles();
+  if (book().jobs.empty() && book().circles.empty()) review_at = ipc::never;
+}
+
+Nanoseconds next_guest_review() { return review_at; }
+
+void review_guests_soon() { review_within(hurried_review); }
+
+}  // namespace weft

@@ -1,0 +1,1 @@
+kernel_sources += files('circle.cpp', 'guest_book.cpp', 'guest_lane.cpp', 'guest_port.cpp', 'machine.cpp')

@@ -1,0 +1,1 @@
+kernel_sources += files('events.cpp', 'observation.cpp', 'variables.cpp')
