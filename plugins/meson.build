@@ -7,6 +7,7 @@ plugin_folders = [
   'transport/psm2',
   'collective/node',
   'onesided',
+  'io/posix',
   'transport/tcp',
   'transport/ucx',
 ]

@@ -26,7 +26,8 @@ struct weft_type_facts {
   int64_t basic_size;
 };
 
-/* Memory as one call describes it, seen as `size` packed bytes. Unless it is plain, only these services may touch it. */
+/* Memory as one call describes it, seen as `size` packed bytes. Unless it is plain, only these services may touch it.
+ */
 struct weft_buffer {
   void* address;
   int64_t size;

@@ -28,6 +28,7 @@ install_headers('active_messages.h', 'heap.h', subdir: 'weft/schemas')
 install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
 install_headers('active_messages.h', 'heap.h', 'onesided.h', 'remote_memory.h', subdir: 'weft/schemas')
 install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
+install_headers('datatypes.h', 'io.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.

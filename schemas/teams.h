@@ -68,7 +68,6 @@ struct weft_team_services {
   int (*barrier)(struct weft_team* team);
   int (*broadcast)(struct weft_team* team, void* data, int64_t size, int32_t root);
   int (*allgather)(struct weft_team* team, const void* from, void* to, int64_t each);
-  int (*alltoall)(struct weft_team* team, const void* from, void* to, int64_t each);
   /* In place, with a predefined type and operation. */
   int (*allreduce)(struct weft_team* team, void* data, int64_t count, MPI_Datatype type, MPI_Op operation);
   int (*send)(struct weft_team* team, const struct weft_buffer* from, int32_t to, int32_t tag);
@@ -82,6 +81,9 @@ struct weft_team_services {
   /* Advances the task until it is done. If `request` is null it ends by itself, and `finish` is not called. Otherwise
      the program is to be given the handle. If this fails, no call of the task has been or will be made. */
   int (*start)(struct weft_team* team, struct weft_task* task, MPI_Request* request);
+
+  /* A thread of the plugin's own calls this before any other service. It then never runs the program's callbacks. */
+  void (*adopt_thread)(void);
 
   /* The lock is not recursive, costs one thread no atomic instruction, and is shared with some communicators. Nothing
      may block under it. */

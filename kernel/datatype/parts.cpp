@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 namespace weft {
 namespace {
@@ -31,6 +32,28 @@ Count Parts::index_at(Bytes packed) const {
   if (sequence_ == nullptr) return packed / cell_.size;
   const auto starts_by = [&](Count index) { return packed_start(index) <= packed; };
   return *std::ranges::partition_point(std::views::iota(Count{0}, count_), starts_by) - 1;
+}
+
+// A layout stays on the stack until all that it uses are listed.
+std::vector<const Layout*> layouts_under(const Piece& piece) {
+  std::vector<const Layout*> layouts;
+  std::unordered_set<const Layout*> listed{nullptr};
+  for (std::vector<const Layout*> stack{piece.layout}; !stack.empty();) {
+    const Layout* layout = stack.back();
+    const std::size_t height = stack.size();
+    if (!listed.contains(layout)) {
+      const Parts parts(*layout);
+      for (Count index = 0; index < (parts.repeated() ? 1 : parts.count()); ++index) {
+        const Layout* used = parts[index].layout;
+        if (used != nullptr && used != stack.back() && !listed.contains(used)) stack.push_back(used);
+      }
+      if (stack.size() > height) continue;
+      layouts.push_back(layout);
+      listed.insert(layout);
+    }
+    stack.pop_back();
+  }
+  return layouts;
 }
 
 }  // namespace weft

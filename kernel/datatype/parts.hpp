@@ -1,6 +1,8 @@
 // Parts shows any layout as the list of pieces that it is made of, for those who take a type apart.
 #pragma once
 
+#include <vector>
+
 #include "kernel/datatype/layout.hpp"
 
 namespace weft {
@@ -33,5 +35,8 @@ class Parts {
   Count count_ = 0;
   Bytes stride_ = 0;
 };
+
+// All the layouts that a piece is made of, each once, and after those that it uses.
+std::vector<const Layout*> layouts_under(const Piece& piece);
 
 }  // namespace weft

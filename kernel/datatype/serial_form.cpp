@@ -1,6 +1,6 @@
 // The words are: the lower bound, the extent and the basic type's handle; then the layouts, each after those that it
-// uses, as `repeated, count, stride, piece` or `listed, count, piece...`; and last `whole, piece`. A piece is its offset
-// and then the length of a run, or the complement of a layout's number.
+// uses, as `repeated, count, stride, piece` or `listed, count, piece...`; and last `whole, piece`. A piece is its
+// offset and then the length of a run, or the complement of a layout's number.
 #include "kernel/datatype/serial_form.hpp"
 
 #include <unordered_map>
@@ -19,32 +19,16 @@ class Writer {
     const Datatype* basic = type.basic();
     words_ = {type.lower_bound(), type.extent(), basic != nullptr ? static_cast<std::int64_t>(basic->handle()) : 0};
     const Piece piece = TypeBuilder::shape_of(type).piece;
-    if (piece.layout != nullptr) write_layouts(*piece.layout);
+    for (const Layout* layout : layouts_under(piece)) {
+      write_parts(Parts(*layout));
+      numbers_.emplace(layout, std::ssize(numbers_));
+    }
     words_.push_back(whole);
     write_piece(piece);
     return std::move(words_);
   }
 
  private:
-  // A layout stays on the stack until all that it uses have their numbers.
-  void write_layouts(const Layout& top) {
-    for (std::vector<const Layout*> stack{&top}; !stack.empty();) {
-      const Layout* layout = stack.back();
-      const std::size_t height = stack.size();
-      if (!numbers_.contains(layout)) {
-        const Parts parts(*layout);
-        for (Count index = 0; index < (parts.repeated() ? 1 : parts.count()); ++index) {
-          const Layout* used = parts[index].layout;
-          if (used != nullptr && used != stack.back() && !numbers_.contains(used)) stack.push_back(used);
-        }
-        if (stack.size() > height) continue;
-        write_parts(parts);
-        numbers_.emplace(layout, std::ssize(numbers_));
-      }
-      stack.pop_back();
-    }
-  }
-
   void write_parts(const Parts& parts) {
     if (parts.repeated()) {
       words_.insert(words_.end(), {repeated, parts.count(), parts.stride()});

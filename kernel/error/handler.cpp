@@ -25,9 +25,9 @@ Result<> ErrorHandler::check_suits(ObjectKind kind) const {
   return fail(MPI_ERR_ERRHANDLER, "the error handler was made for a {}, not for a {}", noun(*kind_), noun(kind));
 }
 
-void ErrorHandler::invoke(Handle scope, int code, std::string_view call, std::string_view reason) const {
+int ErrorHandler::invoke(Handle scope, int code, std::string_view call, std::string_view reason) const {
   if (action_ == Action::end_job) abort_job(exit_status(code), fmt::format("{}: {}", call, reason));
-  if (callback_) callback_(scope, code);
+  return callback_ ? callback_(scope, code) : code;
 }
 
 std::string initial_error_handler_name() {

@@ -12,8 +12,9 @@ namespace weft {
 
 class ErrorHandler : public Object {
  public:
-  // The program's function, which a binding has adapted to its own handles. `scope` may be Handle::none.
-  using Callback = std::function<void(Handle scope, int code)>;
+  // The program's function, which a binding has adapted to its own handles. `scope` may be Handle::none. It gives the
+  // code as it has left it.
+  using Callback = std::function<int(Handle scope, int code)>;
   enum class Action { end_job, return_code };
 
   explicit ErrorHandler(Action action) : action_(action) {}
@@ -21,7 +22,8 @@ class ErrorHandler : public Object {
 
   // Fails if the program made this handler for another kind of object.
   Result<> check_suits(ObjectKind kind) const;
-  void invoke(Handle scope, int code, std::string_view call, std::string_view reason) const;
+  // Gives the code that the failed call is to return.
+  int invoke(Handle scope, int code, std::string_view call, std::string_view reason) const;
 
  private:
   Action action_ = Action::return_code;

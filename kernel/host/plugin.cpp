@@ -21,7 +21,7 @@ namespace {
 
 using Descriptor = Weft__PluginDescriptor;
 
-constexpr auto hosted_kinds = std::to_array<std::string_view>({"collective", "onesided", "transport"});
+constexpr auto hosted_kinds = std::to_array<std::string_view>({"collective", "io", "onesided", "transport"});
 
 struct FreeDescriptor {
   void operator()(Descriptor* descriptor) const { weft__plugin_descriptor__free_unpacked(descriptor, nullptr); }

@@ -68,10 +68,6 @@ int team_allgather(weft_team* team, const void* from, void* to, Bytes each) noex
   return serve([&] { return allgather(own(team).team(), from, to, each); });
 }
 
-int team_alltoall(weft_team* team, const void* from, void* to, Bytes each) noexcept {
-  return serve([&] { return alltoall(own(team).team(), from, to, each); });
-}
-
 int team_allreduce(weft_team* team, void* data, Count count, MPI_Datatype handle, MPI_Op operation) noexcept {
   return serve([&]() -> Result<> {
     const Datatype& type = named_type(handle);
@@ -117,6 +113,11 @@ int start(weft_team* team, weft_task* task, MPI_Request* request) noexcept {
     }
     return {};
   });
+}
+
+void adopt_thread() noexcept {
+  keep_thread_from_program();
+  expect_concurrent_calls();
 }
 
 void lock(weft_team* team) noexcept { lane_of(team).lock(); }
@@ -191,13 +192,13 @@ const weft_team_services team_services{.size = sizeof(weft_team_services),
                                        .barrier = team_barrier,
                                        .broadcast = team_broadcast,
                                        .allgather = team_allgather,
-                                       .alltoall = team_alltoall,
                                        .allreduce = team_allreduce,
                                        .send = team_send,
                                        .receive = team_receive,
                                        .wait = team_wait,
                                        .poll = team_poll,
                                        .start = start,
+                                       .adopt_thread = adopt_thread,
                                        .lock = lock,
                                        .unlock = unlock,
                                        .begin_send = begin_send,

@@ -8,6 +8,8 @@ namespace {
 
 using Stage = Request::Stage;
 
+constinit thread_local bool kept_from_program = false;
+
 // While this lasts, the sends and receives that start on the lane are the operation's.
 class Turn {
  public:
@@ -24,6 +26,7 @@ class Turn {
 
 // Says whether the operation moved.
 bool advance(Lane& lane, Request& request, Driver driver) {
+  if (kept_from_program) driver = Driver::service;
   const Progress progress = [&] {
     const Turn turn(lane, request);
     return request.operation->advance(lane, driver);
@@ -46,6 +49,8 @@ Request& make_request(Lane& lane, Operation* operation) {
 }
 
 }  // namespace
+
+void keep_thread_from_program() { kept_from_program = true; }
 
 Result<> start_operation(Lane& lane, Request& request) {
   request.children = 0;

@@ -31,6 +31,9 @@ class Operation {
   virtual Result<> finish(Status& /*status*/) { return {}; }
 };
 
+// Makes the calling thread, which is not the program's, advance operations only as the service thread does.
+void keep_thread_from_program();
+
 // The blocking, nonblocking and persistent forms. The last two give a request's handle.
 Result<> run(Endpoint& endpoint, Operation& operation);
 Result<Handle> launch(Endpoint& endpoint, std::unique_ptr<Operation> operation);

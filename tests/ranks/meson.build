@@ -1,6 +1,7 @@
 # One program for each entry, written against mpi.h alone, and run by mpiexec once for each number of ranks.
 # Each pair in 'split' is another run, between nodes: the number of ranks, and how many make a node.
-# MPI is initialized around its tests, unless the entry has 'world': false.
+# MPI is initialized around its tests, unless the entry has 'world': false. One that 'interposes' replaces calls of the
+# C library for the plugins too.
 rank_tests = {
   'messages': {'sources': files('burst_test.cpp', 'point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'),
     'ranks': [1, 2, 7], 'split': [[2, 1], [5, 2]]},
@@ -16,17 +17,19 @@ rank_tests = {
     'environment': ['WEFT_COLLECTIVE=classic', 'WEFT_CLASSIC_CROWDED_VECTOR=1K', 'WEFT_CLASSIC_NETWORK_CROWDED_VECTOR=1K']},
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
     'split': [[3, 2]]},
-  'datatypes': {'sources': files('datatype_test.cpp', 'type_model.cpp'), 'ranks': [1, 2]},
+  'datatypes': {'sources': files('datatype_test.cpp'), 'ranks': [1, 2]},
   'windows': {'sources': files('window_model_test.cpp', 'window_synchronization_test.cpp', 'window_test.cpp'),
     'ranks': [1, 2, 3], 'split': [[2, 1], [5, 2]]},
+  'files': {'sources': files('file_fault_test.cpp', 'file_sharing_test.cpp', 'file_test.cpp', 'file_view_test.cpp'),
+    'ranks': [1, 2, 5], 'split': [[2, 1], [5, 2]], 'interposes': true},
   'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'split': [[3, 1]], 'world': false},
 }
 
-rank_main = static_library('rank-main', 'main.cpp', dependencies: [mpi, gtest])
+rank_main = static_library('rank-main', 'main.cpp', 'type_model.cpp', include_directories: root, dependencies: [mpi, gtest])
 
 foreach name, entry : rank_tests
   program = executable(name, entry['sources'], include_directories: root, link_with: rank_main,
-    dependencies: [mpi, gtest, threads])
+    dependencies: [mpi, gtest, threads], export_dynamic: entry.get('interposes', false))
   runs = entry.get('split', [])
   foreach ranks : entry['ranks']
     runs += [[ranks, 0]]
@@ -42,3 +45,5 @@ endforeach
 # These use services that only plugins can reach otherwise.
 test('sharing', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '3', executable('sharing', 'sharing_test.cpp',
   cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])
+test('datatype services', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '1', executable('datatype-services',
+  'datatype_services_test.cpp', cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])

@@ -83,6 +83,8 @@ def _scope(call: Call) -> str:
     scope = call.scope
     if call.name.startswith("T_"):
         return "ToolScope{}"
+    if call.name in ("File_open", "File_delete", "Register_datarep"):
+        return "MPI_FILE_NULL"
     if scope is None:
         return "NoScope{}"
     return scope.name if scope.direction is Direction.IN else f"{scope.name} != nullptr ? *{scope.name} : nullptr"

@@ -23,6 +23,7 @@ ErrorHandler::Callback adapt(void (*function)(AbiHandle*, int*, ...)) {
   return [function](Handle scope, int code) {
     auto handle = handle_or_null<AbiHandle>(scope);
     function(&handle, &code);
+    return code;
   };
 }
 

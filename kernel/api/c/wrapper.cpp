@@ -2,6 +2,7 @@
 
 #include "kernel/api/mpi/raise.hpp"
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/file/file.hpp"
 #include "kernel/session/session.hpp"
 #include "kernel/window/window.hpp"
 
@@ -21,6 +22,13 @@ int raise(const char* call, Error error, MPI_Win window) {
 
 int raise(const char* call, Error error, MPI_Errhandler handler) {
   return raise_through(reinterpret_cast<std::uintptr_t>(handler), call, error);
+}
+
+int raise(const char* call, Error error, MPI_File file) {
+  const Ref<ErrorScope> blamed = take_blamed();
+  const ErrorScope* scope = files.find(reinterpret_cast<std::uintptr_t>(file));
+  if (scope == nullptr) scope = blamed ? blamed.get() : &no_file();
+  return raise_on(scope, call, error);
 }
 
 int raise(const char* call, Error error, NoScope /*scope*/) { return raise_on(nullptr, call, error); }

@@ -9,21 +9,20 @@ namespace {
 
 constinit std::atomic<bool> self_has_own_handler = false;
 
+}  // namespace
+
 Result<> set_errhandler(ObjectKind kind, ErrorScope& scope, ErrorHandler& handler) {
   WEFT_TRY(handler.check_suits(kind));
   scope.set_error_handler(&handler);
   return {};
 }
 
-// The call itself succeeds if the handler returns.
 Result<> call_errhandler(const char* call, const ErrorScope& scope, int code) {
   std::string reason = fmt::format("the program raised error code {}", code);
   if (Result<std::string> text = text_of_error(code); text && !text->empty()) reason += ": " + *text;
   scope.error_handler()->invoke(scope.handle(), code, call, reason);
   return {};
 }
-
-}  // namespace
 
 Result<Ref<ErrorHandler>> comm_create_errhandler(ErrorHandler::Callback callback) {
   return make<ErrorHandler>(ObjectKind::communicator, std::move(callback));

@@ -10,6 +10,10 @@ using weft::add_error_class, weft::add_error_code, weft::add_error_string;
 using weft::class_of_error, weft::text_of_error;
 using weft::remove_error_class, weft::remove_error_code, weft::remove_error_string;
 
+// What the calls for each kind of object share. The second succeeds if the handler returns.
+Result<> set_errhandler(ObjectKind kind, ErrorScope& scope, ErrorHandler& handler);
+Result<> call_errhandler(const char* call, const ErrorScope& scope, int code);
+
 Result<Ref<ErrorHandler>> comm_create_errhandler(ErrorHandler::Callback callback);
 Result<Ref<ErrorHandler>> session_create_errhandler(ErrorHandler::Callback callback);
 Result<Ref<ErrorHandler>> win_create_errhandler(ErrorHandler::Callback callback);

@@ -1,0 +1,90 @@
+#include "plugins/io/posix/independent.hpp"
+
+#include <algorithm>
+
+namespace weft::posix {
+namespace {
+
+// Reading this many bytes more costs about as much as one more call.
+constexpr Bytes local_sieve_pitch = 4 * kibibyte;
+constexpr Bytes remote_sieve_pitch = 256 * kibibyte;
+
+// Takes a long run by itself, and short ones in batches. Each step says whether it met the end of the file.
+class Mover {
+ public:
+  explicit Mover(const Passage& passage)
+      : passage_(passage),
+        cursor_(passage.begin()),
+        pitch_(passage.hints.local ? local_sieve_pitch : remote_sieve_pitch) {}
+
+  Bytes move() {
+    for (bool ended = false; !ended && !cursor_.done();) {
+      const Stretch run = cursor_.peek();
+      const bool last = cursor_.taken() + run.size() == passage_.footprint.size;
+      ended = last || run.size() >= pitch_ || !passage_.footprint.ascending ? move_run(run) : move_batch(run.first);
+    }
+    return moved_;
+  }
+
+ private:
+  bool move_run(Stretch run) {
+    if (!weft_is_plain(&passage_.data)) run.end = std::min(run.end, run.first + passage_.hints.sieve_buffer);
+    cursor_.skip(run.size());
+    std::byte* const bytes = passage_.open_data(moved_, run.size(), workspace_->packed);
+    if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes, workspace_->detour), run.size());
+    passage_.storage.write(run, bytes, workspace_->detour);
+    moved_ += run.size();
+    return false;
+  }
+
+  bool move_batch(Bytes first) {
+    std::vector<weft_block>& blocks = workspace_->blocks;
+    blocks.clear();
+    const Bytes size = cursor_.take_before(first + passage_.hints.sieve_buffer, blocks);
+    std::byte* const bytes = passage_.open_data(moved_, size, workspace_->packed);
+    if (!passage_.writes)
+      return end_read(bytes, sieves(blocks) ? sieve(blocks, bytes) : read_each(blocks, bytes), size);
+    passage_.storage.write(blocks, bytes, workspace_->detour);
+    moved_ += size;
+    return false;
+  }
+
+  bool sieves(Blocks blocks) const {
+    const Choice choice = passage_.hints.sieved_reads;
+    return choice == Choice::automatic ? hull_of(blocks).size() / runs_in(blocks) <= pitch_ : choice == Choice::enable;
+  }
+
+  Bytes sieve(Blocks blocks, std::byte* to) {
+    const Stretch hull = hull_of(blocks);
+    const Image image(workspace_->image, hull);
+    return image.gather(blocks, hull.first + passage_.storage.read(hull, image.at(hull.first), workspace_->detour), to);
+  }
+
+  Bytes read_each(Blocks blocks, std::byte* to) {
+    Bytes got = 0;
+    Bytes wanted = 0;
+    for_each_run(blocks, [&](Bytes position, Bytes length) {
+      if (got == wanted) got += passage_.storage.read({position, position + length}, to + got, workspace_->detour);
+      wanted += length;
+    });
+    return got;
+  }
+
+  bool end_read(const std::byte* bytes, Bytes got, Bytes wanted) {
+    passage_.close_data(moved_, got, bytes);
+    moved_ += got;
+    return got < wanted;
+  }
+
+  const Passage& passage_;
+  Cursor cursor_;
+  Bytes pitch_;
+  Bytes moved_ = 0;
+  Workspace::Lease workspace_ = Workspace::borrow();
+};
+
+}  // namespace
+
+Bytes move_independently(const Passage& passage) { return Mover(passage).move(); }
+
+}  // namespace weft::posix

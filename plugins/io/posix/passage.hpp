@@ -1,0 +1,34 @@
+// Passage is one rank's read or write once its place is known, with all that is needed to carry it out.
+#pragma once
+
+#include "plugins/io/posix/hints.hpp"
+#include "plugins/io/posix/storage.hpp"
+#include "plugins/io/posix/view.hpp"
+
+namespace weft::posix {
+
+struct Passage {
+  Cursor begin() const { return {view, offset, footprint.size}; }
+
+  // Where the bytes from `start` on are to be taken from or put: in the program's buffer if that is plain, and else in
+  // `scratch`. A write finds them there, and a read ends with close_data.
+  std::byte* open_data(Bytes start, Bytes size, Scratch& scratch) const {
+    if (weft_is_plain(&data)) return static_cast<std::byte*>(data.address) + start;
+    std::byte* const bytes = scratch.reserve(size);
+    if (writes) datatypes->pack(&data, start, bytes, size);
+    return bytes;
+  }
+  void close_data(Bytes start, Bytes size, const std::byte* bytes) const {
+    if (!weft_is_plain(&data)) datatypes->unpack(&data, start, bytes, size);
+  }
+
+  Storage& storage;
+  const Hints& hints;
+  const View& view;
+  weft_buffer data;
+  bool writes;
+  Bytes offset = 0;
+  Footprint footprint;
+};
+
+}  // namespace weft::posix

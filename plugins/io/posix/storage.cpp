@@ -1,0 +1,228 @@
+#include "plugins/io/posix/storage.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "ipc/copy.hpp"
+#include "plugins/io/posix/failure.hpp"
+
+namespace weft::posix {
+namespace {
+
+constexpr std::array<std::string_view, 10> prefixes{
+    "ufs:", "nfs:", "lustre:", "gpfs:", "xfs:", "panfs:", "pvfs2:", "daos:", "ime:", "quobyte:"};
+constexpr std::array<std::uint32_t, 6> local_file_systems{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                                          F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
+
+// Stays in the second cache.
+constexpr Bytes detour_size = 128 * kibibyte;
+// Mapping costs about as much as this many writes, and each page of the mapping as much as one or two.
+constexpr Count least_mapped_runs = 32;
+constexpr Bytes widest_mapped_pitch = 2 * kibibyte;
+
+int open_descriptor(const std::string& path, int mode, int permissions) {
+  const auto has = [mode](int bit) { return (mode & bit) != 0; };
+  const auto open_for = [&](int access) {
+    const int creation = has(MPI_MODE_CREATE) ? O_CREAT | (has(MPI_MODE_EXCL) ? O_EXCL : 0) : 0;
+    return TEMP_FAILURE_RETRY(open(path.c_str(), access | creation | O_CLOEXEC | O_NOCTTY, permissions));
+  };
+  // Only what can be read can be mapped.
+  const auto number = open_for(has(MPI_MODE_RDONLY) ? O_RDONLY : O_RDWR);
+  return static_cast<int>(number < 0 && errno == EACCES && has(MPI_MODE_WRONLY) ? open_for(O_WRONLY) : number);
+}
+
+// Zen 3 runs the string move, with which the system copies, six times slower when the target lies a few bytes past the
+// source within a page, as a block from malloc does past a page of the file.
+bool string_move_is_slow(std::uintptr_t to, std::uintptr_t from) {
+#if defined(__x86_64__)
+  if (!__builtin_cpu_is("amd")) return false;
+  return (to - from - 1) % page < 31;
+#else
+  return static_cast<void>(to - from), false;
+#endif
+}
+
+}  // namespace
+
+std::string path_of(std::string_view name) {
+  for (const std::string_view prefix : prefixes) {
+    if (name.size() > prefix.size() && strncasecmp(name.data(), prefix.data(), prefix.size()) == 0) {
+      return std::string(name.substr(prefix.size()));
+    }
+  }
+  return std::string(name);
+}
+
+void remove_file(const std::string& path) {
+  if (unlink(path.c_str()) != 0) fail_to("delete", path);
+}
+
+void Storage::open(const std::string& path, int mode, int permissions, bool shared) {
+  path_ = path;
+  descriptor_ = ipc::above_standard_streams(open_descriptor(path, mode, permissions));
+  struct stat status{};
+  struct statfs system{};
+  if (!descriptor_ || fstat(descriptor_.get(), &status) != 0 || fstatfs(descriptor_.get(), &system) != 0) {
+    fail_to("open", path_);
+  }
+  if (S_ISDIR(status.st_mode)) {
+    errno = EISDIR;
+    fail_to("open", path_);
+  }
+  block_size_ = std::max<Bytes>(status.st_blksize, page);
+  local_ = std::ranges::count(local_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+  mappable_ = local_ && S_ISREG(status.st_mode);
+  // An NFS client serves stale pages, and writes whole pages back with their stale parts, unless its cache is bypassed.
+  caches_privately_ = system.f_type == NFS_SUPER_MAGIC;
+  if (caches_privately_ && shared && fcntl(descriptor_.get(), F_SETFL, O_DIRECT) != 0) fail_to("open", path_);
+}
+
+void Storage::close() {
+  if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_to("close", path_);
+}
+
+Bytes Storage::size() const {
+  struct statx status{};
+  if (statx(descriptor_.get(), "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) != 0) {
+    fail_to("find the size of", path_);
+  }
+  return static_cast<Bytes>(status.stx_size);
+}
+
+void Storage::resize(Bytes size) {
+  if (TEMP_FAILURE_RETRY(ftruncate(descriptor_.get(), size)) != 0) fail_to("resize", path_);
+  changed_ = true;
+}
+
+void Storage::preallocate(Bytes size) {
+  if (size == 0) return;
+  do {
+    errno = posix_fallocate(descriptor_.get(), 0, size);
+  } while (errno == EINTR);
+  if (errno != 0) fail_to("allocate space for", path_);
+  changed_ = true;
+}
+
+void Storage::sync() {
+  // A device such as /dev/null has nothing to synchronize, and says so with EINVAL.
+  if (changed_.exchange(false) && TEMP_FAILURE_RETRY(fdatasync(descriptor_.get())) != 0 && errno != EINVAL) {
+    changed_ = true;
+    fail_to("synchronize", path_);
+  }
+  if (caches_privately_) {
+    advise(POSIX_FADV_DONTNEED);
+    size();
+  }
+}
+
+void Storage::advise(int advice) const { posix_fadvise(descriptor_.get(), 0, 0, advice); }
+
+bool Storage::needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length) const {
+  return local_ && length >= page && string_move_is_slow(to, from);
+}
+
+Bytes Storage::read_directly(Stretch stretch, std::byte* to) const {
+  Bytes done = 0;
+  while (done < stretch.size()) {
+    const Bytes part =
+        TEMP_FAILURE_RETRY(pread(descriptor_.get(), to + done, stretch.size() - done, stretch.first + done));
+    if (part < 0) fail_to("read", path_);
+    if (part == 0) break;
+    done += part;
+  }
+  return done;
+}
+
+void Storage::write_directly(Stretch stretch, const std::byte* from) {
+  for (Bytes done = 0; done < stretch.size();) {
+    const Bytes part =
+        TEMP_FAILURE_RETRY(pwrite(descriptor_.get(), from + done, stretch.size() - done, stretch.first + done));
+    if (part == 0) errno = ENOSPC;
+    if (part <= 0) fail_to("write", path_);
+    done += part;
+    changed_.store(true, std::memory_order_release);
+  }
+}
+
+Bytes Storage::read(Stretch stretch, std::byte* to, Scratch& detour) const {
+  if (!needs_detour(reinterpret_cast<std::uintptr_t>(to), stretch.first, stretch.size())) {
+    return read_directly(stretch, to);
+  }
+  for (Bytes at = stretch.first; at < stretch.end; at += detour_size) {
+    const Stretch part{at, std::min(at + detour_size, stretch.end)};
+    std::byte* const bytes = Image(detour, part).at(at);
+    const Bytes got = read_directly(part, bytes);
+    ipc::copy(to + (at - stretch.first), bytes, got);
+    if (got < part.size()) return at - stretch.first + got;
+  }
+  return stretch.size();
+}
+
+void Storage::write(Stretch stretch, const std::byte* from, Scratch& detour) {
+  if (!needs_detour(stretch.first, reinterpret_cast<std::uintptr_t>(from), stretch.size())) {
+    return write_directly(stretch, from);
+  }
+  for (Bytes at = stretch.first; at < stretch.end; at += detour_size) {
+    const Stretch part{at, std::min(at + detour_size, stretch.end)};
+    std::byte* const bytes = Image(detour, part).at(at);
+    ipc::copy(bytes, from + (at - stretch.first), part.size());
+    write_directly(part, bytes);
+  }
+}
+
+void Storage::write(Blocks blocks, const std::byte* from, Scratch& detour) {
+  const Count runs = runs_in(blocks);
+  const bool dense = runs >= least_mapped_runs && hull_of(blocks).size() / runs <= widest_mapped_pitch;
+  if (dense && mappable_ && write_mapped(blocks, from)) return;
+  for_each_run(blocks, [&](Bytes position, Bytes length) {
+    write({position, position + length}, from, detour);
+    from += length;
+  });
+}
+
+// The system makes the stores, so a full disk or a truncation fails the call where a store of this thread would raise
+// SIGBUS. The caller then writes all runs again in the usual way, and learns the cause.
+bool Storage::write_mapped(Blocks blocks, const std::byte* from) {
+  const Stretch hull = hull_of(blocks);
+  Bytes size = 0;
+  for (const weft_block& block : blocks) size += block.length * block.count;
+  // Only a write extends the file without the risk of shortening it.
+  write_directly({hull.end - 1, hull.end}, from + size - 1);
+
+  const Bytes origin = hull.first / getpagesize() * getpagesize();
+  void* const mapping = mmap(nullptr, hull.end - origin, PROT_WRITE, MAP_SHARED, descriptor_.get(), origin);
+  if (mapping == MAP_FAILED) return mappable_ = false;
+  std::array<iovec, IOV_MAX / 4> targets;
+  std::size_t listed = 0;
+  iovec source{const_cast<std::byte*>(from), 0};
+  bool good = true;
+  const auto flush = [&, self = getpid()] {
+    good =
+        good && process_vm_readv(self, targets.data(), listed, &source, 1, 0) == static_cast<ssize_t>(source.iov_len);
+    source = {static_cast<std::byte*>(source.iov_base) + source.iov_len, 0};
+    listed = 0;
+  };
+  for_each_run(blocks, [&](Bytes position, Bytes length) {
+    if (listed == targets.size()) flush();
+    targets[listed++] = {static_cast<std::byte*>(mapping) + (position - origin), static_cast<std::size_t>(length)};
+    source.iov_len += length;
+  });
+  flush();
+  munmap(mapping, hull.end - origin);
+  changed_ = true;
+  if (!good) mappable_ = false;
+  return good;
+}
+
+}  // namespace weft::posix

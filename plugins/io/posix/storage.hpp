@@ -1,0 +1,55 @@
+// Storage is an open file as the system shows it. It takes no lock, and never writes a byte that it was not given.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <string_view>
+
+#include "ipc/descriptor.hpp"
+#include "plugins/io/posix/blocks.hpp"
+
+namespace weft::posix {
+
+// Drops a prefix such as "ufs:", with which other MPIs are told the file system.
+std::string path_of(std::string_view name);
+void remove_file(const std::string& path);
+
+class Storage {
+ public:
+  // `mode` is MPI's. `shared` says that other nodes will use the file at the same time.
+  void open(const std::string& path, int mode, int permissions, bool shared);
+  // Reports the errors that some file systems keep until now.
+  void close();
+
+  // Whether all who use the file share one page cache, which makes a small call cheap.
+  bool local() const { return local_; }
+  Bytes block_size() const { return block_size_; }
+  Bytes size() const;
+  void resize(Bytes size);
+  void preallocate(Bytes size);
+  void sync();
+  // One of POSIX_FADV_.
+  void advise(int advice) const;
+
+  // Gives less than the stretch's size only at the end of the file.
+  Bytes read(Stretch stretch, std::byte* to, Scratch& detour) const;
+  void write(Stretch stretch, const std::byte* from, Scratch& detour);
+  // The blocks' bytes lie back to back.
+  void write(Blocks blocks, const std::byte* from, Scratch& detour);
+
+ private:
+  Bytes read_directly(Stretch stretch, std::byte* to) const;
+  void write_directly(Stretch stretch, const std::byte* from);
+  bool needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length) const;
+  bool write_mapped(Blocks blocks, const std::byte* from);
+
+  std::string path_;
+  ipc::Descriptor descriptor_;
+  Bytes block_size_ = page;
+  bool local_ = false;
+  bool caches_privately_ = false;
+  std::atomic<bool> mappable_ = false;
+  std::atomic<bool> changed_ = false;  // since the last sync
+};
+
+}  // namespace weft::posix
