@@ -11,7 +11,7 @@ namespace {
 using ipc::microsecond;
 using ipc::Nanoseconds;
 
-// Sends that are further apart than a few system calls are not a burst.
+// A pause in sending of more than a few system calls ends a burst. Sends on other links are no pause.
 constexpr Nanoseconds burst_gap = 10 * microsecond;
 // With the time to wake the service thread, a held frame leaves within 100 µs.
 constexpr Nanoseconds longest_hold = 70 * microsecond;
@@ -36,7 +36,7 @@ void Pacer::count(Habit& habit) const {
 bool Pacer::hold(Habit& habit) {
   if (habit.burst == 1 && habit.bursts_in_a_row < bursts_to_expect_more) return false;
   const Nanoseconds now = surroundings_.now();
-  if (habit.burst > 1 && now - habit.sent_at > burst_gap) {
+  if (habit.burst > 1 && now - sent_at_ > burst_gap) {
     habit.burst = 1;
     return false;
   }

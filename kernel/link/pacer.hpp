@@ -19,7 +19,6 @@ struct Habit {
   std::uint32_t burst = 0;
   std::uint32_t former_burst = 0;
   std::int32_t bursts_in_a_row = 0;
-  ipc::Nanoseconds sent_at = 0;
   ipc::Nanoseconds held_at = 0;  // 0 unless it is holding
 };
 
@@ -31,7 +30,7 @@ class Pacer {
   // Call for each record, and then hold() unless it must wait anyway.
   void count(Habit& habit) const;
   bool hold(Habit& habit);
-  void note_sent(Habit& habit) const { habit.sent_at = surroundings_.now(); }
+  void note_sent() { sent_at_ = surroundings_.now(); }
   // Call for each link that has been flushed, and then finish_flush().
   void note_flushed(Habit& habit) const;
   void finish_flush();
@@ -44,6 +43,7 @@ class Pacer {
 
   Surroundings& surroundings_;
   std::uint64_t turns_ = 1;
+  ipc::Nanoseconds sent_at_ = 0;
   ipc::Nanoseconds alarm_at_ = 0;
   ipc::Nanoseconds held_at_ = 0;
   ipc::Nanoseconds period_ = 0;  // between the last two holds

@@ -148,7 +148,7 @@ void Switchboard::send_or_hold(Link& link) {
   if (link.pending_ ? !link.habit_.burst_seems_over() : pacer_.hold(link.habit_)) return enlist(link);
   pacer_.note_flushed(link.habit_);
   send(link);
-  pacer_.note_sent(link.habit_);
+  pacer_.note_sent();
 }
 
 void Switchboard::enlist(Link& link) {
