@@ -5,6 +5,7 @@
 #include "kernel/schedule/plan_cache.hpp"
 #include "kernel/schedule/planner.hpp"
 #include "kernel/schedule/team.hpp"
+#include "kernel/tool/observation.hpp"
 
 namespace weft {
 namespace {
@@ -125,13 +126,13 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
   Channel* const route = among_peers ? endpoint.routes.find(peer) : nullptr;
   if (step.action == WEFT_RECEIVE) {
     const Buffer into = locate(step.to, step.length);
-    if (route != nullptr && receive_at_once(lane, *route, into, {context, peer, tag})) return nullptr;
+    if (route != nullptr && !observed() && receive_at_once(lane, *route, into, {context, peer, tag})) return nullptr;
     if (route == nullptr && among_peers && !lane.remote) find_route(endpoint, peer);
     return &lane.receive(into, {context, peer, tag});
   }
   const Buffer from = locate(step.from, step.length);
   const Envelope envelope{context, endpoint.rank(), tag};
-  if (route != nullptr && from.plain() && from.size() <= short_limit) {
+  if (route != nullptr && !observed() && from.plain() && from.size() <= short_limit) {
     const Buffer bytes(from.address(), from.size());
     if (from.size() <= tiny_limit ? send_in_ring<true>(*route, bytes, envelope)
                                   : send_in_ring<false>(*route, bytes, envelope)) {

@@ -38,7 +38,8 @@ void Planner::reduce(int root, Range mine, Range result) {
 void Planner::reduce(const Party& party, int root, Range mine, Range result) {
   if (party.size == 1) return draft_.copy(result, mine);
   const bool is_short = mine.length <= limits(party).short_vector;
-  const bool spreads = shares_sending(party) && party.size > 3 && mine.length > limits(party).short_block;
+  // Receiving and combining would keep the root's core busy, and leave the others idle.
+  const bool spreads = shares_sending(party) && party.size > 3 && mine.length > limits(party).short_vector / 4;
   if (party.size == 2 || (is_direct(party) && !spreads && (is_short || has(WEFT_CROWDED)))) {
     return for_each_segment(mine.length, limits(party).segment, [&](Part part) {
       if (party.me != root) return draft_.send(party.peer(root), mine[part]);
