@@ -90,7 +90,8 @@ Result<Job> join_through(const Launcher& launcher) {
              .node_segment = answer.attachment.release(),
              .node_header = welcome.node_blocks * Bytes{sizeof(weft_node_block)},
              .agent_socket = answer.connection.socket.release(),
-             .secret = secret};
+             .secret = secret,
+             .several_hosts = welcome.several_hosts != 0};
 }
 
 bool tell_agent(const ProtobufCMessage& request) {

@@ -35,6 +35,7 @@ struct Job {
   Bytes node_header;  // what the agent has written at its start; the rest is empty at first
   int agent_socket;   // -1 without a launcher
   JobSecret secret;
+  bool several_hosts;  // otherwise its nodes are parts of one machine
 };
 
 // Joins the job, or makes a job of one if there is no launcher. Later calls give the same answer.

@@ -99,8 +99,7 @@ void drain_accesses() {
 
 Result<> start(Attachment& attachment) {
   const Job& job = this_node().job();
-  // mpiexec starts all its nodes on one machine.
-  const TransportSetup setup{job.self, lane_count, true, job.secret, attachment.address};
+  const TransportSetup setup{job.self, lane_count, !job.several_hosts, job.secret, attachment.address};
   attachment.transport = WEFT_TRY(open_transport(attachment.choice, on_this_node(setup)));
   attachment.address = attachment.transport->address();
   return {};

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.cluster.launcher import Launcher
 from tests.cluster.network import Network
 from tests.cluster.servers import Slurm, start_sshd
+from tests.launch.jobs import Jobs
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +21,13 @@ def network(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Network]:
     made = Network(4, tmp_path_factory.mktemp("network"))
     yield made
     made.close()
+
+
+@pytest.fixture
+def launcher(jobs: Jobs, network: Network) -> Iterator[Launcher]:
+    yield Launcher(jobs, network)
+    for host in network.hosts:
+        host.profile.write_text("")
 
 
 @pytest.fixture(scope="session")

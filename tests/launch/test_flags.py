@@ -1,5 +1,6 @@
 """mpiexec understands command lines written for Open MPI and for Hydra."""
 
+import re
 import socket
 
 import pytest
@@ -47,6 +48,26 @@ def test_a_host_file_may_be_saved_any_way(jobs, tmp_path, text):
     assert sorted_lines(jobs.run("--hostfile", tmp_path / "hosts", *echo("$PMI_SIZE"))) == ["3"] * 3
 
 
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("# ours\r\n\r\nlocalhost slots=two\r\n", 'line 3 of the host file "hosts": .* not "two"'),
+        ("localhost\nlocalhost slot=2", 'line 2 .*"slot=2" is not understood'),
+        ("localhost other", 'line 1 .*"other" is not understood'),
+        ("localhost:2 slots=3", "line 1 .* twice"),
+        ("localhost,2", 'line 1 .*"localhost,2" is not the name of a host'),
+        ("localhost:2".encode("utf-16").decode("latin-1"), "Save it as UTF-8"),
+        ("# nothing\n", "names no host"),
+        ("localhost slots=1 max-slots=2", "would get 3 ranks, but has max_slots=2"),
+    ],
+)
+def test_a_mistake_in_a_host_file_is_named(jobs, tmp_path, text, complaint):
+    (tmp_path / "hosts").write_bytes(text.encode("latin-1"))
+    result = jobs.run("-f", "hosts", "-n", 3, "true", cwd=tmp_path)
+    assert result.returncode == 2
+    assert re.search(complaint, result.stderr)
+
+
 def test_ranks_get_the_variables_of_both_launchers(jobs):
     ranks = "$OMPI_COMM_WORLD_RANK $OMPI_COMM_WORLD_LOCAL_RANK $OMPI_COMM_WORLD_NODE_RANK $PMI_RANK $MPI_LOCALRANKID"
     sizes = "$OMPI_COMM_WORLD_SIZE $OMPI_COMM_WORLD_LOCAL_SIZE $PMI_SIZE $MPI_LOCALNRANKS"
@@ -80,6 +101,11 @@ def test_flags_after_the_program_are_its_own(jobs):
     assert sorted_lines(jobs.run("-n", 1, "printf", "<%s>", "-n", "", "--help")) == ["<-n><><--help>"]
 
 
+def test_a_counted_command_may_hold_any_word(jobs):
+    result = jobs.run("--words", 4, "printf", "<%s>\\n", ":", "-n", ":", "echo", "second")
+    assert sorted_lines(result) == ["<-n>", "<:>", "second"]
+
+
 def test_set_changes_a_setting_of_the_ranks(jobs):
     result = jobs.run("-n", 1, "--set", "reproducible=false", *echo("$WEFT_REPRODUCIBLE"))
     assert sorted_lines(result) == ["false"]
@@ -104,7 +130,14 @@ def test_set_changes_a_setting_of_the_ranks(jobs):
         ("--map-by core:fast echo", 'modifier "fast"'),
         ("--map-by ppr:2 echo", "incomplete"),
         ("--map-by core:PE=9999 echo", "is to have 9999 CPUs"),
-        ("-H elsewhere.invalid echo", 'cannot start ranks on "elsewhere.invalid"'),
+        ("-H -oProxyCommand=x echo", "is not the name of a host"),
+        ("-H a,,b echo", "is not the name of a host"),
+        ("-H n[3-1] echo", "at least 3"),
+        ("-H n[1,2 echo", "is not closed"),
+        ("-H localhost:0 echo", "none of the hosts has a slot"),
+        ("--port-range 9 echo", "FIRST:LAST"),
+        ("--rank-by chair echo", "--rank-by does not know"),
+        ("-f / echo", "Is a directory"),
         ("-f /no/such/file echo", "cannot read the host file"),
         ("--set reproducible echo", "NAME=VALUE"),
         ("--set reproducibel=true echo", "reproducibel"),

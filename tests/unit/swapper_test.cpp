@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "tools/mpiexec/line.hpp"
+
 namespace weft::launch {
 namespace {
 
@@ -13,8 +15,8 @@ using Reply = ipc::Unpacked<Weft__Agent__Reply>;
 using testing::IsSubstring;
 
 // Both ends of a connection to the agent.
-struct Wire {
-  explicit Wire(EventLoop& loop) {
+struct Ends {
+  explicit Ends(EventLoop& loop) {
     std::array<int, 2> ends{};
     socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends.data());
     far.reset(ends[0]);
@@ -36,7 +38,7 @@ class Swap : public testing::Test {
 
   void SetUp() override {
     for (const int rank : {0, 1}) {
-      roster.enrol(rank, *ranks[rank].line);
+      roster.enrol(rank);
       swapper.equip(rank);
     }
     all_obey({survey, prepare, commit});
@@ -54,8 +56,7 @@ class Swap : public testing::Test {
     outcome.serial = reply->order->serial;
     outcome.choices = choices.data();
     outcome.n_choices = choices.size();
-    roster.hear(rank, ipc::unpack({ipc::enclose(weft__agent__request__descriptor, outcome.base)},
-                                  weft__agent__request__unpack));
+    roster.hear(rank, outcome, rank == stopped);
   }
 
   void all_obey(std::initializer_list<Step> steps) {
@@ -78,14 +79,23 @@ class Swap : public testing::Test {
   }
 
   EventLoop loop;
-  std::array<Wire, 2> ranks{Wire(loop), Wire(loop)};
-  Wire asker{loop};
-  Roster roster{2};
-  AddressBook addresses{roster};
+  std::array<Ends, 2> ranks{Ends(loop), Ends(loop)};
+  Ends asker{loop};
+  Roster roster{2,
+                {[this](Weft__Agent__Order& order, const std::vector<int>& receivers) {
+                   for (const int rank : receivers) ranks[rank].line->send(order.base);
+                 },
+                 [](int) { return "host"; }}};
+  std::vector<int> wanted;
+  AddressBook addresses{[this](int rank) { wanted.push_back(rank); }};
+  int stopped = -1;
   std::vector<std::string> offered{"a@1", "a@1:sidecar", "b@1"};
   std::string stranded;
-  Swapper swapper{
-      loop, roster, addresses, "", {[](const std::string&) {}, [this](const std::string& cause) { stranded = cause; }}};
+  Swapper swapper{loop,
+                  roster,
+                  "",
+                  {[](const std::string&) {}, [this](const std::string& cause) { stranded = cause; },
+                   [this](Epoch epoch, bool open) { open ? addresses.open(epoch) : addresses.close(epoch); }}};
 };
 
 TEST_F(Swap, IsAbandonedEverywhereIfARankDoesNotPrepareInTime) {
@@ -134,12 +144,20 @@ TEST_F(Swap, FleesToOtherCodeFirstAndEndsWhenNothingIsLeft) {
   EXPECT_PRED_FORMAT2(IsSubstring, "no path", stranded);
 }
 
+TEST_F(Swap, DoesNotBlameTheTransportForAStoppedRank) {
+  stopped = 1;
+  swapper.break_down(0, 1, "no answer");
+  all_obey({survey, survey, prepare, commit});
+  EXPECT_EQ(swapper.transport(), "a@1");
+}
+
 TEST_F(Swap, AddressesGoOnlyToThoseWhoAskedAndNeverBlockTheAgent) {
-  addresses.ask(0, 1, 1);
+  for (int repeat = 0; repeat < 2; ++repeat) addresses.ask(ranks[0].line, 1, 1);
+  EXPECT_EQ(wanted, std::vector{1});
   EXPECT_FALSE(ranks[0].next());
   constexpr int count = 5000;  // more than a socket holds
-  for (int index = 0; index < count; ++index) addresses.publish(1, 1, std::to_string(index));
-  addresses.publish(1, 0, "unwanted");
+  for (int index = 0; index < count; ++index) addresses.publish(1, 1, std::to_string(index), "host");
+  addresses.publish(1, 0, "unwanted", "host");
   for (int index = 0; index < count;) {
     if (const Reply reply = ranks[0].next()) {
       ASSERT_EQ(ipc::view_of(reply->address->address), std::to_string(index++));

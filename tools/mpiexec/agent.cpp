@@ -1,35 +1,23 @@
 #include "tools/mpiexec/agent.hpp"
 
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 
+#include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/open_files.hpp"
+#include "tools/mpiexec/placement.hpp"
 #include "tools/mpiexec/process_tree.hpp"
-#include "tools/mpiexec/spawn.hpp"
 
 namespace weft::launch {
 namespace {
 
 using namespace std::chrono_literals;
 
-// A crash ends the job within the sum of these two.
-constexpr auto last_words = 250ms;  // often all ranks fail alike, and the one that prints why is not the first
-constexpr auto kill_delay = 1s;     // from SIGTERM to SIGKILL
-
-constexpr auto review_period = 500ms;
-// timeout(1) signals both its child and its process group. That is one request, not two.
-constexpr auto same_request = 200ms;
-constexpr int ranks_per_batch = 64;  // between batches, signals and failures are attended to
-
-std::vector<RankState> numbered_ranks(int size) {
-  std::vector<RankState> ranks(size);
-  for (int number = 0; number < size; ++number) ranks[number].number = number;
-  return ranks;
-}
+// How long others get for what they do at once, unless they are dead: children to close, and remote shells to exit.
+constexpr auto parting_time = 2s;
 
 // A reader that has seen enough, as head(1) does, is no news to the user.
 Failure output_failure(int error) {
@@ -39,181 +27,212 @@ Failure output_failure(int error) {
 
 }  // namespace
 
-Agent::Agent(const Options& options, Plan& plan)
-    : options_(options),
-      plan_(plan),
-      console_(loop_, options.label),
-      ranks_(numbered_ranks(plan.size())),
-      server_(loop_, plan, ranks_,
-              {.failed = [this](Failure failure) { fail(std::move(failure)); },
-               .member_lost = [this](RankState& rank) { member_lost(rank); },
-               .notice =
-                   [this](const std::string& text) {
-                     if (!ending_) console_.print("mpiexec: " + text + "\n");
-                   }}),
-      inherited_open_files_(reserve_open_files(plan.size(), console_.streams_per_rank() + 1)) {
+Agent::Agent(EventLoop& loop, Tree& tree, const Options& options, Briefing briefing, const Mapping* mapping)
+    : loop_(loop),
+      tree_(tree),
+      options_(options),
+      briefing_(std::move(briefing)),
+      open_files_(raise_open_files()),
+      console_(loop, tree, options.label, briefing_.streams),
+      counts_seats_(briefing_.wants_seats && (!mapping || mapping->may_use_this_host())) {
   loop_.watch(signals_.descriptor(), [this] {
     while (const std::optional<Signal> signal = signals_.next()) handle_signal(*signal);
   });
-  if (options.timeout > 0s) {
-    loop_.after(options.timeout, [this] {
+  tree_.lost = [this](int neighbour, const std::string& cause) { lose(neighbour, cause); };
+  tree_.on<Weft__Tree__Start>(weft__tree__start__descriptor,
+                              [this](const auto& shape, int) { start(JobShape::from(shape)); });
+  tree_.on<Weft__Tree__Directive>(weft__tree__directive__descriptor,
+                                  [this](const auto& directive, int) { obey(directive); });
+  tree_.on<Weft__Tree__Farewell>(weft__tree__farewell__descriptor, [this](const auto&, int child) {
+    tree_.detach(child);
+    console_.child_left(child);
+    recruiter_->child_left(child);
+  });
+  if (mapping) lead(*mapping);
+}
+
+void Agent::lead(const Mapping& mapping) {
+  head_.emplace(loop_, tree_,
+                Verdict::Terms{.grace = options_.grace,
+                               .print = [this](const std::string& text) { console_.print("mpiexec: " + text + "\n"); },
+                               .out_of_patience = [this] { forsaken_ = true; }},
+                options_.applications[0].command);
+  head_->census.all_arrived = [this, &mapping] {
+    try {
+      if (!closing_) head_->census.shape.emplace(mapping.shape(head_->census.hosts())).broadcast(tree_);
+    } catch (const Failure& failure) {
+      report_failure(tree_, failure);
+    }
+  };
+  if (options_.timeout > 0s) {
+    loop_.after(options_.timeout, [this] {
       const std::string message = fmt::format("the job timed out after {} s", options_.timeout.count());
-      interrupt({exit_status::timed_out, message}, {SIGTERM});
+      head_->verdict.interrupt({exit_status::timed_out, message}, SIGTERM);
     });
   }
 }
 
 int Agent::run() {
-  if (options_.report_bindings) console_.print(plan_.describe_bindings());
-  start_ranks();
-  while (!out_of_time_ && !(childless_ && (ending_ || started_ == plan_.size()))) step();
-  kill_leftovers();
+  arrive();
+  while (!closing_) step();
+
+  if (recruiter_) recruiter_->stop();
+  if (crew_) crew_->kill_ranks();
+  kill_descendants(recruiter_ ? recruiter_->processes() : std::vector<pid_t>());
   console_.finish();
+  if (recruiter_) await_children();
   drain_output();
-  if (console_.error() != 0) record(output_failure(console_.error()));
-  if (!failure_) return 0;
-  // The message comes last, where the user looks, and after all that the ranks had to say.
-  console_.print(failure_->line());
-  drain_output();
-  return failure_->status;
+  if (head_) return conclude();
+
+  // The parent hangs up when it has heard all.
+  const Weft__Tree__Farewell farewell = WEFT__TREE__FAREWELL__INIT;
+  tree_.send(tree_.shape().parent_of(tree_.self()), farewell.base);
+  while (!forsaken_) step();
+  return 0;
 }
 
-void Agent::kill_leftovers() {
-  for (const RankState& rank : ranks_) server_.catch_up(rank);
-  signal_ranks(SIGKILL);
-  kill_descendants();
-  running_.clear();
-  for (RankState& rank : ranks_) rank.process = 0;
-}
-
-void Agent::drain_output() {
-  while (!console_.drained() && !forsake_output_) step();
-}
-
-void Agent::start_ranks() {
-  try {
-    const int end = std::min(started_ + ranks_per_batch, plan_.size());
-    for (; started_ < end && !ending_; ++started_) start_rank(ranks_[started_]);
-    if (started_ < plan_.size() && !ending_) loop_.after(0s, [this] { start_ranks(); });
-  } catch (const Failure& failure) {
-    fail(failure);
+void Agent::arrive() try {
+  if (!tree_.shape().children_of(tree_.self()).empty()) {
+    if (head_) {
+      briefing_.describe_surroundings(options_);
+      briefing_.streams = console_.streams();
+    }
+    recruiter_.emplace(loop_, tree_, options_, briefing_).start(open_files_);
   }
-  childless_ = !has_children();
+  if (!briefing_.directory_found) {
+    console_.print(fmt::format("mpiexec: {} has no folder \"{}\", so it starts from the one that a login there does\n",
+                               host_name(), briefing_.directory));
+  }
+  report_arrival(tree_, counts_seats_ ? ranks_that_fit(options_.placement, hardware_) : 0, hardware_.mask().size());
+} catch (const Failure& failure) {
+  report_failure(tree_, failure);
 }
 
-void Agent::start_rank(RankState& rank) {
-  // Only the terminal's foreground process group may read from it, and that is the one that mpiexec was started in.
-  rank.own_group = rank.number != 0 || !isatty(STDIN_FILENO);
-  const Program& program = plan_.program_of(rank.number);
-  rank.process =
-      spawn(program,
-            {.variables = rank_variables(program, rank.number, plan_.size(), plan_.universe_size(), server_.address()),
-             .streams = console_.connect(rank.number),
-             .cpus = plan_.cpus_of(rank.number),
-             .open_files = inherited_open_files_,
-             .own_group = rank.own_group});
-  running_[rank.process] = &rank;
-  if (rank.number == 0) leave_guardians_group();
+void Agent::start(JobShape shape) {
+  if (recruiter_) recruiter_->stop();
+  try {
+    Crew::Means means{.console = console_, .hardware = hardware_, .open_files = open_files_, .changed = [this] {
+                        review_occupancy();
+                      }};
+    if (const int reader = shape.host_of(0); reader != Tree::root) {
+      if (head_) input_sender_.emplace(loop_, tree_, reader);
+      if (reader == tree_.self())
+        means.input = input_receiver_.emplace(loop_, tree_, briefing_.typed_input).take_ranks_end();
+      leave_guardians_group();
+    }
+    crew_.emplace(loop_, tree_, options_, std::move(shape), std::move(means));
+  } catch (const Failure& failure) {
+    report_failure(tree_, failure);
+  }
+  started_ = true;
+  review_occupancy();
 }
 
-void Agent::step() {
-  loop_.run_once();
-  if (console_.error() != 0 && !ending_) fail(output_failure(console_.error()));
+void Agent::obey(const Weft__Tree__Directive& directive) {
+  if (directive.kind == WEFT__TREE__DIRECTIVE__KIND__CLOSE) closing_ = true;
+  if (!crew_ || directive.kind == WEFT__TREE__DIRECTIVE__KIND__RELEASE) return;
+  if (directive.kind == WEFT__TREE__DIRECTIVE__KIND__SIGNAL) {
+    return crew_->server().send_signal(directive.signal, directive.from_terminal);
+  }
+  crew_->halt();
+  review_occupancy();
 }
 
 void Agent::handle_signal(const Signal& signal) {
-  if (signal.guardian_died) {
-    record({exit_status::killed_by(SIGKILL)});
-    out_of_time_ = forsake_output_ = true;
-  } else if (signal.number == SIGCHLD) {
+  const int status = exit_status::killed_by(signal.number);
+  if (signal.number == SIGCHLD) {
     reap();
+  } else if (!head_) {
+    // Any other signal is from a batch system, which has sent it to the ranks as well.
+    if (signal.guardian_died) {
+      report_failure(tree_,
+                     {exit_status::failed, fmt::format("lost the host {}: its mpiexec was killed", host_name())});
+    } else if (ends_job(signal.number)) {
+      report_failure(
+          tree_, {status, fmt::format("the job was ended by {} on {}", describe_signal(signal.number), host_name())},
+          WEFT__TREE__FAILURE__KIND__INTERRUPTION);
+    }
+  } else if (signal.guardian_died) {
+    head_->verdict.record({exit_status::killed_by(SIGKILL)});
+    head_->verdict.end_at_once();
   } else if (ends_job(signal.number)) {
-    interrupt({exit_status::killed_by(signal.number), "the job was ended by " + describe_signal(signal.number)},
-              signal);
+    head_->verdict.interrupt({status, "the job was ended by " + describe_signal(signal.number)}, signal.number,
+                             signal.from_terminal);
   } else {
-    signal_ranks(signal.number, signal.from_terminal);
+    head_->verdict.signal_ranks(signal.number, signal.from_terminal);
   }
 }
 
 void Agent::reap() {
   int status = 0;
-  pid_t process = 0;
-  while ((process = waitpid(-1, &status, WNOHANG)) > 0) {
-    if (const auto entry = running_.extract(process)) process_ended(*entry.mapped(), status);
+  for (pid_t process = 0; (process = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (crew_) crew_->process_ended(process, status);
+    if (recruiter_) recruiter_->process_ended(process, status);
   }
-  childless_ = process < 0;
+  review_occupancy();
 }
 
-void Agent::process_ended(RankState& rank, int wait_status) {
-  server_.catch_up(rank);
-  const bool unfinalized = rank.in_use && (!rank.has_member() || rank.member == rank.process);
-  if (lost_ == &rank) failure_.reset();
-  if (WIFEXITED(wait_status) && wait_status != 0 && rank.generations > 0 && !rank.in_use) {
-    // It has left MPI in good order, and the others may still be writing their results.
-    record(rank.failure_of(wait_status));
-  } else if (wait_status != 0 || unfinalized) {
-    fail(rank.failure_of(wait_status));
-  }
-  rank.process = 0;
-  if (!std::exchange(reviewing_, true)) loop_.after(review_period, [this] { review(false); });
+void Agent::review_occupancy() {
+  if (!started_ || vacant_ || closing_) return;
+  const bool lodgers = crew_ && crew_->server().has_lodgers();
+  vacant_ = (!crew_ || crew_->is_done()) && !lodgers && has_only_helpers();
+  if (std::exchange(had_lodgers_, lodgers) != lodgers || vacant_) report_occupancy(tree_, vacant_, lodgers);
 }
 
-void Agent::member_lost(RankState& rank) {
-  if (!failure_) lost_ = &rank;
-  fail({exit_status::failed, rank.name() + " ended without calling MPI_Finalize"});
+bool Agent::has_only_helpers() const {
+  std::vector<pid_t> helpers = recruiter_ ? recruiter_->processes() : std::vector<pid_t>();
+  if (input_sender_) helpers.push_back(input_sender_->process());
+  if (helpers.empty()) return !has_children();
+  return std::ranges::all_of(children(), [&](pid_t child) { return std::ranges::count(helpers, child) > 0; });
 }
 
-void Agent::review(bool was_stuck) {
-  const bool only_leftovers = started_ == plan_.size() && std::ranges::all_of(ranks_, &RankState::ended);
-  const std::optional<Failure> cause =
-      failure_ && std::ranges::any_of(ranks_, &RankState::in_use) ? failure_ : find_deserter();
-  if (was_stuck && only_leftovers && !ending_ && !childless_ && !std::exchange(out_of_time_, true)) {
-    console_.print("mpiexec: all ranks have ended, so the processes that they left running are killed\n");
-  }
-  if (was_stuck && cause) fail(*cause);
-  loop_.after(review_period, [this, stuck = only_leftovers || cause] { review(stuck); });
-}
-
-std::optional<Failure> Agent::find_deserter() const {
-  int latest = 0;
-  for (const RankState& rank : ranks_) latest = std::max(latest, rank.in_use ? rank.generations : 0);
-  for (const RankState& rank : std::span(ranks_).first(started_)) {
-    if (!rank.ended() || rank.generations >= latest) continue;
-    return Failure{exit_status::failed,
-                   rank.name() + " exited without calling MPI_Init, which other ranks have called"};
-  }
-  return std::nullopt;
-}
-
-void Agent::record(Failure failure) {
-  if (!failure_) failure_ = std::move(failure);
-}
-
-void Agent::fail(Failure failure) {
-  record(std::move(failure));
-  if (std::exchange(ending_, true)) return;
-  loop_.after(last_words, [this] {
-    lost_ = nullptr;
-    signal_ranks(SIGTERM);
-  });
-  loop_.after(last_words + kill_delay, [this] { out_of_time_ = true; });
-}
-
-void Agent::interrupt(Failure failure, const Signal& signal) {
-  if (interrupted_) {
-    if (Clock::now() > *interrupted_ + same_request) out_of_time_ = forsake_output_ = true;
+// An agent that has lost its parent ends at once, and so in turn do those below it.
+void Agent::lose(int neighbour, const std::string& cause) {
+  if (neighbour < tree_.self()) {
+    closing_ = forsaken_ = true;
+    for (const int child : tree_.shape().children_of(tree_.self())) tree_.detach(child);
     return;
   }
-  interrupted_ = Clock::now();
-  record(std::move(failure));
-  ending_ = true;
-  signal_ranks(signal.number, signal.from_terminal);
-  signal_ranks(SIGCONT);
-  loop_.after(options_.grace, [this] { out_of_time_ = forsake_output_ = true; });
+  console_.child_left(neighbour);
+  report_failure(tree_, {exit_status::failed, fmt::format("lost the host {}: {}", briefing_.hosts[neighbour], cause)});
 }
 
-void Agent::signal_ranks(int signal, bool from_terminal) const {
-  for (const RankState& rank : ranks_) rank.send_signal(signal, from_terminal);
+void Agent::step() {
+  loop_.run_once();
+  if (console_.error() != 0 && !std::exchange(output_failed_, true))
+    report_failure(tree_, output_failure(console_.error()));
+}
+
+// A child is waited for as long as it has output to give, or the reader is what holds it up.
+void Agent::await_children() {
+  const auto all_left = [this] { return !tree_.has_attached_children(); };
+  for (std::uint64_t relayed = console_.relayed();
+       !loop_.run_until([&] { return all_left() || forsaken_; }, tree_.settings().patience);) {
+    if (std::exchange(relayed, console_.relayed()) != console_.relayed() || !console_.drained()) continue;
+    for (const int child : tree_.shape().children_of(tree_.self())) {
+      if (!tree_.is_attached(child)) continue;
+      tree_.detach(child);
+      lose(child, "its agent does not answer");
+    }
+  }
+  loop_.run_until(all_left, parting_time);
+  recruiter_->recall();
+  loop_.run_until([this] { return recruiter_->processes().empty(); }, parting_time);
+  kill_descendants();
+}
+
+void Agent::drain_output() {
+  while (!console_.drained() && !forsaken_) step();
+}
+
+int Agent::conclude() {
+  if (console_.error() != 0) head_->verdict.record(output_failure(console_.error()));
+  const std::optional<Failure> failure = head_->verdict.failure();
+  if (!failure) return 0;
+  // The message comes last, where the user looks, and after all that the ranks had to say.
+  console_.print(failure->line());
+  drain_output();
+  return failure->status;
 }
 
 }  // namespace weft::launch

@@ -1,63 +1,62 @@
-// Agent runs this node's ranks from start to end, and decides how the job has ended.
+// Agent runs one host's part of a job that mpiexec starts, from the start of the agents below it to their end.
 #pragma once
 
-#include <sys/resource.h>
-
-#include "tools/mpiexec/console.hpp"
+#include "tools/mpiexec/crew.hpp"
 #include "tools/mpiexec/guardian.hpp"
-#include "tools/mpiexec/server.hpp"
+#include "tools/mpiexec/head.hpp"
+#include "tools/mpiexec/input.hpp"
+#include "tools/mpiexec/mapping.hpp"
+#include "tools/mpiexec/recruiter.hpp"
 
 namespace weft::launch {
 
 class Agent {
  public:
-  Agent(const Options& options, Plan& plan);
+  // The tree must have its shape. Only the root has a mapping, and its briefing need not tell of the surroundings.
+  Agent(EventLoop& loop, Tree& tree, const Options& options, Briefing briefing, const Mapping* mapping = nullptr);
+  Agent(const Agent&) = delete;
 
-  // Returns the exit status, once no process of the job is left and its output is written.
+  // Returns once no process of the job is left here or below, and their output has been passed on. On the root it gives
+  // the job's exit status.
   int run();
 
  private:
-  void start_ranks();
-  void start_rank(RankState& rank);
-  void step();
-  void kill_leftovers();
-  void drain_output();
-
+  void lead(const Mapping& mapping);
+  void arrive();
+  void start(JobShape shape);
+  void obey(const Weft__Tree__Directive& directive);
   void handle_signal(const Signal& signal);
   void reap();
-  void process_ended(RankState& rank, int wait_status);
-  void member_lost(RankState& rank);
-  // Looks, while some ranks have ended and others have not, for a job that can no longer end by itself.
-  void review(bool was_stuck);
-  std::optional<Failure> find_deserter() const;
+  void review_occupancy();
+  bool has_only_helpers() const;
+  void lose(int neighbour, const std::string& cause);
 
-  // Only the first failure counts.
-  void record(Failure failure);
-  void fail(Failure failure);
-  // Ends the job on request, with a signal that the ranks get the grace time to act on.
-  void interrupt(Failure failure, const Signal& signal);
-  void signal_ranks(int signal, bool from_terminal = false) const;
+  void step();
+  void await_children();
+  void drain_output();
+  int conclude();
 
+  EventLoop& loop_;
+  Tree& tree_;
   const Options& options_;
-  Plan& plan_;
-  EventLoop loop_;
+  Briefing briefing_;
   SignalQueue signals_;
+  rlimit open_files_;
   Console console_;
-  std::vector<RankState> ranks_;
-  Server server_;
-  rlimit inherited_open_files_;
+  Hardware hardware_;
+  std::optional<Head> head_;
+  std::optional<Recruiter> recruiter_;
+  std::optional<Crew> crew_;
+  std::optional<InputSender> input_sender_;
+  std::optional<InputReceiver> input_receiver_;
 
-  int started_ = 0;
-  std::unordered_map<pid_t, RankState*> running_;
-  bool childless_ = false;
-  bool reviewing_ = false;
-
-  std::optional<Failure> failure_;
-  const RankState* lost_ = nullptr;  // it failed first, but its wait status may yet tell how
-  bool ending_ = false;
-  std::optional<Clock::time_point> interrupted_;
-  bool out_of_time_ = false;     // kill what is left
-  bool forsake_output_ = false;  // and do not wait for a stalled reader either
+  bool counts_seats_;
+  bool started_ = false;
+  bool vacant_ = false;
+  bool had_lodgers_ = false;
+  bool output_failed_ = false;
+  bool closing_ = false;
+  bool forsaken_ = false;  // nobody waits for the output any more
 };
 
 }  // namespace weft::launch

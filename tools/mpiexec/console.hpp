@@ -1,42 +1,46 @@
-// Console connects the ranks to mpiexec's stdin, stdout and stderr.
+// Console connects this host's ranks, and the agents below it, to mpiexec's stdout and stderr.
 #pragma once
 
-#include <optional>
+#include <deque>
 
-#include "tools/mpiexec/options.hpp"
 #include "tools/mpiexec/output.hpp"
+#include "tools/mpiexec/spawn.hpp"
+#include "tools/mpiexec/tree.hpp"
 
 namespace weft::launch {
 
-// What a rank gets as its standard streams. Rank 0 has no `input`: it keeps mpiexec's own.
-struct StandardStreams {
-  ipc::Descriptor input;
-  ipc::Descriptor output;
-  ipc::Descriptor errors;
-};
-
 class Console {
  public:
-  Console(EventLoop& loop, Label label);
+  // Every agent but the root is told what streams() gives there.
+  Console(EventLoop& loop, Tree& tree, Label label, const std::vector<Terminal>& roots_streams);
+  Console(const Console&) = delete;
 
+  std::vector<Terminal> streams() const;
   // How many descriptors stay open here for each rank.
-  int streams_per_rank() const { return errors_ || label_ == Label::open_mpi ? 2 : 1; }
+  int streams_per_rank() const { return outputs_.size() > 1 || label_ == Label::open_mpi ? 2 : 1; }
+  // Rank 0 is given no input, so it keeps the agent's own.
   StandardStreams connect(int rank);
   // Prints on stderr.
-  void print(std::string_view text) { errors().print(text); }
+  void print(std::string_view text) { outputs_.back().print(text); }
+  void child_left(int child);
   void finish();
 
-  bool drained() { return output_.drained() && errors().drained(); }
+  bool drained() const;
+  // How many texts the children have given.
+  std::uint64_t relayed() const { return relayed_; }
   // The errno of a write that failed, or 0.
-  int error() { return output_.error() != 0 ? output_.error() : errors().error(); }
+  int error() const;
 
  private:
-  Output& errors() { return errors_ ? *errors_ : output_; }
+  void add(EventLoop& loop, Tree& tree, Destination& destination);
   std::string label(int rank, std::string_view stream) const;
 
   Label label_;
-  Output output_;
-  std::optional<Output> errors_;  // absent if stderr goes where stdout does: then their lines must not mix either
+  std::deque<OwnStream> own_streams_;  // on the root
+  std::deque<Uplink> uplinks_;         // elsewhere
+  // stdout, and stderr unless that goes to the same place: then their lines must not mix either.
+  std::deque<Output> outputs_;
+  std::uint64_t relayed_ = 0;
 };
 
 }  // namespace weft::launch

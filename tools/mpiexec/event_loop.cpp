@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <memory>
 
 #include "tools/mpiexec/failure.hpp"
 
@@ -25,7 +26,7 @@ void EventLoop::forget(int descriptor) {
   if (watched_.erase(descriptor) > 0) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, descriptor, nullptr);
 }
 
-void EventLoop::after(std::chrono::duration<double> delay, Handler handler) {
+void EventLoop::after(Seconds delay, Handler handler) {
   timers_.emplace(Clock::now() + std::chrono::ceil<Clock::duration>(delay), std::move(handler));
 }
 
@@ -43,6 +44,16 @@ void EventLoop::run_once() {
   }
   const Clock::time_point now = Clock::now();
   while (!timers_.empty() && timers_.begin()->first < now) timers_.extract(timers_.begin()).mapped()();
+}
+
+bool EventLoop::run_until(const std::function<bool()>& condition, Seconds limit) {
+  const auto is_late = std::make_shared<bool>(false);
+  after(limit, [is_late] { *is_late = true; });
+  while (!condition()) {
+    if (*is_late) return false;
+    run_once();
+  }
+  return true;
 }
 
 }  // namespace weft::launch

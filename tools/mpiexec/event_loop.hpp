@@ -28,10 +28,12 @@ class EventLoop {
   void rewatch(int descriptor, std::uint32_t events);
   // Does nothing if the descriptor is not watched. Call it before closing one that is.
   void forget(int descriptor);
-  void after(std::chrono::duration<double> delay, Handler handler);
+  void after(Seconds delay, Handler handler);
 
   // Waits until something happens, and handles it. Descriptors come before timers.
   void run_once();
+  // Tells whether the condition has come true within the time.
+  bool run_until(const std::function<bool()>& condition, Seconds limit);
 
  private:
   ipc::Descriptor epoll_;

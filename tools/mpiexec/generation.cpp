@@ -1,89 +1,142 @@
 #include "tools/mpiexec/generation.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
-#include "schemas/node_block.h"
+#include "tools/mpiexec/addresses.hpp"
+#include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/process_tree.hpp"
 
 namespace weft::launch {
 
-Generation::Generation(EventLoop& loop, int size, const Weft__Agent__Join& first, Swapper::Events events)
-    : first_rank_(first.rank),
-      nodes_(size, first.split_host),
-      transport_setting_(first.transport),
-      roster_(size),
-      swapper_(loop, roster_, addresses_, transport_setting_, std::move(events)) {}
+Generation::Generation(Tree& tree, const JobShape& shape, int number)
+    : tree_(tree), shape_(shape), number_(number), addresses_([this](int rank) { look_up(rank); }) {}
 
-void Generation::check_settings(const Weft__Agent__Join& join) const {
-  const auto refuse = [&](const char* setting, const auto& own, const auto& common) {
-    throw Failure{.message =
-                      fmt::format("needs all ranks to agree on {}, but it is \"{}\" on rank {} and \"{}\" on rank {}",
-                                  setting, own, join.rank, common, first_rank_)};
-  };
-  const NodeLayout own(nodes_.size, join.split_host);
-  if (own.ranks_per_node != nodes_.ranks_per_node) {
-    refuse("split_host", join.split_host, nodes_.several() ? nodes_.ranks_per_node : 0);
-  }
-  if (nodes_.several() && join.transport != transport_setting_) refuse("transport", join.transport, transport_setting_);
+Generation::Segment& Generation::segment_of(int node) {
+  if (segments_.contains(node)) return segments_[node];
+  ipc::Descriptor file(memfd_create("weft-node", MFD_CLOEXEC));
+  const auto blocks = layout_->nodes().blocks();
+  const ssize_t header = layout_->several() ? blocks.size_bytes() : 0;
+  require(file && write(file.get(), blocks.data(), header) == header, "create shared memory");
+  return segments_[node] = {std::move(file), layout_->nodes().ranks_on(node).size()};
 }
 
-void Generation::admit(Line& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome) {
-  check_settings(join);
-  const int node = nodes_.node_of(join.rank);
-  Segment& segment = segments_[node];
-  const int count = nodes_.node_of(nodes_.size - 1) + 1;
-  const weft_node_block block{0, nodes_.size, 0, count, nodes_.ranks_per_node, count};
-  welcome.node_blocks = nodes_.several() ? 1 : 0;
-  if (!segment.file) {
-    segment.file.reset(memfd_create("weft-node", MFD_CLOEXEC));
-    const ssize_t header = welcome.node_blocks * ssize_t{sizeof block};
-    require(segment.file && write(segment.file.get(), &block, header) == header, "create shared memory");
+void Generation::admit(const std::shared_ptr<Line>& line, const Weft__Agent__Join& join,
+                       Weft__Agent__Welcome& welcome) {
+  if (!layout_) layout_.emplace(shape_, join);
+  layout_->check(join);
+  const int node = layout_->nodes().node_of(join.rank);
+  Segment& segment = segment_of(node);
+  Key secret = derive_key(shape_.key, fmt::format("secret {}", number_));
+  welcome.job = number_from(derive_key(shape_.key, fmt::format("id {}", number_)));
+  welcome.size = shape_.size();
+  welcome.several_hosts = shape_.several_hosts();
+  if (layout_->several()) {
+    welcome.node_blocks = layout_->nodes().blocks().size();
+    welcome.secret = {secret.size(), secret.data()};
   }
+  require(line->send_with_file(welcome.base, segment.file.get()), "hand over the node's shared memory");
+  if (--segment.awaited == 0) segments_.erase(node);
+  members_[join.rank] = {line};
 
-  welcome.job = id_;
-  welcome.size = nodes_.size;
-  if (nodes_.several()) welcome.secret = {secret_.size(), secret_.data()};
-  require(line.send_with_file(welcome.base, segment.file.get()), "hand over the node's shared memory");
-  if (++segment.joined == nodes_.count_beside(join.rank)) segments_.erase(node);
-  roster_[join.rank].pid = line.peer();
+  Weft__Agent__Request request = WEFT__AGENT__REQUEST__INIT;
+  request.kind_case = WEFT__AGENT__REQUEST__KIND_JOIN;
+  request.join = const_cast<Weft__Agent__Join*>(&join);
+  tell_root(join.rank, &request);
 }
 
-bool Generation::handle(int rank, Line& line, ipc::Unpacked<Weft__Agent__Request> request) {
-  if (!roster_[rank].line) {
-    if (request->kind_case != WEFT__AGENT__REQUEST__KIND_ENROL || !nodes_.several()) return false;
-    roster_.enrol(rank, line);
-    swapper_.equip(rank);
-    return true;
-  }
-  switch (request->kind_case) {
+bool Generation::handle(int rank, const Weft__Agent__Request& request) {
+  LocalMember& member = members_.at(rank);
+  switch (request.kind_case) {
     case WEFT__AGENT__REQUEST__KIND_ADDRESS:
-      addresses_.publish(request->address->epoch, rank, ipc::view_of(request->address->address));
-      return true;
+      addresses_.publish(request.address->epoch, rank, ipc::view_of(request.address->address), host_name());
+      return member.enrolled;
     case WEFT__AGENT__REQUEST__KIND_ASK_ADDRESS:
-      if (request->ask_address->rank < 0 || request->ask_address->rank >= nodes_.size) return false;
-      addresses_.ask(rank, request->ask_address->epoch, request->ask_address->rank);
-      return true;
+      if (request.ask_address->rank < 0 || request.ask_address->rank >= shape_.size()) return false;
+      addresses_.ask(member.line, request.ask_address->epoch, request.ask_address->rank);
+      return member.enrolled;
+    case WEFT__AGENT__REQUEST__KIND_ENROL:
+      if (!layout_->several() || std::exchange(member.enrolled, true)) return false;
+      break;
+    case WEFT__AGENT__REQUEST__KIND_USE:
     case WEFT__AGENT__REQUEST__KIND_BREAKDOWN:
-      swapper_.break_down(rank, request->breakdown->epoch, request->breakdown->cause);
-      return true;
-    case WEFT__AGENT__REQUEST__KIND_OUTCOME: roster_.hear(rank, std::move(request)); return true;
+    case WEFT__AGENT__REQUEST__KIND_OUTCOME: break;
     default: return false;
   }
+  tell_root(rank, &request);
+  return true;
 }
 
-void Generation::remove(int rank) {
-  // A rank that ends in any other phase has failed, and the job with it.
-  const bool finalized = roster_[rank].phase == Member::Phase::finalized;
-  roster_.remove(rank);
+void Generation::remove(int rank, bool finalized) {
+  members_.erase(rank);
+  // A rank that ends in any other way has failed, and the job with it.
   if (finalized) addresses_.announce_departure(rank);
-  ++ended_;
+  tell_root(rank, nullptr);
 }
 
-void Generation::swap(const std::shared_ptr<Line>& asker, const Weft__Agent__AskSwap& request) {
-  constexpr double longest_wait = 1e9;  // keeps the deadline within the clock's range
-  if (!nodes_.several()) {
-    return asker->refuse("the job has one node, and so no transport. WEFT_SPLIT_HOST=1 makes each rank a node");
+void Generation::tell_root(int rank, const Weft__Agent__Request* request) {
+  Weft__Tree__Statement statement = WEFT__TREE__STATEMENT__INIT;
+  statement.generation = number_;
+  statement.rank = rank;
+  if (request) {
+    statement.pid = members_.at(rank).line->peer();
+    statement.was_stopped = members_.at(rank).was_stopped;
+    statement.request = const_cast<Weft__Agent__Request*>(request);
   }
-  swapper_.swap(asker, request.request, Seconds(request.seconds > 0 ? std::min(request.seconds, longest_wait) : 0));
+  tree_.send(Tree::root, statement.base);
+}
+
+void Generation::take(const Weft__Tree__Command& command, int /*from*/) {
+  std::map<int, std::vector<int>> ranks_below;  // by child
+  for (const int rank : std::span(command.ranks, command.n_ranks)) {
+    if (const int host = shape_.host_of(rank); host != tree_.self()) {
+      ranks_below[tree_.shape().next_hop(tree_.self(), host)].push_back(rank);
+    } else if (const auto member = members_.find(rank); member != members_.end()) {
+      auto& [line, enrolled, was_stopped] = member->second;
+      if (command.order->step == WEFT__AGENT__ORDER__STEP__SURVEY) was_stopped = is_stopped(line->peer());
+      line->send(command.order->base);
+    }
+  }
+  for (auto& [child, ranks] : ranks_below) {
+    Weft__Tree__Command share = command;
+    share.ranks = ranks.data();
+    share.n_ranks = ranks.size();
+    tree_.send(child, share.base);
+  }
+}
+
+void Generation::take(const Weft__Tree__EpochNews& news, int /*from*/) {
+  news.open ? addresses_.open(news.epoch) : addresses_.close(news.epoch);
+}
+
+void Generation::look_up(int rank) {
+  const int host = shape_.host_of(rank);
+  if (host == tree_.self()) return;
+  Weft__Tree__Lookup lookup = WEFT__TREE__LOOKUP__INIT;
+  lookup.generation = number_;
+  lookup.rank = rank;
+  tree_.send(tree_.shape().next_hop(tree_.self(), host), lookup.base);
+}
+
+void Generation::take(const Weft__Tree__Lookup& lookup, int from) {
+  std::shared_ptr<Recipient>& neighbour = neighbours_[from];
+  if (!neighbour) {
+    neighbour = std::make_shared<DistantRecipient>([this, from](Weft__Agent__Reply& reply) {
+      Weft__Tree__Finding finding = WEFT__TREE__FINDING__INIT;
+      finding.generation = number_;
+      finding.reply = &reply;
+      tree_.send(from, finding.base);
+    });
+  }
+  addresses_.ask(neighbour, 0, lookup.rank);
+}
+
+void Generation::take(const Weft__Tree__Finding& finding, int /*from*/) {
+  const Weft__Agent__Reply& reply = *finding.reply;
+  if (reply.kind_case == WEFT__AGENT__REPLY__KIND_DEPARTURE)
+    return addresses_.announce_departure(reply.departure->rank);
+  const Weft__Agent__Address& found = *reply.address;
+  addresses_.publish(found.epoch, found.rank, ipc::view_of(found.address), found.host);
 }
 
 }  // namespace weft::launch

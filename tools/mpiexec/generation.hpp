@@ -1,64 +1,59 @@
-// Generation is the MPI job that the ranks' nth members form: a script may run one MPI program after another.
+// Generation is this host's part of the MPI job that the ranks' nth members form: a script may run one MPI program
+// after another. It hands out shared memory, serves addresses, and carries orders from the root and answers to it.
 #pragma once
 
-#include <unistd.h>
-
-#include <array>
-#include <cstdint>
 #include <map>
-#include <string>
+#include <optional>
 
-#include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/address_book.hpp"
+#include "tools/mpiexec/line.hpp"
 #include "tools/mpiexec/node_layout.hpp"
-#include "tools/mpiexec/swapper.hpp"
 
 namespace weft::launch {
 
-template <class T>
-T draw_random() {
-  T value{};
-  require(getentropy(&value, sizeof value) == 0, "draw a random number");
-  return value;
-}
-
 class Generation {
  public:
-  // The first member's settings are the job's.
-  Generation(EventLoop& loop, int size, const Weft__Agent__Join& first, Swapper::Events events);
-
-  const NodeLayout& nodes() const { return nodes_; }
-  Roster& roster() { return roster_; }
-  const Roster& roster() const { return roster_; }
-  const std::string& transport() const { return swapper_.transport(); }
-  // Whether every rank has come and gone.
-  bool is_over() const { return ended_ == nodes_.size; }
+  Generation(Tree& tree, const JobShape& shape, int number);
+  Generation(const Generation&) = delete;
 
   // Completes the welcome and sends it. Throws a Failure if the rank's settings are not the job's.
-  void admit(Line& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome);
-  // Takes what a member says about its links. Tells whether that was in order.
-  bool handle(int rank, Line& line, ipc::Unpacked<Weft__Agent__Request> request);
-  void remove(int rank);
-  void swap(const std::shared_ptr<Line>& asker, const Weft__Agent__AskSwap& request);
+  void admit(const std::shared_ptr<Line>& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome);
+  // Takes what a member says about itself and its links. Tells whether that was in order.
+  bool handle(int rank, const Weft__Agent__Request& request);
+  bool is_enrolled(int rank) const { return members_.at(rank).enrolled; }
+  // This may end the generation.
+  void remove(int rank, bool finalized);
+
+  // From other agents.
+  void take(const Weft__Tree__Command& command, int from);
+  void take(const Weft__Tree__EpochNews& news, int from);
+  void take(const Weft__Tree__Lookup& lookup, int from);
+  void take(const Weft__Tree__Finding& finding, int from);
 
  private:
-  using Secret = std::array<std::uint8_t, 32>;
   struct Segment {
     ipc::Descriptor file;
-    int joined = 0;
+    std::size_t awaited = 0;  // ranks that have yet to join
+  };
+  struct LocalMember {
+    std::shared_ptr<Line> line;
+    bool enrolled = false;
+    bool was_stopped = false;  // at the latest survey
   };
 
-  void check_settings(const Weft__Agent__Join& join) const;
+  Segment& segment_of(int node);
+  void look_up(int rank);
+  // Without a request, it tells of the member's end.
+  void tell_root(int rank, const Weft__Agent__Request* request);
 
-  std::uint64_t id_ = draw_random<std::uint64_t>();
-  Secret secret_ = draw_random<Secret>();
-  int first_rank_;
-  NodeLayout nodes_;
-  std::string transport_setting_;
-  std::map<int, Segment> segments_;  // of the nodes that some rank has yet to join
-  Roster roster_;
-  AddressBook addresses_{roster_};
-  Swapper swapper_;
-  int ended_ = 0;
+  Tree& tree_;
+  const JobShape& shape_;
+  int number_;
+  std::optional<NodeLayout> layout_;  // from the first member of this host
+  std::map<int, Segment> segments_;   // of the nodes that some rank has yet to join
+  std::unordered_map<int, LocalMember> members_;
+  AddressBook addresses_;
+  std::map<int, std::shared_ptr<Recipient>> neighbours_;  // as followers of addresses
 };
 
 }  // namespace weft::launch

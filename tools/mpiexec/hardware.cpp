@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "tools/mpiexec/addresses.hpp"
+#include "tools/mpiexec/cpu_quota.hpp"
 #include "tools/mpiexec/failure.hpp"
 #include "tools/mpiexec/text.hpp"
 
@@ -14,6 +16,7 @@ namespace {
 // Far from where Linux puts programs, heaps and libraries, and outside AddressSanitizer's shadow memory.
 constexpr std::uint64_t shared_address = 0x3e00'0000'0000;
 constexpr int most_threads_per_core = 8;
+constexpr const char* plugins_variable = "HWLOC_PLUGINS_PATH";
 
 }  // namespace
 
@@ -23,6 +26,8 @@ Hardware::Hardware() : mask_(CpuSet::inherited()) {
     if (!is_real()) mask_ = std::move(described);
   }
 }
+
+bool Hardware::runs_at_once(int ranks) const { return ranks <= mask_.size() && ranks <= cpu_quota(); }
 
 bool Hardware::has_cores(int count) {
   const int threads = mask_.size();
@@ -40,7 +45,8 @@ std::vector<CpuSet> Hardware::objects(hwloc_obj_type_t type) {
     if (usable.size() > 0 && (found.empty() || !found.back().intersects(usable))) found.push_back(std::move(usable));
   }
   if (found.empty() && type == HWLOC_OBJ_CORE) return objects(HWLOC_OBJ_PU);
-  if (found.empty()) reject_usage("hwloc finds no {} on this host to place ranks by", hwloc_obj_type_string(type));
+  if (found.empty())
+    reject_usage("hwloc finds no {} on {} to place ranks by", hwloc_obj_type_string(type), host_name());
   return found;
 }
 
@@ -66,10 +72,11 @@ const SharedTopology& Hardware::shared_topology() {
 
 hwloc_topology_t Hardware::topology() {
   if (topology_) return topology_.get();
-  // hwloc's plugins find only devices, and load X11 and OpenCL to do so. The ranks' environment is a copy made earlier.
-  setenv("HWLOC_PLUGINS_PATH", "", 0);
+  // hwloc's plugins find only devices, and load X11 and OpenCL to do so.
+  const bool hides_plugins = !std::getenv(plugins_variable) && setenv(plugins_variable, "", 0) == 0;
   hwloc_topology_t handle = nullptr;
   require(hwloc_topology_init(&handle) == 0, "start hwloc");
+  if (hides_plugins) unsetenv(plugins_variable);
   std::unique_ptr<hwloc_topology, Destroy> loading(handle);
   // This component visits every CPU, and adds nothing that placement needs to what Linux reports.
   hwloc_topology_set_components(handle, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");

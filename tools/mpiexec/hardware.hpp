@@ -27,6 +27,8 @@ class Hardware {
   const CpuSet& mask() const { return mask_; }
   // False for a described machine, whose CPUs nothing can be bound to.
   bool is_real() const { return !topology_ || hwloc_topology_is_thissystem(topology_.get()); }
+  // Whether there are CPUs and CPU time enough.
+  bool runs_at_once(int ranks) const;
   // Whether the mask has exactly so many cores. Mostly answers without the topology.
   bool has_cores(int count);
   // What the mask has of each object of this type, in hwloc's order. Throws if the machine has no such objects.

@@ -1,17 +1,25 @@
-// Reads lists of hosts, all of which must be this one. No name is resolved.
+// Reads lists of hosts, as Open MPI, Hydra and Slurm write them. Mistakes are thrown as Failures.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace weft::launch {
 
-std::string host_name();
+struct HostEntry {
+  std::string name;
+  std::optional<int> slots;  // how many ranks it takes
+  std::optional<int> most_slots;
+};
 
-// The slots that "localhost:4" or "localhost,localhost" gives. A single bare name gives no number.
-std::optional<int> parse_host_list(std::string_view list);
-// The same for a file with a line "HOST", "HOST:N" or "HOST slots=N" for each entry.
-std::optional<int> parse_host_file(const std::string& path);
+// A host may come more than once.
+using HostList = std::vector<HostEntry>;
+
+// "a:4,b,n[01-16]:2"
+HostList parse_host_list(std::string_view list);
+// A line for each entry: "HOST", "HOST:N" or "HOST slots=N".
+HostList parse_host_file(const std::string& path);
 
 }  // namespace weft::launch

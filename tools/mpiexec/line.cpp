@@ -13,13 +13,6 @@ void Line::send(const ProtobufCMessage& reply) {
   if (was_empty && !outbox_.empty()) loop_.rewatch(socket(), EPOLLIN | EPOLLOUT);
 }
 
-void Line::refuse(const std::string& reason) {
-  const std::string text = reason.substr(0, ipc::largest_packet * 3 / 4);
-  Weft__Agent__Refusal refusal = WEFT__AGENT__REFUSAL__INIT;
-  refusal.reason = ipc::text_field(text);
-  send(refusal.base);
-}
-
 bool Line::send_with_file(const ProtobufCMessage& reply, int file) const {
   return ipc::send_packet(socket(), ipc::enclose(weft__agent__reply__descriptor, reply), file);
 }

@@ -7,22 +7,21 @@
 #include "ipc/outbox.hpp"
 #include "schemas/agent.pb-c.h"
 #include "tools/mpiexec/event_loop.hpp"
+#include "tools/mpiexec/recipient.hpp"
 
 namespace weft::launch {
 
-class Line {
+class Line final : public Recipient {
  public:
   // `ready` is called when a packet may have come, or when flush() has work.
   Line(EventLoop& loop, ipc::Connection connection, EventLoop::Handler ready);
   Line(const Line&) = delete;
-  ~Line() { loop_.forget(socket()); }
+  ~Line() override { loop_.forget(socket()); }
 
   int socket() const { return connection_.socket.get(); }
   pid_t peer() const { return connection_.peer; }
 
-  // `reply` is one of the kinds of weft.agent.Reply.
-  void send(const ProtobufCMessage& reply);
-  void refuse(const std::string& reason);
+  void send(const ProtobufCMessage& reply) override;
   // Only as the first packet, for which there is always room.
   bool send_with_file(const ProtobufCMessage& reply, int file) const;
   void flush();

@@ -1,11 +1,15 @@
-mpiexec_dependencies = [ipc, hwloc, location, protocols['tree'], fmt]
+# A private libsodium costs a job of one host nothing to load.
+mpiexec_dependencies = [ipc, hwloc, location, protocols['tree'], fmt, dependency('libsodium', static: true)]
 mpiexec_library = static_library('weft-mpiexec',
   files(
-    'address_book.cpp', 'agent.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'destination.cpp', 'event_loop.cpp',
-    'failure.cpp', 'generation.cpp', 'guardian.cpp', 'hardware.cpp', 'hosts.cpp', 'line.cpp', 'line_merger.cpp',
-    'open_files.cpp', 'options.cpp', 'output.cpp', 'placement.cpp', 'placement_rule.cpp', 'plan.cpp',
-    'process_tree.cpp', 'program.cpp', 'rank.cpp', 'roster.cpp', 'server.cpp', 'settings.cpp', 'spawn.cpp',
-    'status.cpp', 'swapper.cpp', 'text.cpp',
+    'address_book.cpp', 'addresses.cpp', 'agent.cpp', 'allocation.cpp', 'attached.cpp', 'briefing.cpp', 'card.cpp',
+    'census.cpp', 'channel.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'crew.cpp', 'destination.cpp',
+    'dial.cpp', 'director.cpp', 'event_loop.cpp', 'failure.cpp', 'gate.cpp', 'generation.cpp', 'guardian.cpp',
+    'handshake.cpp', 'hardware.cpp', 'hosts.cpp', 'input.cpp', 'job_shape.cpp', 'key.cpp', 'line.cpp',
+    'line_merger.cpp', 'mapping.cpp', 'node_layout.cpp', 'open_files.cpp', 'options.cpp', 'output.cpp', 'placement.cpp',
+    'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'reception.cpp', 'recipient.cpp',
+    'recruiter.cpp', 'remote_shell.cpp', 'roster.cpp', 'server.cpp', 'settings.cpp', 'spawn.cpp', 'status.cpp',
+    'swapper.cpp', 'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
   ),
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)

@@ -1,22 +1,28 @@
-// NodeLayout divides a job's ranks into nodes: runs of consecutive ranks that share memory.
+// NodeLayout divides a job's ranks into nodes, whose ranks share memory. A node is a host, or a part of one under the
+// split_host setting. The first member's settings decide, and the others must agree with them.
 #pragma once
 
-#include <algorithm>
+#include "tools/mpiexec/job_shape.hpp"
 
 namespace weft::launch {
 
-struct NodeLayout {
-  NodeLayout(int size, int split_host)
-      : size(size), ranks_per_node(split_host > 0 ? std::min(split_host, size) : size) {}
+class NodeLayout {
+ public:
+  NodeLayout(const JobShape& shape, const Weft__Agent__Join& first);
 
-  bool several() const { return ranks_per_node < size; }
-  int node_of(int rank) const { return rank / ranks_per_node; }
-  // The first rank of its node, and how many that has.
-  int first_beside(int rank) const { return node_of(rank) * ranks_per_node; }
-  int count_beside(int rank) const { return std::min(ranks_per_node, size - first_beside(rank)); }
+  Distribution nodes() const { return Distribution(blocks_); }
+  bool several() const { return nodes().node_count() > 1; }
+  // As the job was asked to start with.
+  const std::string& transport() const { return transport_; }
+  // Throws a Failure if the rank's settings are not the job's.
+  void check(const Weft__Agent__Join& join) const;
 
-  int size;
-  int ranks_per_node;
+ private:
+  const JobShape& shape_;
+  int first_rank_;
+  int split_host_;
+  std::string transport_;
+  NodeBlocks blocks_;
 };
 
 }  // namespace weft::launch

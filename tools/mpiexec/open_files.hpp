@@ -5,8 +5,9 @@
 
 namespace weft::launch {
 
-// Raises this process's limit as far as it may go, and throws a Failure if that is too little.
-// Returns the limit as it was, which is the one that ranks get.
-rlimit reserve_open_files(int ranks, int files_per_rank);
+// Raises this process's limit as far as it may go. Returns the limit as it was, which is the one that ranks get.
+rlimit raise_open_files();
+// Throws a Failure if the hard limit is too low. `others` are for the hosts below this one.
+void check_open_files(const rlimit& limit, int ranks, int files_per_rank, int others);
 
 }  // namespace weft::launch

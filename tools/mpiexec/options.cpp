@@ -2,38 +2,43 @@
 #include "tools/mpiexec/options.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <utility>
 
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/hosts.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
 namespace {
 
 constexpr const char* help = R"(Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]
-Runs an MPI job on this host. Options take one dash or two.
+Runs an MPI job. Options take one dash or two.
 
-  -n N, -np N          start N ranks (default: one for each core)
+  -n N, -np N          start N ranks (default: one for each slot or core)
+  -H HOST[:N],...      run on these hosts, which have N slots each
+  -f, --hostfile FILE  the same, from lines such as HOST:N or HOST slots=N
+  -ppn N               N ranks on each host
+  --remote-shell CMD   start other hosts' agents with it, not with ssh or srun
   -wdir DIRECTORY      start this program there
-  -x NAME[=VALUE]      set a variable; also -genv NAME VALUE
-  -env NAME VALUE      set a variable for this program only
+  -x NAME[=VALUE]      set a variable; also -genv NAME VALUE, -env NAME VALUE
   --set NAME=VALUE     change a setting; `weft info` lists them
   --transport CHOICE   between nodes: NAME[@VERSION][:sidecar]
   --bind-to OBJECT     hwthread, core, l1cache, l2cache, l3cache, numa,
                        package or none (default: bind if the job fills the CPUs)
-  --map-by RULE        OBJECT[:PE=N] or ppr:N:OBJECT[:PE=N]
+  --map-by RULE        node, OBJECT[:PE=N] or ppr:N:OBJECT[:PE=N]
   --report-bindings    print the CPUs of each rank
   -l, --tag-output     begin each line of output with its rank
   --timeout SECONDS    end the job after this time; also MPIEXEC_TIMEOUT
   --grace SECONDS      time that ranks get to act on a signal (default: 3)
-  -H localhost[:N]     N slots; also -hosts, -hostfile FILE and -ppn N
+  --host-timeout SECS  time after which a silent host is dead (default: 30)
   --version, --help
 
 --oversubscribe, --allow-run-as-root and --mca NAME VALUE are not needed, and
 are accepted. The exit status is that of the first rank to fail.
 )";
+
+constexpr const char* remote_shell_variable = "MPIEXEC_REMOTE_SHELL";
 
 Seconds parse_seconds(const std::string& text, std::string_view what) {
   constexpr double longest = 1e9;  // keeps a deadline within the clock's range
@@ -45,28 +50,51 @@ Seconds parse_seconds(const std::string& text, std::string_view what) {
   return Seconds(std::min(seconds, longest));
 }
 
+void parse_port_range(const std::string& text, std::string_view what, GateSettings& gate) {
+  const std::size_t separator = text.find_first_of(":-");
+  if (separator == std::string::npos) reject_usage("{} needs FIRST:LAST, not \"{}\"", what, text);
+  gate.first_port = parse_count(text.substr(0, separator), what);
+  gate.last_port = parse_count(text.substr(separator + 1), what, gate.first_port);
+  if (gate.last_port > UINT16_MAX) reject_usage("{} goes beyond the last port, {}", what, UINT16_MAX);
+}
+
+Launcher parse_launcher(const std::string& name) {
+  if (name == "ssh" || name == "rsh") return Launcher::shell;
+  if (name == "slurm" || name == "srun") return Launcher::slurm;
+  return name == "fork" ? Launcher::fork : Launcher::usual;
+}
+
 class Parser {
  public:
-  explicit Parser(std::span<const char* const> arguments) : rest_(arguments) {}
+  explicit Parser(std::span<const std::string> arguments) : rest_(arguments) {}
 
   Options parse() {
     if (const char* timeout = std::getenv("MPIEXEC_TIMEOUT"); timeout && *timeout) {
       options_.timeout = parse_seconds(timeout, "MPIEXEC_TIMEOUT");
     }
+    if (const std::string ports = first_variable({"MPIEXEC_PORT_RANGE"}); !ports.empty()) {
+      parse_port_range(ports, "MPIEXEC_PORT_RANGE", options_.gate);
+    }
+    options_.remote_shell = first_variable({remote_shell_variable});
     do {
       parse_application();
-    } while (options_.answer.empty() && skip(":"));
+    } while (runs_program() && skip(":"));
     return std::move(options_);
   }
 
  private:
+  bool runs_program() const { return options_.answer.empty() && options_.parent.empty(); }
+
   void parse_application() {
+    words_ = 0;
     Application& application = options_.applications.emplace_back();
-    while (!rest_.empty() && rest_[0][0] == '-' && !skip("--")) {
+    while (!rest_.empty() && words_ == 0 && rest_[0].starts_with('-') && !skip("--")) {
       parse_flag(application);
-      if (!options_.answer.empty()) return;
+      if (!runs_program()) return;
     }
-    while (!rest_.empty() && std::string_view(rest_[0]) != ":") application.command.push_back(next());
+    while (!rest_.empty() && (words_ > 0 ? std::ssize(application.command) < words_ : rest_[0] != ":")) {
+      application.command.push_back(next());
+    }
     if (application.command.empty()) reject_usage("no program to run. Try mpiexec -n 2 ./program, or mpiexec --help");
   }
 
@@ -76,7 +104,7 @@ class Parser {
       attached_value_ = flag_.substr(equals + 1);
       flag_.resize(equals);
     }
-    if (!(application_flag(application) || placement_flag() || job_flag() || needless_flag())) {
+    if (!(application_flag(application) || placement_flag() || host_flag() || job_flag() || needless_flag())) {
       reject_usage("unknown option {}. mpiexec --help lists the options", flag_);
     }
     if (attached_value_) reject_usage("{} takes no value", flag_);
@@ -89,12 +117,18 @@ class Parser {
       application.directory = value();
     } else if (is({"path"})) {
       application.search_path = value();
+    } else if (is({"H", "host"})) {
+      application.hosts = (application.hosts ? *application.hosts + "," : "") + value();
+    } else if (is({"words"})) {
+      // For programs that write a command line: so many words follow as the command, whatever they look like.
+      words_ = parse_count(value(), flag_);
     } else if (is({"env"})) {
       assign(application.variables);
     } else if (is({"x"})) {
-      // A bare name asks to pass on a variable, as all are. Those before the first program reach the others too.
+      // Those before the first program reach the others too.
       Variables& variables = options_.applications.size() == 1 ? options_.variables : application.variables;
-      if (const std::string text = value(); text.find('=') != std::string::npos) assign(variables, text);
+      const std::string text = value();
+      text.find('=') != std::string::npos ? assign(variables, text) : void(options_.passed.insert(text));
     } else {
       return false;
     }
@@ -112,12 +146,42 @@ class Parser {
       options_.placement.threads_are_cpus = true;
     } else if (is({"report-bindings"})) {
       options_.report_bindings = true;
-    } else if (is({"H", "host", "hosts"})) {
-      if (const auto slots = parse_host_list(value()); !options_.slots) options_.slots = slots;
-    } else if (is({"f", "hostfile", "machinefile"})) {
-      if (const auto slots = parse_host_file(value()); !options_.slots) options_.slots = slots;
+    } else if (is({"rank-by"})) {
+      options_.placement.parse_rank_by(value());
+    } else if (is({"bynode", "rr"})) {
+      options_.placement.by_host = true;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool host_flag() {
+    if (is({"hosts"})) {
+      options_.host_list = value();
+    } else if (is({"f", "hostfile", "machinefile", "default-hostfile"})) {
+      options_.host_file = value();
     } else if (is({"ppn", "N", "npernode", "perhost"})) {
-      options_.slots = parse_count(value(), flag_);
+      options_.ranks_per_host = parse_count(value(), flag_);
+    } else if (is({"pernode"})) {
+      options_.ranks_per_host = 1;
+    } else if (is({"launcher", "bootstrap"})) {
+      options_.launcher = parse_launcher(value());
+    } else if (is({"remote-shell", "launcher-exec", "bootstrap-exec"})) {
+      // A job that a rank starts goes the same way.
+      options_.variables[remote_shell_variable] = options_.remote_shell = value();
+    } else if (is({"prefix"})) {
+      options_.prefix = value();
+    } else if (is({"tree-width"})) {
+      options_.tree_width = parse_count(value(), flag_);
+    } else if (is({"iface"})) {
+      options_.gate.interface = value();
+    } else if (is({"port-range"})) {
+      parse_port_range(value(), flag_, options_.gate);
+    } else if (is({"host-timeout"})) {
+      options_.gate.patience = std::max(parse_seconds(value(), flag_), Seconds(1));
+    } else if (is({"agent-of"})) {
+      options_.parent = value();
     } else {
       return false;
     }
@@ -131,6 +195,10 @@ class Parser {
       assign(options_.settings, value());
     } else if (is({"transport"})) {
       options_.settings["transport"] = value();
+    } else if (is({"initial-errhandler"})) {
+      options_.settings["initial_errhandler"] = value();
+    } else if (is({"mpi-memory-alloc-kinds", "memory-alloc-kinds"})) {
+      options_.settings["memory_alloc_kinds"] = value();
     } else if (is({"l", "prepend-rank"})) {
       options_.label = Label::hydra;
     } else if (is({"tag-output"})) {
@@ -151,13 +219,14 @@ class Parser {
     return true;
   }
 
-  // Scripts written for other MPIs pass these. They ask for what Weft does anyway, or tune parts that it does not have.
+  // Scripts written for other MPIs pass these. Nearly all ask for what Weft does anyway, or tune parts that it does not
+  // have.
   bool needless_flag() {
     if (is({"mca", "gmca", "omca", "prtemca", "pmixmca"})) {
-      value();
-      value();
-    } else if (is({"genvlist", "envlist", "launcher", "bootstrap"})) {
-      value();
+      const std::string name = value();
+      options_.mca[name] = value();
+    } else if (is({"genvlist", "envlist"})) {
+      for (const std::string& name : split(value(), ',')) options_.passed.insert(name);
     } else {
       return is({"oversubscribe", "allow-run-as-root", "genvall", "envall", "q", "quiet"});
     }
@@ -195,14 +264,25 @@ class Parser {
     assign(variables, text);
   }
 
-  std::span<const char* const> rest_;
+  std::span<const std::string> rest_;
   std::string flag_;
+  int words_ = 0;
   std::optional<std::string> attached_value_;
   Options options_;
 };
 
 }  // namespace
 
-Options parse_options(std::span<const char* const> arguments) { return Parser(arguments).parse(); }
+std::string Options::foreign(std::initializer_list<const char*> names) const {
+  constexpr std::string_view mark = "_MCA_";
+  for (const std::string_view name : names) {
+    const std::size_t at = name.find(mark);
+    const auto given = at == std::string::npos ? mca.end() : mca.find(std::string(name.substr(at + mark.size())));
+    if (given != mca.end()) return given->second;
+  }
+  return first_variable(names);
+}
+
+Options parse_options(std::span<const std::string> arguments) { return Parser(arguments).parse(); }
 
 }  // namespace weft::launch

@@ -1,46 +1,21 @@
 #include "tools/mpiexec/output.hpp"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
-#include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/channel.hpp"
 
 namespace weft::launch {
-namespace {
 
-struct Channel {
-  ipc::Descriptor reading;  // nonblocking
-  ipc::Descriptor writing;
-};
-
-Channel open_pipe() {
-  std::array<int, 2> ends{};
-  require(pipe2(ends.data(), O_CLOEXEC) == 0, "create a pipe for a rank's output");
-  fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return {ipc::Descriptor(ends[0]), ipc::Descriptor(ends[1])};
+Output::Output(EventLoop& loop, Destination& destination, std::function<void(int)> passed_on)
+    : loop_(loop), destination_(destination), passed_on_(std::move(passed_on)) {
+  destination_.has_room = [this] { forward(); };
 }
-
-// Falls back on a pipe where the system has no terminal to spare.
-Channel open_terminal_like(int terminal) {
-  Channel channel{ipc::Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC))};
-  if (!channel.reading || unlockpt(channel.reading.get()) != 0) return open_pipe();
-  channel.writing.reset(ioctl(channel.reading.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
-  termios modes{};
-  if (!channel.writing || tcgetattr(channel.writing.get(), &modes) != 0) return open_pipe();
-  modes.c_oflag &= ~OPOST;  // the real terminal adds the carriage returns
-  tcsetattr(channel.writing.get(), TCSANOW, &modes);
-  if (winsize size{}; ioctl(terminal, TIOCGWINSZ, &size) == 0) ioctl(channel.writing.get(), TIOCSWINSZ, &size);
-  return channel;
-}
-
-}  // namespace
 
 ipc::Descriptor Output::open_stream(std::string label) {
-  Channel channel = destination_.is_terminal() ? open_terminal_like(destination_.descriptor()) : open_pipe();
+  Channel channel = destination_.terminal ? open_terminal(*destination_.terminal) : open_pipe();
   const int source = merger_.add_source(std::move(label));
   streams_.emplace(source, std::move(channel.reading));
   watch(source);
@@ -51,6 +26,18 @@ void Output::print(std::string_view text) {
   const int source = merger_.add_source("");
   merger_.add_text(source, text, Clock::now());
   merger_.close(source);
+  forward();
+}
+
+void Output::relay(int child, std::string_view text) {
+  if (!relays_.contains(child)) relays_[child] = merger_.add_source("");
+  merger_.add_text(relays_[child], text, Clock::now());
+  creditors_.push_back(child);
+  forward();
+}
+
+void Output::end_relay(int child) {
+  if (relays_.contains(child)) merger_.close(relays_[child]);
   forward();
 }
 
@@ -87,10 +74,7 @@ bool Output::read(int source) {
 
 void Output::forward() {
   while (destination_.flush()) {
-    if (std::exchange(stalled_, false)) {
-      loop_.forget(destination_.descriptor());
-      merger_.excuse_delay(Clock::now());
-    }
+    if (std::exchange(stalled_, false)) merger_.excuse_delay(Clock::now());
     for (auto stream = streams_.begin(); finishing_ && stream != streams_.end();) {
       for (const int source = (stream++)->first; read(source);) continue;
     }
@@ -99,13 +83,16 @@ void Output::forward() {
       if (!merger_.full(source)) watch(source);
       return !merger_.full(source);
     });
+    std::erase_if(creditors_, [this](int child) {
+      if (!merger_.full(relays_[child])) passed_on_(child);
+      return !merger_.full(relays_[child]);
+    });
     if (destination_.idle()) {
       if (next) forward_at(*next);
       return;
     }
   }
   stalled_ = true;
-  loop_.watch(destination_.descriptor(), [this] { forward(); }, EPOLLOUT);
 }
 
 void Output::forward_at(Clock::time_point time) {

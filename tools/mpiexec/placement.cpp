@@ -4,6 +4,7 @@
 #include <climits>
 #include <map>
 
+#include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/failure.hpp"
 
 namespace weft::launch {
@@ -31,7 +32,7 @@ std::vector<Domain> domains_for(const PlacementRule& rule, Hardware& hardware) {
   const std::vector<CpuSet> cpus = hardware.objects(cpu_type(rule));
   const int width = rule.cpus_per_rank.value_or(1);
   if (width > std::ssize(cpus)) {
-    reject_usage("each rank is to have {} CPUs, but the job may use only {}", width, cpus.size());
+    reject_usage("each rank is to have {} CPUs, but the job may use only {} on {}", width, cpus.size(), host_name());
   }
   std::vector<Domain> domains =
       domains_of(rule.map_by.value_or(rule.bind_to.value_or(HWLOC_OBJ_MACHINE)), cpus, hardware);

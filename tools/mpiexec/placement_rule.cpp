@@ -50,6 +50,7 @@ std::vector<std::string> fields_of(std::string_view text) {
 
 void PlacementRule::parse_map_by(std::string_view text) {
   std::vector<std::string> fields = fields_of(text);
+  by_host |= fields[0] == "node";
   if (fields[0] == "ppr") {
     if (fields.size() < 3) reject_usage("--map-by {} is incomplete. An example is ppr:2:package", text);
     ranks_per_object = parse_count(fields[1], "--map-by ppr");
@@ -57,6 +58,14 @@ void PlacementRule::parse_map_by(std::string_view text) {
   }
   if (ranks_per_object || (!fields[0].empty() && fields[0] != "none")) map_by = parse_object(fields[0], "--map-by");
   parse_modifiers(*this, std::span(fields).subspan(1), "--map-by");
+}
+
+void PlacementRule::parse_rank_by(std::string_view text) {
+  const std::string order = lower_case(text);
+  if (order != "node" && order != "slot" && order != "core" && order != "fill") {
+    reject_usage("--rank-by does not know \"{}\". Use slot or node", text);
+  }
+  by_host = order == "node";
 }
 
 void PlacementRule::parse_bind_to(std::string_view text) {

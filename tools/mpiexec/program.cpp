@@ -8,9 +8,8 @@
 #include <cstring>
 
 #include "schemas/agent_environment.hpp"
+#include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/hosts.hpp"
-#include "tools/mpiexec/node_layout.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
@@ -28,8 +27,9 @@ Variables environment_for(const Application& application, const Options& options
   for (const auto& [name, value] : options.settings) environment.emplace(setting_variable(name), value);
   environment.insert(options.variables.begin(), options.variables.end());
   for (char** entry = environ; *entry; ++entry) {
-    if (const char* equals = std::strchr(*entry, '='))
-      environment.emplace(std::string(*entry, equals - *entry), equals + 1);
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    const bool is_inherited = (*entry)[name.size()] == '=' && name != parent_variable && name != spare_hosts_variable;
+    if (is_inherited) environment.emplace(name, *entry + name.size() + 1);
   }
   // Python would hold its output back in a pipe, and lose it when the job is aborted.
   environment.emplace("PYTHONUNBUFFERED", "1");
@@ -93,23 +93,6 @@ void fail_to_start(const Program& program, int error) {
   if (error == EAGAIN) cause = "too many processes. Raise the limit with ulimit -u";
   throw Failure{error == ENOENT ? exit_status::not_found : exit_status::cannot_execute,
                 fmt::format("cannot start \"{}\" on {}: {}", program.command[0], host_name(), cause)};
-}
-
-Variables rank_variables(const Program& program, int rank, int size, int universe_size,
-                         const std::string& agent_address) {
-  Variables variables{{agent_variable, fmt::format("{}@{}", rank, agent_address)}};
-  const auto set = [&](std::initializer_list<const char*> names, int value) {
-    for (const char* name : names) variables[name] = std::to_string(value);
-  };
-  // A bad value is the rank's to report.
-  const auto split_host = program.environment.find("WEFT_SPLIT_HOST");
-  const NodeLayout nodes(size, split_host == program.environment.end() ? 0 : std::atoi(split_host->second.c_str()));
-  set({"OMPI_UNIVERSE_SIZE"}, universe_size);
-  set({"OMPI_COMM_WORLD_RANK", "PMI_RANK"}, rank);
-  set({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, size);
-  set({"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_NODE_RANK", "MPI_LOCALRANKID"}, rank - nodes.first_beside(rank));
-  set({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, nodes.count_beside(rank));
-  return variables;
 }
 
 }  // namespace weft::launch

@@ -21,8 +21,4 @@ Program prepare_program(const Application& application, const Options& options);
 // Throws the Failure that tells of `error`, an errno.
 [[noreturn]] void fail_to_start(const Program& program, int error);
 
-// The variables that tell a rank its place, under Weft's names and those of Open MPI and Hydra.
-Variables rank_variables(const Program& program, int rank, int size, int universe_size,
-                         const std::string& agent_address);
-
 }  // namespace weft::launch

@@ -5,7 +5,8 @@
 
 #include <csignal>
 
-#include "tools/mpiexec/hosts.hpp"
+#include "tools/mpiexec/addresses.hpp"
+#include "tools/mpiexec/tree.hpp"
 
 namespace weft::launch {
 
@@ -17,11 +18,32 @@ void RankState::send_signal(int signal, bool from_terminal) const {
   if (has_member() && member != 0 && !member_reached) kill(member, signal);
 }
 
-std::string rank_name(int rank, pid_t process) {
-  return fmt::format("rank {} ({}{})", rank, host_name(), process == 0 ? "" : fmt::format(", pid {}", process));
+void RankState::report(Tree& tree) const {
+  Weft__Tree__RankNews news = WEFT__TREE__RANK_NEWS__INIT;
+  news.rank = number;
+  news.process = process;
+  news.member = member;
+  news.generations = generations;
+  news.in_use = in_use;
+  news.finalized = finalized;
+  news.ended = ended();
+  tree.send(Tree::root, news.base);
 }
 
-std::string RankState::name() const { return rank_name(number, in_use || process == 0 ? member : process); }
+std::vector<RankState> states_for(const std::vector<int>& ranks) {
+  std::vector<RankState> states;
+  states.reserve(ranks.size());
+  for (const int number : ranks) states.push_back({number});
+  return states;
+}
+
+std::string rank_name(int rank, const std::string& host, pid_t process) {
+  return fmt::format("rank {} ({}{})", rank, host, process == 0 ? "" : fmt::format(", pid {}", process));
+}
+
+std::string RankState::name() const {
+  return rank_name(number, host_name(), in_use || process == 0 ? member : process);
+}
 
 Failure RankState::failure_of(int wait_status) const {
   if (WIFSIGNALED(wait_status)) {

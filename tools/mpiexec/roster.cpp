@@ -4,25 +4,32 @@
 
 namespace weft::launch {
 
-std::string Roster::name(int rank) const { return rank_name(rank, members_[rank].pid); }
+const Member& Roster::operator[](int rank) const {
+  static const Member unborn;
+  const auto member = members_.find(rank);
+  return member != members_.end() ? member->second : unborn;
+}
 
-void Roster::enrol(int rank, Line& line) {
-  members_[rank].line = &line;
+std::string Roster::name(int rank) const { return rank_name(rank, reach_.host_of(rank), (*this)[rank].pid); }
+
+void Roster::enrol(int rank) {
+  members_[rank].enrolled = true;
   enrolled_.insert(rank);
 }
 
-void Roster::hear(int rank, ipc::Unpacked<Weft__Agent__Request> outcome) {
-  const Weft__Agent__Outcome& heard = *outcome->outcome;
-  members_[rank].outcome = std::move(outcome);
-  const auto wait = waits_.find(heard.serial);
+void Roster::hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stopped) {
+  members_[rank].outcome =
+      ipc::unpack({ipc::enclose(weft__agent__request__descriptor, outcome.base)}, weft__agent__request__unpack);
+  const auto wait = waits_.find(outcome.serial);
   if (wait == waits_.end() || !wait->second.awaited.contains(rank)) return;
-  wait->second.answers.push_back({rank, heard.failure, {heard.choices, heard.choices + heard.n_choices}});
-  tick_off(heard.serial, rank);
+  wait->second.answers.push_back(
+      {rank, outcome.failure, {outcome.choices, outcome.choices + outcome.n_choices}, was_stopped});
+  tick_off(outcome.serial, rank);
 }
 
 void Roster::remove(int rank) {
   members_[rank].phase = Member::Phase::ended;
-  members_[rank].line = nullptr;
+  members_[rank].enrolled = false;
   enrolled_.erase(rank);
   // The end of one round may begin and end others.
   for (auto wait = waits_.begin(); wait != waits_.end();) {
@@ -34,19 +41,19 @@ void Roster::remove(int rank) {
 
 Roster::Round Roster::ask(const std::set<int>& ranks, Order order, Done done) {
   waits_.emplace(++latest_, Wait{std::move(order), std::move(done)});
-  for (const int rank : ranks) include(latest_, rank);
+  await(latest_, {ranks.begin(), ranks.end()});
   return latest_;
 }
 
-void Roster::include(Round round, int rank) {
+void Roster::await(Round round, std::vector<int> ranks) {
   Wait& wait = waits_.at(round);
-  wait.awaited.insert(rank);
+  wait.awaited.insert(ranks.begin(), ranks.end());
   Weft__Agent__Order order = WEFT__AGENT__ORDER__INIT;
   order.serial = round;
   order.step = wait.order.step;
   order.epoch = wait.order.epoch;
   order.request = ipc::text_field(wait.order.request);
-  members_[rank].line->send(order.base);
+  reach_.deliver(order, std::move(ranks));
 }
 
 std::set<int> Roster::give_up(Round round) {

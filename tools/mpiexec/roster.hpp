@@ -1,16 +1,16 @@
-// Roster knows the members of one MPI job, gives them orders and collects their answers.
+// Roster knows the members of one MPI job on all its hosts, gives them orders and collects their answers.
 #pragma once
 
+#include <functional>
 #include <map>
-#include <memory>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
-#include "tools/mpiexec/line.hpp"
+#include "tools/mpiexec/address_book.hpp"
 
 namespace weft::launch {
 
-using Epoch = std::uint32_t;
 using Step = Weft__Agent__Order__Step;
 
 struct Member {
@@ -18,7 +18,7 @@ struct Member {
 
   Phase phase = Phase::starting;
   pid_t pid = 0;
-  Line* line = nullptr;                         // from its enrolment to its end: while it obeys orders
+  bool enrolled = false;                        // from its enrolment to its end: while it obeys orders
   ipc::Unpacked<Weft__Agent__Request> outcome;  // its latest
 };
 
@@ -32,6 +32,7 @@ struct Answer {
   int rank;
   std::string failure;  // empty on success
   std::vector<std::string> choices;
+  bool was_stopped = false;  // when the order reached it
 };
 
 class Roster {
@@ -40,23 +41,27 @@ class Roster {
   using Round = std::uint32_t;
   using Done = std::function<void(std::vector<Answer>)>;
 
-  explicit Roster(int size) : members_(size) {}
+  struct Reach {
+    std::function<void(Weft__Agent__Order&, std::vector<int> ranks)> deliver;
+    std::function<std::string(int rank)> host_of;
+  };
 
-  int size() const { return static_cast<int>(members_.size()); }
+  Roster(int size, Reach reach) : size_(size), reach_(std::move(reach)) {}
+
+  int size() const { return size_; }
   Member& operator[](int rank) { return members_[rank]; }
-  const Member& operator[](int rank) const { return members_[rank]; }
+  const Member& operator[](int rank) const;
   const std::set<int>& enrolled() const { return enrolled_; }
   // "rank 3 (node02, pid 4711)"
   std::string name(int rank) const;
 
-  void enrol(int rank, Line& line);
-  // Takes a Request that holds an Outcome.
-  void hear(int rank, ipc::Unpacked<Weft__Agent__Request> outcome);
+  void enrol(int rank);
+  void hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stopped = false);
   void remove(int rank);
 
   // `done` is called later, once each of the ranks, which must be enrolled and at least one, has answered or ended.
   Round ask(const std::set<int>& ranks, Order order, Done done);
-  void include(Round round, int rank);
+  void include(Round round, int rank) { await(round, {rank}); }
   // Stops waiting, and gives the ranks that have not answered.
   std::set<int> give_up(Round round);
 
@@ -68,9 +73,12 @@ class Roster {
     std::vector<Answer> answers;
   };
 
+  void await(Round round, std::vector<int> ranks);
   void tick_off(Round round, int rank);
 
-  std::vector<Member> members_;
+  int size_;
+  Reach reach_;
+  std::unordered_map<int, Member> members_;  // those that have been heard of
   std::set<int> enrolled_;
   std::map<Round, Wait> waits_;
   Round latest_ = 0;

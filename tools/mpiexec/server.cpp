@@ -1,11 +1,10 @@
 #include "tools/mpiexec/server.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <csignal>
 
-#include "schemas/agent_environment.hpp"
 #include "tools/mpiexec/process_tree.hpp"
+#include "tools/mpiexec/verdict.hpp"
 
 namespace weft::launch {
 namespace {
@@ -17,17 +16,50 @@ bool only_inherits_rank(pid_t process, const RankState& rank) {
   return (rank.has_member() && descends_from(process, rank.member)) || !descends_from(process, rank.process);
 }
 
+void nod(Line& line) {
+  const Weft__Agent__Noted noted = WEFT__AGENT__NOTED__INIT;
+  line.send(noted.base);
+}
+
+void disown(Line& line) {
+  const Weft__Agent__Alone alone = WEFT__AGENT__ALONE__INIT;
+  line.send(alone.base);
+}
+
 }  // namespace
 
-Server::Server(EventLoop& loop, Plan& plan, std::span<RankState> ranks, Events events)
-    : loop_(loop),
-      plan_(plan),
-      ranks_(ranks),
-      events_(std::move(events)),
-      address_(fmt::format("{}{}-{:016x}", agent_address_prefix, getppid(), draw_random<std::uint64_t>())),
-      listener_(ipc::listen_at(address_)) {
-  require(bool(listener_), "open the agent's socket");
+Server::Server(EventLoop& loop, Tree& tree, const JobShape& shape, ipc::Descriptor listener, Host host)
+    : loop_(loop), tree_(tree), shape_(shape), listener_(std::move(listener)), host_(std::move(host)) {
+  pass_to_generation<Weft__Tree__Command>(weft__tree__command__descriptor);
+  pass_to_generation<Weft__Tree__EpochNews>(weft__tree__epoch_news__descriptor);
+  pass_to_generation<Weft__Tree__Lookup>(weft__tree__lookup__descriptor);
+  pass_to_generation<Weft__Tree__Finding>(weft__tree__finding__descriptor);
+  tree_.on<Weft__Tree__GenerationEnd>(weft__tree__generation_end__descriptor, [this](const auto& end, int) {
+    generations_.erase(end.generation);
+    generations_over_ = end.generation + 1;
+  });
+  tree_.on<Weft__Tree__Response>(weft__tree__response__descriptor, [this](const auto& response, int) {
+    if (askers_.contains(response.asker)) askers_[response.asker]->pass_on(*response.reply);
+  });
   listen();
+}
+
+template <class Message>
+void Server::pass_to_generation(const ProtobufCMessageDescriptor& kind) {
+  tree_.on<Message>(kind, [this](const Message& message, int from) {
+    if (message.generation >= generations_over_) generation(message.generation).take(message, from);
+  });
+}
+
+Generation& Server::generation(int number) {
+  return generations_.try_emplace(number, tree_, shape_, number).first->second;
+}
+
+void Server::send_signal(int signal, bool from_terminal) const {
+  for (const RankState& rank : host_.ranks) rank.send_signal(signal, from_terminal);
+  for (const auto& [socket, lodger] : lodgers_) {
+    if (lodger != 0) kill(lodger, signal);
+  }
 }
 
 void Server::catch_up(const RankState& rank) {
@@ -62,48 +94,47 @@ void Server::serve(int socket) {
   for (;; heard = true) {
     const ipc::Packet packet = ipc::receive_packet(socket, ipc::Wait::no);
     if (packet.bytes.empty() && !packet.closed) break;
-    auto request = ipc::unpack(packet, weft__agent__request__unpack);
+    const auto request = ipc::unpack(packet, weft__agent__request__unpack);
     const bool stays =
-        request && (client.rank ? handle_member(client, std::move(request)) : handle_stranger(client, *request));
+        request && (client.rank ? handle_member(*client.rank, *request) : handle_stranger(client, *request));
     if (!stays) return disconnect(socket);
   }
-  const Weft__Agent__Noted noted = WEFT__AGENT__NOTED__INIT;
-  if (heard && client.rank && client.generation->roster()[client.rank->number].line) client.line->send(noted.base);
+  if (heard && client.rank && generation_of(*client.rank).is_enrolled(client.rank->number)) nod(*client.line);
 }
 
-bool Server::handle_member(Client& client, ipc::Unpacked<Weft__Agent__Request> request) {
-  RankState& rank = *client.rank;
-  if (request->kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
-    rank.in_use = request->use->in_use;
-    client.generation->roster()[rank.number].phase = rank.in_use ? Member::Phase::running : Member::Phase::finalized;
+bool Server::handle_member(RankState& rank, const Weft__Agent__Request& request) {
+  if (request.kind_case == WEFT__AGENT__REQUEST__KIND_ABORT) {
+    // Without a reason, the rank has already printed one.
+    const std::string_view reason = ipc::view_of(request.abort->reason);
+    report_failure(tree_, {request.abort->status, reason.empty() ? "" : fmt::format("{}: {}", rank.name(), reason)});
     return true;
   }
-  if (request->kind_case == WEFT__AGENT__REQUEST__KIND_ABORT) {
-    events_.failed({request->abort->status, fmt::format("{}: {}", rank.name(), ipc::view_of(request->abort->reason))});
-    return true;
+  if (request.kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
+    rank.in_use = request.use->in_use;
+    rank.finalized = !rank.in_use;
+    rank.report(tree_);
   }
-  return client.generation->handle(rank.number, *client.line, std::move(request));
+  return generation_of(rank).handle(rank.number, request);
 }
 
 bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request) try {
-  Generation* const generation = present_generation();
   switch (request.kind_case) {
     case WEFT__AGENT__REQUEST__KIND_JOIN: return join(client, *request.join);
     case WEFT__AGENT__REQUEST__KIND_ASK_TOPOLOGY: share_topology(client); return false;
-    case WEFT__AGENT__REQUEST__KIND_ASK_STATUS:
-      if (request.ask_status->ranks) {
-        send_full_status(loop_, client.line, {plan_, ranks_, start_}, generation);
-      } else {
-        send_job_status(*client.line, {plan_, ranks_, start_}, generation);
-      }
+    case WEFT__AGENT__REQUEST__KIND_ASK_MEMBER:
+      std::ranges::count(host_.ranks, request.ask_member->process, &RankState::member) > 0 ? nod(*client.line)
+                                                                                           : disown(*client.line);
       return true;
-    case WEFT__AGENT__REQUEST__KIND_ASK_SWAP:
-      if (generation) {
-        generation->swap(client.line, *request.ask_swap);
-      } else {
-        client.line->refuse(ranks_[0].generations == 0 ? "MPI has not been initialized yet on any rank"
-                                                       : "all ranks have finalized MPI");
-      }
+    case WEFT__AGENT__REQUEST__KIND_ASK_STATUS:
+    case WEFT__AGENT__REQUEST__KIND_ASK_SWAP: ask_root(client, &request); return true;
+    case WEFT__AGENT__REQUEST__KIND_LODGE:
+      lodgers_[client.line->socket()] = client.line->peer();
+      host_.changed();
+      return true;
+    case WEFT__AGENT__REQUEST__KIND_ABORT:
+      if (!lodgers_.contains(client.line->socket())) return false;
+      report_failure(tree_, {request.abort->status, std::string(ipc::view_of(request.abort->reason))},
+                     WEFT__TREE__FAILURE__KIND__LATE);
       return true;
     default: return false;
   }
@@ -112,27 +143,41 @@ bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request
   return false;
 }
 
+void Server::ask_root(Client& client, const Weft__Agent__Request* request) {
+  if (client.asker == 0) askers_[client.asker = ++latest_asker_] = client.line;
+  Weft__Tree__Query query = WEFT__TREE__QUERY__INIT;
+  query.asker = client.asker;
+  query.request = const_cast<Weft__Agent__Request*>(request);
+  tree_.send(Tree::root, query.base);
+}
+
 void Server::disconnect(int socket) {
-  const Client client = std::move(clients_.extract(socket).mapped());
+  Client client = std::move(clients_.extract(socket).mapped());
   listen();
+  if (askers_.erase(client.asker) > 0) ask_root(client, nullptr);
+  if (lodgers_.erase(socket) > 0) host_.changed();
   if (!client.rank) return;
   RankState& rank = *client.rank;
   rank.connection = -1;
-  if (rank.in_use) events_.member_lost(rank);
-  client.generation->remove(rank.number);
-  if (client.generation->is_over()) generations_.erase(rank.generations - 1);
+  if (rank.in_use) {
+    report_failure(tree_, {exit_status::failed, rank.name() + " ended without calling MPI_Finalize"},
+                   WEFT__TREE__FAILURE__KIND__LOSS, rank.number);
+  }
+  rank.report(tree_);
+  generation_of(rank).remove(rank.number, rank.finalized);
+  host_.changed();
 }
-
-Generation* Server::present_generation() { return generations_.empty() ? nullptr : &generations_.begin()->second; }
 
 bool Server::join(Client& client, const Weft__Agent__Join& request) {
   const int number = request.rank;
-  if (number < 0 || number >= std::ssize(ranks_)) throw Failure{.message = fmt::format("started no rank {}", number)};
-  RankState& rank = ranks_[number];
+  const auto found = std::ranges::lower_bound(host_.ranks, number, {}, &RankState::number);
+  if (found == host_.ranks.end() || found->number != number) {
+    throw Failure{.message = fmt::format("started no rank {}", number)};
+  }
+  RankState& rank = *found;
   catch_up(rank);
   if (only_inherits_rank(client.line->peer(), rank)) {
-    const Weft__Agent__Alone alone = WEFT__AGENT__ALONE__INIT;
-    client.line->send(alone.base);
+    disown(*client.line);
     return false;
   }
   if (rank.has_member()) {
@@ -145,25 +190,23 @@ bool Server::join(Client& client, const Weft__Agent__Join& request) {
 }
 
 void Server::welcome(Client& client, RankState& rank, const Weft__Agent__Join& request) {
-  const Swapper::Events events{events_.notice,
-                               [this](const std::string& cause) { events_.failed({exit_status::failed, cause}); }};
-  Generation& generation =
-      generations_.try_emplace(rank.generations, loop_, plan_.size(), request, events).first->second;
   Weft__Agent__Welcome welcome = WEFT__AGENT__WELCOME__INIT;
-  welcome.application = plan_.application_of(rank.number);
-  welcome.universe_size = plan_.universe_size();
-  welcome.crowded = plan_.crowded();
-  generation.admit(*client.line, request, welcome);
+  welcome.application = shape_.application_of(rank.number);
+  welcome.universe_size = shape_.universe_size;
+  welcome.crowded = host_.crowded();
+  generation(rank.generations).admit(client.line, request, welcome);
 
   ++rank.generations;
+  rank.started = true;
+  rank.finalized = false;
   rank.member = client.line->peer();
   rank.connection = client.line->socket();
   client.rank = &rank;
-  client.generation = &generation;
+  rank.report(tree_);
 }
 
 void Server::share_topology(const Client& client) {
-  const SharedTopology& shared = plan_.hardware().shared_topology();
+  const SharedTopology& shared = host_.hardware.shared_topology();
   Weft__Agent__Topology topology = WEFT__AGENT__TOPOLOGY__INIT;
   topology.address = shared.address;
   topology.length = shared.length;

@@ -1,61 +1,72 @@
-// Server is the agent's end of schemas/agent.proto. It decides which process is which rank, and follows each member
-// until it ends.
+// Server is the agent's end of schemas/agent.proto. It decides which process of this host is which rank, and follows
+// each member until it ends. It passes the questions of the `weft` command on to the root.
 #pragma once
 
 #include <map>
 #include <span>
 #include <unordered_map>
 
-#include "tools/mpiexec/status.hpp"
+#include "tools/mpiexec/generation.hpp"
+#include "tools/mpiexec/hardware.hpp"
+#include "tools/mpiexec/rank.hpp"
 
 namespace weft::launch {
 
 class Server {
  public:
-  struct Events {
-    std::function<void(Failure)> failed;
-    std::function<void(RankState&)> member_lost;  // it ended while it used MPI
-    std::function<void(const std::string&)> notice;
+  struct Host {
+    std::span<RankState> ranks;  // in order
+    Hardware& hardware;
+    std::function<bool()> crowded;
+    std::function<void()> changed;  // a member or a lodger has gone, or a lodger has come
   };
 
-  Server(EventLoop& loop, Plan& plan, std::span<RankState> ranks, Events events);
+  Server(EventLoop& loop, Tree& tree, const JobShape& shape, ipc::Descriptor listener, Host host);
   Server(const Server&) = delete;
 
-  const std::string& address() const { return address_; }
   // Handles all that the rank's member has sent so far, and its end if that has come.
   void catch_up(const RankState& rank);
+  bool has_lodgers() const { return !lodgers_.empty(); }
+  // To the ranks and the lodgers.
+  void send_signal(int signal, bool from_terminal = false) const;
 
  private:
   struct Client {
     std::shared_ptr<Line> line;
-    // If it is a member.
-    RankState* rank = nullptr;
-    Generation* generation = nullptr;
+    RankState* rank = nullptr;  // if it is a member
+    std::uint64_t asker = 0;    // if it has put a question to the root
   };
+
+  template <class Message>
+  void pass_to_generation(const ProtobufCMessageDescriptor& kind);
+  Generation& generation(int number);
+  Generation& generation_of(const RankState& rank) { return generation(rank.generations - 1); }
 
   void listen();
   void accept();
   void serve(int socket);
   // These tell whether the connection stays open.
-  bool handle_member(Client& client, ipc::Unpacked<Weft__Agent__Request> request);
+  bool handle_member(RankState& rank, const Weft__Agent__Request& request);
   bool handle_stranger(Client& client, const Weft__Agent__Request& request);
+  bool join(Client& client, const Weft__Agent__Join& request);
   void disconnect(int socket);
 
-  bool join(Client& client, const Weft__Agent__Join& request);
   void welcome(Client& client, RankState& rank, const Weft__Agent__Join& request);
   void share_topology(const Client& client);
-  // The oldest that is not over; null if there is none.
-  Generation* present_generation();
+  // Without a request, it tells the root that the client has gone.
+  void ask_root(Client& client, const Weft__Agent__Request* request);
 
   EventLoop& loop_;
-  Plan& plan_;
-  std::span<RankState> ranks_;
-  Events events_;
-  Clock::time_point start_ = Clock::now();
-  std::string address_;
+  Tree& tree_;
+  const JobShape& shape_;
   ipc::Descriptor listener_;
+  Host host_;
   std::unordered_map<int, Client> clients_;  // by socket
-  std::map<int, Generation> generations_;    // those that are not over
+  std::map<int, pid_t> lodgers_;             // likewise
+  std::map<std::uint64_t, std::shared_ptr<Line>> askers_;
+  std::uint64_t latest_asker_ = 0;
+  std::map<int, Generation> generations_;
+  int generations_over_ = 0;
 };
 
 }  // namespace weft::launch

@@ -1,13 +1,19 @@
-// Starts the process of one rank.
+// Starts the process of a rank, or of a helper.
 #pragma once
 
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "tools/mpiexec/console.hpp"
+#include "ipc/descriptor.hpp"
 #include "tools/mpiexec/program.hpp"
 
 namespace weft::launch {
+
+struct StandardStreams {
+  ipc::Descriptor input;
+  ipc::Descriptor output;
+  ipc::Descriptor errors;
+};
 
 // What is left empty is inherited.
 struct ProcessSetup {

@@ -1,21 +1,20 @@
 // Answers `weft status` and `weft ps`.
 #pragma once
 
-#include "tools/mpiexec/generation.hpp"
-#include "tools/mpiexec/plan.hpp"
-#include "tools/mpiexec/rank.hpp"
+#include "tools/mpiexec/census.hpp"
+#include "tools/mpiexec/company.hpp"
 
 namespace weft::launch {
 
 struct JobFacts {
-  const Plan& plan;
-  std::span<const RankState> ranks;
-  Clock::time_point start;
+  const Census& census;
+  std::string command;
+  Clock::time_point start = Clock::now();
 };
 
-// `generation` is null if no rank has begun an MPI program.
-void send_job_status(Line& asker, const JobFacts& job, const Generation* generation);
+// `company` is null if no rank has begun an MPI program.
+void send_job_status(Recipient& asker, const JobFacts& job, const Company* company);
 // The same after the status of each rank, for which the ranks are asked. It waits only briefly for a stopped one.
-void send_full_status(EventLoop& loop, const std::shared_ptr<Line>& asker, const JobFacts& job, Generation* generation);
+void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company);
 
 }  // namespace weft::launch

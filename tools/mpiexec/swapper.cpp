@@ -1,19 +1,16 @@
 #include "tools/mpiexec/swapper.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/process_tree.hpp"
+#include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
 namespace {
 
 // "tcp@1.0.0" for "tcp@1.0.0:sidecar"
 std::string plugin_of(const std::string& choice) { return choice.substr(0, choice.find(':')); }
-
-std::string and_others(const std::string& first, std::size_t count) {
-  return count == 1 ? first : fmt::format("{} and {} more", first, count - 1);
-}
 
 // Names the lowest rank that has failed. Empty if none has.
 std::string first_failure(const Roster& roster, std::vector<Answer> answers) {
@@ -27,8 +24,8 @@ void append(std::string& causes, const std::string& cause) { causes += (causes.e
 
 }  // namespace
 
-Swapper::Swapper(EventLoop& loop, Roster& roster, AddressBook& addresses, std::string setting, Events events)
-    : loop_(loop), roster_(roster), addresses_(addresses), setting_(std::move(setting)), events_(std::move(events)) {}
+Swapper::Swapper(EventLoop& loop, Roster& roster, std::string setting, Events events)
+    : loop_(loop), roster_(roster), setting_(std::move(setting)), events_(std::move(events)) {}
 
 // No rank waits for one that has not begun. If that one then cannot use what the others have, they all change.
 void Swapper::equip(int rank) {
@@ -37,11 +34,11 @@ void Swapper::equip(int rank) {
   roster_.ask({rank}, {WEFT__AGENT__ORDER__STEP__ADOPT, epoch_, transport_},
               [this, epoch = epoch_](const std::vector<Answer>& answers) {
                 const std::string failure = first_failure(roster_, answers);
-                if (!failure.empty() && begin_escape(epoch)) escape(setting_, failure);
+                if (!failure.empty() && begin_escape(epoch)) escape({.request = setting_, .cause = failure});
               });
 }
 
-void Swapper::swap(const std::weak_ptr<Line>& asker, std::string request, Seconds patience) {
+void Swapper::swap(const std::weak_ptr<Recipient>& asker, std::string request, Seconds patience) {
   queue_.push_back(std::make_shared<Change>(Change{std::move(request), asker}));
   // A change that still exists is still in the queue, so this object exists too.
   loop_.after(patience, [this, patience, change = std::weak_ptr(queue_.back())] {
@@ -51,19 +48,15 @@ void Swapper::swap(const std::weak_ptr<Line>& asker, std::string request, Second
 }
 
 void Swapper::break_down(int rank, Epoch epoch, const std::string& cause) {
-  if (!begin_escape(epoch)) return;
-  // A stopped rank cannot be dialled, which is no fault of the transport. The job gets it anew once that rank runs.
-  if (std::ranges::any_of(roster_.enrolled(), [&](int member) { return is_stopped(roster_[member].pid); })) {
-    return enqueue({.request = transport_, .escaped = epoch});
-  }
-  escape("", fmt::format("{}: {}", roster_.name(rank), cause));
+  if (begin_escape(epoch)) escape({.cause = fmt::format("{}: {}", roster_.name(rank), cause), .is_accusation = true});
 }
 
 bool Swapper::begin_escape(Epoch epoch) { return epoch == epoch_ && std::exchange(escaping_, epoch) != epoch; }
 
-void Swapper::escape(std::string request, std::string cause) {
+void Swapper::escape(Change change) {
   ruled_out_.insert(transport_);
-  enqueue({.request = std::move(request), .escaped = epoch_, .cause = std::move(cause)});
+  change.escaped = epoch_;
+  enqueue(std::move(change));
 }
 
 void Swapper::enqueue(Change change) {
@@ -88,8 +81,8 @@ std::string Swapper::obstacle() const {
   std::vector<int> absent;
   bool in_use = false;
   for (int rank = 0; rank < roster_.size(); ++rank) {
-    const Member& member = roster_[rank];
-    if (member.phase == Member::Phase::starting && !member.line) absent.push_back(rank);
+    const Member& member = std::as_const(roster_)[rank];
+    if (member.phase == Member::Phase::starting && !member.enrolled) absent.push_back(rank);
     in_use |= member.phase <= Member::Phase::running;
   }
   if (absent.empty()) return in_use ? "" : "all ranks have finalized MPI";
@@ -110,13 +103,19 @@ void Swapper::survey() {
 }
 
 void Swapper::prepare(const std::vector<Answer>& offers) {
+  // A stopped rank cannot be dialled, which is no fault of the transport. The job gets it anew now that the rank runs.
+  if (std::exchange(change().is_accusation, false) && std::ranges::any_of(offers, &Answer::was_stopped)) {
+    ruled_out_.erase(transport_);
+    change() = {.request = transport_, .escaped = epoch_};
+    return survey();
+  }
   if (const std::string failure = first_failure(roster_, offers); !failure.empty()) return give_up(failure);
   change().choice = choose(offers);
   if (change().choice.empty()) {
     return give_up(change().cause.empty() ? "the ranks have no such transport in common"
                                           : "no other is usable on all ranks");
   }
-  addresses_.open(++latest_epoch_);
+  events_.keep_addresses(++latest_epoch_, true);
   ask_all(Stage::preparing, {WEFT__AGENT__ORDER__STEP__PREPARE, latest_epoch_, change().choice}, &Swapper::commit);
 }
 
@@ -144,7 +143,7 @@ void Swapper::commit(const std::vector<Answer>& preparations) {
     append(change().cause, failure);
     return survey();
   }
-  addresses_.close(std::exchange(epoch_, latest_epoch_));
+  events_.keep_addresses(std::exchange(epoch_, latest_epoch_), false);
   change().former = std::exchange(transport_, change().choice);
   if (change().asker) ruled_out_.clear();
   if (!change().cause.empty())
@@ -164,7 +163,7 @@ void Swapper::confirm(const std::vector<Answer>& commitments) {
 }
 
 void Swapper::abandon() {
-  addresses_.close(latest_epoch_);
+  events_.keep_addresses(latest_epoch_, false);
   roster_.give_up(roster_.ask(roster_.enrolled(), {WEFT__AGENT__ORDER__STEP__ABANDON, latest_epoch_}, {}));
 }
 
@@ -180,7 +179,7 @@ void Swapper::give_up(const std::string& cause) {
 }
 
 void Swapper::time_out(const std::shared_ptr<Change>& late, Seconds patience) {
-  const auto asker = late->asker.value_or(std::weak_ptr<Line>()).lock();
+  const auto asker = late->asker.value_or(std::weak_ptr<Recipient>()).lock();
   if (late != queue_.front()) {
     if (asker) asker->refuse(fmt::format("an earlier swap is still under way after {} s", patience.count()));
     std::erase(queue_, late);

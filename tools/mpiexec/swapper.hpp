@@ -5,8 +5,8 @@
 #include <deque>
 #include <optional>
 
-#include "tools/mpiexec/address_book.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "tools/mpiexec/event_loop.hpp"
+#include "tools/mpiexec/roster.hpp"
 
 namespace weft::launch {
 
@@ -15,10 +15,11 @@ class Swapper {
   struct Events {
     std::function<void(const std::string&)> notice;
     std::function<void(const std::string&)> stranded;  // no transport works, so the job cannot go on
+    std::function<void(Epoch, bool open)> keep_addresses;
   };
 
   // `setting` is the transport that the job was asked to start with.
-  Swapper(EventLoop& loop, Roster& roster, AddressBook& addresses, std::string setting, Events events);
+  Swapper(EventLoop& loop, Roster& roster, std::string setting, Events events);
   Swapper(const Swapper&) = delete;
 
   // Empty until the job has one.
@@ -27,16 +28,17 @@ class Swapper {
   // Gives the job's transport to a rank that has just enrolled.
   void equip(int rank);
   // Answers the asker within `patience`. Once begun, the swap runs to its end even if the asker has gone.
-  void swap(const std::weak_ptr<Line>& asker, std::string request, Seconds patience);
+  void swap(const std::weak_ptr<Recipient>& asker, std::string request, Seconds patience);
   void break_down(int rank, Epoch epoch, const std::string& cause);
 
  private:
   struct Change {
     std::string request;
-    std::optional<std::weak_ptr<Line>> asker;  // none if the job itself needs the change
-    Epoch escaped = 0;                         // the epoch that the job must leave
-    std::string cause;                         // why it must, and why each choice so far has failed
-    std::string choice;                        // empty until the survey has ended
+    std::optional<std::weak_ptr<Recipient>> asker;  // none if the job itself needs the change
+    Epoch escaped = 0;                              // the epoch that the job must leave
+    std::string cause;                              // why it must, and why each choice so far has failed
+    bool is_accusation = false;                     // of the transport in use, by a rank whose link stays broken
+    std::string choice;                             // empty until the survey has ended
     std::string former;
   };
   enum class Stage : std::uint8_t { idle, surveying, preparing, committing };
@@ -45,7 +47,7 @@ class Swapper {
   void enqueue(Change change);
   // True for the first complaint about the epoch in use.
   bool begin_escape(Epoch epoch);
-  void escape(std::string request, std::string cause);
+  void escape(Change change);
   void begin_next();
   std::string obstacle() const;
   void ask_all(Stage stage, Order order, void (Swapper::*next)(const std::vector<Answer>&));
@@ -62,7 +64,6 @@ class Swapper {
 
   EventLoop& loop_;
   Roster& roster_;
-  AddressBook& addresses_;
   std::string setting_;
   Events events_;
 

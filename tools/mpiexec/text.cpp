@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdlib>
 
 #include "ipc/descriptor.hpp"
 #include "tools/mpiexec/failure.hpp"
@@ -20,19 +21,44 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return fields;
 }
 
+std::vector<std::string> words_of(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace_if(spaced, [](unsigned char letter) { return std::isspace(letter); }, ' ');
+  std::vector<std::string> words = split(spaced, ' ');
+  std::erase(words, "");
+  return words;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
+}
+
+std::string and_others(const std::string& first, std::size_t count) {
+  return count == 1 ? first : fmt::format("{} and {} more", first, count - 1);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
   return lower;
 }
 
-int parse_count(std::string_view text, std::string_view what) {
+int parse_count(std::string_view text, std::string_view what, int least) {
   int count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end() || count < 1) {
-    reject_usage("{} needs a whole number of at least 1, not \"{}\"", what, text);
+  if (error != std::errc{} || end != text.end() || count < least) {
+    reject_usage("{} needs a whole number of at least {}, not \"{}\"", what, least, text);
   }
   return count;
+}
+
+std::string first_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name); value && *value) return value;
+  }
+  return "";
 }
 
 std::string read_system_file(const std::string& path) {

@@ -14,6 +14,7 @@ struct TreeShape {
 
   int parent_of(int host) const { return (host - 1) / width; }
   std::vector<int> children_of(int host) const;
+  bool is_child(int host, int parent) const { return host > 0 && host < hosts && parent_of(host) == parent; }
   // The neighbour of `from` on the way to another host.
   int next_hop(int from, int to) const;
 
@@ -34,16 +35,16 @@ class Tree : public Dispatcher<int> {
   bool is_root() const { return self_ == root; }
   const TreeShape& shape() const { return shape_; }
 
+  const GateSettings& settings() const { return settings_; }
   // Opens it at the first call.
   Gate& gate();
-  void open_gate(const Identity& identity) { gate_.emplace(loop_, identity, settings_); }
 
   // Takes a wire to the parent or to a child. Parcels for a neighbour wait until then.
   void attach(int neighbour, std::shared_ptr<Wire> wire);
   // Closes the wire, and drops later parcels for it.
   void detach(int neighbour);
   bool is_attached(int neighbour) const;
-  bool flushed() const;
+  bool has_attached_children() const;
   // Called when the wire to a neighbour breaks.
   std::function<void(int neighbour, const std::string& cause)> lost;
 

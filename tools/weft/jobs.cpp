@@ -53,7 +53,7 @@ toml::table describe(const Weft__Agent__RankStatus& rank) {
 }
 
 constexpr std::string_view job_row = "{:>8} {:>6} {:>5} {:>9}  {:<18}  {}\n";
-constexpr std::string_view rank_row = "{:>6} {:>8} {:>5}  {:<13}  {:<12} {:>8} {:>5} {:>13} {:>13} {:>6}\n";
+constexpr std::string_view rank_row = "{:>6} {:>8} {:>5}  {:<13}  {:<12} {:>8} {:>5} {:>13} {:>13} {:>6}  {}\n";
 
 void print(pid_t pid, const Weft__Agent__JobStatus& job) {
   const std::string time = fmt::format("{}:{:02}:{:02}", job.seconds / 3600, job.seconds / 60 % 60, job.seconds % 60);
@@ -68,7 +68,7 @@ void print(const Weft__Agent__RankStatus& rank) {
   fmt::print(rank_row, rank.rank, rank.pid, rank.node, rank.state,
              *links.name == '\0' ? "-" : fmt::format("{}@{}", links.name, links.version),
              links.sidecar_pid != 0 ? std::to_string(links.sidecar_pid) : "-", links.count, links.bytes_sent,
-             links.bytes_received, links.breaks);
+             links.bytes_received, links.breaks, rank.host);
 }
 
 }  // namespace
@@ -112,7 +112,8 @@ Result<> show_status(int process, Format format) {
   print_job_heading();
   print(job.pid, *answer->job_status);
   fmt::print("\n");
-  fmt::print(rank_row, "RANK", "PID", "NODE", "STATE", "TRANSPORT", "SIDECAR", "LINKS", "SENT", "RECEIVED", "BREAKS");
+  fmt::print(rank_row, "RANK", "PID", "NODE", "STATE", "TRANSPORT", "SIDECAR", "LINKS", "SENT", "RECEIVED", "BREAKS",
+             "HOST");
   for (const auto& rank : ranks) print(*rank->rank_status);
   return {};
 }

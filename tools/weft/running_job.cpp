@@ -40,12 +40,31 @@ std::optional<uid_t> owner_of(pid_t process) {
   return status.st_uid;
 }
 
-// The same pid may be claimed from another pid namespace, so the agent must be seen to be its child.
-std::optional<RunningJob> connect(pid_t mpiexec, const Addresses& addresses) {
-  if (owner_of(mpiexec) != geteuid()) return std::nullopt;
+bool shares_own_pids(pid_t process) {
+  struct stat own{};
+  struct stat other{};
+  return stat("/proc/self/ns/pid", &own) == 0 && stat(fmt::format("/proc/{}/ns/pid", process).c_str(), &other) == 0 &&
+         own.st_ino == other.st_ino;
+}
+
+// Under another launcher, the agent is nobody's child and claims the pid of its host's first rank.
+bool has_member(RunningJob& job, pid_t process) {
+  constexpr double patience = 5;
+  Weft__Agent__AskMember question = WEFT__AGENT__ASK_MEMBER__INIT;
+  question.process = process;
+  job.ask(question.base, patience);
+  auto answer = job.next_answer();
+  return answer && (*answer)->kind_case == WEFT__AGENT__REPLY__KIND_NOTED;
+}
+
+// The same pid may be claimed from another pid namespace, so the agent must be seen to be its child, or to share its
+// namespace.
+std::optional<RunningJob> connect(pid_t claimed, const Addresses& addresses) {
+  if (owner_of(claimed) != geteuid()) return std::nullopt;
   for (const std::string& address : addresses) {
     ipc::Connection agent = ipc::connect_to(address, ipc::Wait::no);
-    if (agent.socket && launch::parent_of(agent.peer) == mpiexec) return RunningJob{mpiexec, std::move(agent.socket)};
+    const bool is_genuine = agent.socket && (launch::parent_of(agent.peer) == claimed || shares_own_pids(agent.peer));
+    if (is_genuine) return RunningJob{claimed, std::move(agent.socket)};
   }
   return std::nullopt;
 }
@@ -87,12 +106,15 @@ Result<RunningJob> find_job(pid_t process) {
   for (pid_t ancestor = process; ancestor > 0; ancestor = launch::parent_of(ancestor)) {
     if (auto job = connect(ancestor, addresses[ancestor])) return std::move(*job);
   }
+  for (RunningJob& job : own_jobs()) {
+    if (has_member(job, process)) return std::move(job);
+  }
   if (*owner != geteuid()) {
     return fail(MPI_ERR_ACCESS, "process {} belongs to another user (uid {}). Only a job's owner may reach it", process,
                 *owner);
   }
   return fail(MPI_ERR_ARG,
-              "process {} is not part of a job that mpiexec runs in this network namespace. `weft ps` lists your jobs",
+              "process {} is not part of a job that runs in this network namespace. `weft ps` lists your jobs",
               process);
 }
 

@@ -17,7 +17,7 @@ struct RunningJob {
   // A refusal is an error.
   Result<ipc::Unpacked<Weft__Agent__Reply>> next_answer() const;
 
-  pid_t pid = 0;  // of mpiexec
+  pid_t pid = 0;  // of this host's mpiexec, or of its first rank under another launcher
   ipc::Descriptor socket;
   double deadline = 0;
 };

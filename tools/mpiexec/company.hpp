@@ -1,0 +1,22 @@
+// Company is what the root holds of one generation: its members on all hosts, and their transport.
+#pragma once
+
+#include "tools/mpiexec/node_layout.hpp"
+#include "tools/mpiexec/swapper.hpp"
+
+namespace weft::launch {
+
+struct Company {
+  Company(EventLoop& loop, const JobShape& shape, const Weft__Agent__Join& first, Roster::Reach reach,
+          Swapper::Events events)
+      : layout(shape, first),
+        roster(shape.size(), std::move(reach)),
+        swapper(loop, roster, layout.transport(), std::move(events)) {}
+
+  NodeLayout layout;
+  Roster roster;
+  Swapper swapper;
+  int ended = 0;  // how many members have come and gone
+};
+
+}  // namespace weft::launch
