@@ -29,8 +29,11 @@ struct Planners {
   std::deque<Planner> all;
 };
 
-// Every rank of the group must come to the same answer, and none knows how crowded another job is.
-bool all_are_crowded(const NodeMap* nodes) { return joined_job()->crowded && (nodes == nullptr || nodes->one_job); }
+// Every rank of the group must come to the same answer, and none knows how crowded another job or host is.
+bool all_are_crowded(const NodeMap* nodes) {
+  const Job& job = *joined_job();
+  return job.crowded && (nodes == nullptr || (nodes->one_job && !job.several_hosts));
+}
 
 // No exception may unwind through the plugin.
 void take(void* asker, const weft_step* steps, std::int64_t step_count, std::int64_t scratch_bytes) try {
