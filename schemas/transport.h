@@ -29,6 +29,13 @@ struct weft_peer {
   int64_t rank;
 };
 
+/* What a transport knows, once it is open, of how it is best used. */
+struct weft_transport_advice {
+  /* The host copies a short payload so that its send need not wait for the peer. Where an answer comes sooner than a
+     copy is made, this lowers the size up to which it does so. */
+  uint32_t longest_copied;
+};
+
 struct weft_transport_setup {
   struct weft_peer self;
   uint32_t lanes;
@@ -45,6 +52,8 @@ struct weft_transport_setup {
   uint32_t node_rank;
   /* One of the descriptor's `cards` is there. A plugin that can drive none should fail, unless told what to use. */
   uint32_t has_card;
+  /* Holds the host's defaults, which `open` may change. Null in a sidecar. */
+  struct weft_transport_advice* advice;
 };
 
 /* Where a buffer is. Anything but host memory is given only to a plugin with the capability "gpu_buffers". */

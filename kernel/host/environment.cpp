@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <forward_list>
+#include <set>
 
 namespace weft {
 namespace {
@@ -17,12 +17,12 @@ std::vector<char*> present_entries() {
 
 // Another thread may be in getenv, and a library may keep what it found, so whatever was once shown stays.
 template <class Value>
-Value& keep(Value value) {
-  static auto& kept = *new std::forward_list<Value>;
-  return kept.emplace_front(std::move(value));
+auto* keep(Value value) {
+  static auto& kept = *new std::set<Value>;
+  return const_cast<Value&>(*kept.insert(std::move(value)).first).data();
 }
 
-constinit std::mutex showing;
+constinit std::recursive_mutex showing;
 
 }  // namespace
 
@@ -42,14 +42,14 @@ ShownEnvironment::ShownEnvironment(const Plugin& plugin) {
   entries_ = present_entries();
   std::vector<char*> shown = environment_for(plugin);
   for (std::size_t added = entries_.size() - 1; shown[added] != nullptr; ++added) {
-    shown[added] = keep<std::string>(shown[added]).data();
+    shown[added] = keep<std::string>(shown[added]);
   }
-  environ = shown_ = keep(shown).data();
+  environ = shown_ = keep(shown);
 }
 
 ShownEnvironment::~ShownEnvironment() {
   // If a library called setenv meanwhile, the C library may have freed the original array.
-  if (shown_ != nullptr) environ = environ == shown_ ? original_ : keep(entries_).data();
+  if (shown_ != nullptr) environ = environ == shown_ ? original_ : keep(entries_);
 }
 
 }  // namespace weft

@@ -19,7 +19,7 @@ class ShownEnvironment {
   ~ShownEnvironment();
 
  private:
-  std::unique_lock<std::mutex> lock_;
+  std::unique_lock<std::recursive_mutex> lock_;
   char** original_ = nullptr;
   char** shown_ = nullptr;
   std::vector<char*> entries_;  // of the original

@@ -60,7 +60,10 @@ struct Forwarder : weft_transport_events {
 
 class LocalPort final : public Port {
  public:
-  LocalPort(const weft_transport_calls& calls, weft_lane* lane) : calls_(calls), lane_(lane) {}
+  LocalPort(const weft_transport_calls& calls, weft_lane* lane, const weft_transport_advice& advice)
+      : calls_(calls), lane_(lane) {
+    advice_ = advice;
+  }
 
   void introduce(ProcessName peer, std::string_view address) override {
     calls_.introduce(lane_, to_peer(peer), address.data(), address.size());
@@ -130,10 +133,13 @@ Loaded& loaded() {
 
 class LocalTransport final : public Transport {
  public:
-  LocalTransport(Code& code, const weft_transport_calls& calls, weft_transport* transport, std::uint32_t lanes)
+  LocalTransport(Code& code, const weft_transport_calls& calls, weft_transport* transport,
+                 const weft_transport_setup& setup)
       : code_(code), calls_(calls), transport_(transport), address_(WEFT_LARGEST_ADDRESS, '\0') {
     address_.resize(calls.address(transport, address_.data()));
-    for (std::uint32_t lane = 0; lane < lanes; ++lane) ports_.emplace_back(calls, calls.lane(transport, lane));
+    for (std::uint32_t lane = 0; lane < setup.lanes; ++lane) {
+      ports_.emplace_back(calls, calls.lane(transport, lane), *setup.advice);
+    }
     ++code.users;
   }
   ~LocalTransport() override {
@@ -154,13 +160,15 @@ class LocalTransport final : public Transport {
   std::deque<LocalPort> ports_;
 };
 
-Result<std::unique_ptr<Transport>> open_on(Code& code, const weft_transport_setup& setup) {
+Result<std::unique_ptr<Transport>> open_on(Code& code, weft_transport_setup setup) {
+  weft_transport_advice advice = default_advice;
+  setup.advice = &advice;
   const auto* const calls = static_cast<const weft_transport_calls*>(code.library.calls());
   if (calls == nullptr) return fail(MPI_ERR_OTHER, "{}", code.library.failure());
   const ShownEnvironment environment(*code.plugin);
   weft_transport* const transport = calls->open(&setup);
   if (transport == nullptr) return fail(MPI_ERR_OTHER, "{}", take_plugin_explanation());
-  return {std::make_unique<LocalTransport>(code, *calls, transport, setup.lanes)};
+  return {std::make_unique<LocalTransport>(code, *calls, transport, setup)};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/warning.hpp"
+#include "kernel/host/environment.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/offer/tables.hpp"
 #include "kernel/sharing/services.hpp"
@@ -33,6 +34,11 @@ const char* read_text(const weft_host* host, const char* name) noexcept {
 
 void print_warning(const weft_host* host, const char* message) noexcept { warn(plugin_of(host).name + ": " + message); }
 
+void call_with_environment(const weft_host* host, void (*call)(void*), void* argument) noexcept {
+  const ShownEnvironment environment(plugin_of(host));
+  call(argument);
+}
+
 void keep_explanation(const weft_host* /*host*/, const char* message) noexcept { explanation = message; }
 
 const void* find_table(const weft_host* /*host*/, const char* name) noexcept {
@@ -56,7 +62,8 @@ const Setting& value_of(const Setting& declared) {
 }
 
 Services::Services(const Plugin& plugin)
-    : weft_host{sizeof(weft_host), read_number, read_text, print_warning, keep_explanation, find_table},
+    : weft_host{sizeof(weft_host), read_number,          read_text, print_warning, keep_explanation,
+                find_table,        call_with_environment},
       plugin(&plugin) {}
 
 std::string take_plugin_explanation() {

@@ -41,6 +41,8 @@ class PortEvents {
   ~PortEvents() = default;
 };
 
+constexpr weft_transport_advice default_advice{WEFT_LARGEST_PAYLOAD};
+
 // One lane of a transport, for one thread at a time. No call blocks.
 class Port {
  public:
@@ -58,6 +60,8 @@ class Port {
   // Call before each wait on the descriptor. Gives the longest wait: 0 to poll now, or up to WEFT_NO_DEADLINE.
   virtual ipc::Nanoseconds arm() = 0;
 
+  const weft_transport_advice& advice() const { return advice_; }
+
   // A sidecar has none, as it cannot reach the program's memory. The calls below are for a port that has.
   virtual weft_remote_reach reach() const { return WEFT_NO_REMOTE_MEMORY; }
   virtual weft_region* expose(void* /*base*/, std::uint64_t /*size*/, void* /*key*/) { return nullptr; }
@@ -71,6 +75,8 @@ class Port {
 
  protected:
   ~Port() = default;
+
+  weft_transport_advice advice_ = default_advice;
 };
 
 // Arms the port, and gives the longest wait, which is short if it cannot wake anybody.

@@ -50,6 +50,7 @@ class Outbound {
   std::uint64_t acknowledged() const { return acknowledged_; }
   // False if that frame has never been posted.
   bool acknowledge(std::uint64_t expected);
+  Bytes window() const { return window_; }
   void set_window(Bytes window) { window_ = window; }
   void rewind() { next_ = acknowledged_; }
   // The transport has given up every payload.

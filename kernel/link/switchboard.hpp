@@ -58,6 +58,8 @@ class Switchboard : PortEvents {
   int descriptor() const { return port_ != nullptr ? port_->descriptor() : -1; }
   int guest_descriptor() const { return guest_port_ != nullptr ? guest_port_->descriptor() : -1; }
 
+  // A longer payload had better leave from the program's buffer.
+  Bytes longest_copied() const { return port_ != nullptr ? port_->advice().longest_copied : longest_payload; }
   RemoteAccess& remote_access() { return access_; }
   const LinkFigures& figures() const { return figures_; }
 

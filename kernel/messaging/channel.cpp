@@ -96,7 +96,7 @@ bool Channel::has_ended() const {
 }
 
 Bytes Channel::eager_limit() const {
-  if (remote_ != nullptr) return remote_eager_limit;
+  if (remote_ != nullptr) return remote_->eager_limit();
   // Both messages of a halo exchange fit a ring, and a roomy one holds two exchanges.
   return std::max(ipc::Ring::least_capacity / 2, peer_node_->ring_capacity() / 4);
 }

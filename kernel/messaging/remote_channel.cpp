@@ -18,6 +18,8 @@ static_assert(single_frame_limit <= link::longest_inline_payload);
 
 // A copy of this much costs as much as an acknowledgement.
 constexpr Bytes shortest_streamed = 32 << 10;
+// If it is unexpected, a copy of this much costs about what a rendezvous would have.
+constexpr Bytes longest_lone_eager = 256 << 10;
 // So many payloads landing at once keep any network busy.
 constexpr int most_receives_ahead = 16;
 
@@ -65,7 +67,16 @@ void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
 }
 
 bool RemoteChannel::lends(const Request& send) {
-  return send.buffer.plain() && send.limit > (send.flags.direct ? shortest_streamed : remote_eager_limit);
+  // The end of a synchronous send that went eagerly is its receipt, and it cannot wait for two things.
+  if (send.flags.mode == SendMode::synchronous && send.peer_handle == Handle::none) return false;
+  const Bytes longest_copied = send.flags.direct ? shortest_streamed : link::longest_copied_payload;
+  return send.buffer.plain() && send.limit > std::min(longest_copied, send.lane->remote->board().longest_copied());
+}
+
+// Eager messages land one at a time, so a stream is faster with offers. One of them can never be much of a flood.
+Bytes RemoteChannel::eager_limit() const {
+  if (channel_.transfers > 0) return remote_eager_limit;
+  return std::clamp(link_.window() / 4, remote_eager_limit, longest_lone_eager);
 }
 
 void RemoteChannel::consider_lending(Request& send) {
@@ -161,7 +172,7 @@ bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
   const auto& opening = body_of<OpeningFrame>(cell);
   switch (static_cast<FrameKind>(label)) {
     case FrameKind::first:
-      return is_well_formed(cell) && opening.size <= remote_eager_limit &&
+      return is_well_formed(cell) && opening.size <= longest_lone_eager &&
              cell.heading.payload() == first_part(opening.size) && channel_.arriving == nullptr;
     case FrameKind::offer: return is_well_formed(cell) && opening.sender != Handle::none;
     case FrameKind::cancel: {

@@ -27,6 +27,7 @@ class RemoteChannel final : public link::Receiver {
   bool send_fragments(Request& send);
   // Whether the bytes leave from the program's buffer, so that the send is done only when the peer has them.
   static bool lends(const Request& send);
+  Bytes eager_limit() const;
   // A nonblocking send that closely follows another can spare its copy, as the acknowledgements then overlap.
   void consider_lending(Request& send);
   // The peer sends the bytes of accepted offers in that order.

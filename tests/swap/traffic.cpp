@@ -157,7 +157,7 @@ void run_streams(bool large, int count, Word rounds) {
 }
 
 void leave_sends_pending() {
-  const std::vector<int> sizes{0, 8, 5000, 100000, 4 << 20, 16};
+  const std::vector<int> sizes{0, 8, 5000, 100000, 4 << 20, 16, 40000, 40000};
   const int next = (rank + 1) % size;
   const int previous = (rank + size - 1) % size;
   std::vector<std::vector<Word>> buffers(sizes.size());

@@ -39,6 +39,7 @@ Host::Host(const char* orders, const std::string& kind)
               },
           .explain_failure = [](const weft_host* /*host*/, const char* message) { explanation = message; },
           .services = [](const weft_host* /*host*/, const char* /*name*/) -> const void* { return nullptr; },
+          .with_environment = [](const weft_host* /*host*/, void (*call)(void*), void* argument) { call(argument); },
       } {
   const std::string path = take_string(orders);
   name_ = take_string(orders);

@@ -90,6 +90,8 @@ struct Limits {
   std::size_t shortest_lent = 1;
   std::size_t longest_lent = 0;
   std::size_t longest_escort = 0;
+  // A payload that fits in a message with its head is lent as the end of that message, not beside it.
+  bool joins = false;
 
   static constexpr std::uint32_t most_credits = 1024;
 };
@@ -124,6 +126,9 @@ class Endpoint {
   virtual weft_outcome lend(Route& /*route*/, Parts /*message*/, const Cargo& /*cargo*/, Transfer& /*transfer*/) {
     return WEFT_RETRY;
   }
+  virtual weft_outcome join(Route& /*route*/, Parts /*message*/, ByteSpan /*payload*/, Transfer& /*transfer*/) {
+    return WEFT_RETRY;
+  }
   // Never WEFT_RETRY.
   virtual weft_outcome fetch(const Cargo& /*cargo*/, void* /*place*/, Transfer& /*transfer*/) { return WEFT_DONE; }
   // Has a fetch finish soon, if the library can.
@@ -148,6 +153,11 @@ class Network {
   virtual std::unique_ptr<Endpoint> make_endpoint(Listener& listener, Use use) = 0;
   virtual weft_remote_reach reach() const { return WEFT_NO_REMOTE_MEMORY; }
 };
+
+// For a network that answers within a microsecond or two.
+inline void advise_lending(const weft_transport_setup& setup) {
+  if (setup.advice != nullptr) setup.advice->longest_copied = 12 << 10;
+}
 
 // Each plugin defines this. It throws std::runtime_error, with the reason for the user.
 std::unique_ptr<Network> open_network(const weft_host& host, const weft_transport_setup& setup);

@@ -63,10 +63,13 @@ weft_outcome Session::post(const weft_frame& frame) {
 weft_outcome Session::lend(ByteSpan head, ByteSpan payload, std::uint64_t token) {
   if (outgoing_bytes_ >= most_outgoing_bytes) return WEFT_RETRY;
   const auto size = static_cast<std::uint32_t>(payload.size());
-  const Prefix escort = prefix(Kind::escort, size);
+  const Limits& limits = endpoint().limits();
+  const bool joined = limits.joins && sizeof(Prefix) + head.size() + size <= limits.longest_message;
+  const Prefix escort = prefix(joined ? Kind::whole : Kind::escort, size);
   Transfer& transfer = begin(outgoing_, {this, Transfer::Kind::leaving, size, token, ++outgoing_count_});
-  const weft_outcome outcome =
-      endpoint().lend(*route_, {bytes_of(escort), head}, {payload.data(), nullptr, size, tag_of(escort)}, transfer);
+  const weft_outcome outcome = joined ? endpoint().join(*route_, {bytes_of(escort), head}, payload, transfer)
+                                      : endpoint().lend(*route_, {bytes_of(escort), head},
+                                                        {payload.data(), nullptr, size, tag_of(escort)}, transfer);
   note_sent(outcome != WEFT_RETRY, Kind::escort);
   return note_begun(outgoing_, outcome);
 }

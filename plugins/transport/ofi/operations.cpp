@@ -4,6 +4,7 @@
 #include <rdma/fi_tagged.h>
 
 #include <algorithm>
+#include <array>
 
 #include "plugins/transport/ofi/port.hpp"
 
@@ -40,7 +41,8 @@ Port::Operation& Port::begin(Operation::Kind kind, fabric::Route* route, fabric:
   operation.transfer = transfer;
   operation.data = data;
   operation.size = size;
-  const bool buffered = kind == Operation::Kind::send || kind == Operation::Kind::atomic;
+  const bool buffered =
+      kind == Operation::Kind::send || kind == Operation::Kind::join || kind == Operation::Kind::atomic;
   if (buffered && !operation.buffer) {
     operation.buffer = std::make_unique_for_overwrite<std::byte[]>(prefix_ + limits_.longest_message);
   }
@@ -78,6 +80,10 @@ long Port::issue(Operation& operation) {
       return fi_recv(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
     case Operation::Kind::send:
       return fi_send(endpoint, operation.buffer.get(), operation.size, buffer, peer, &operation);
+    case Operation::Kind::join: {
+      const std::array<iovec, 2> parts{{{operation.buffer.get(), operation.tag}, {operation.data, operation.size}}};
+      return fi_sendv(endpoint, parts.data(), nullptr, parts.size(), peer, &operation);
+    }
     case Operation::Kind::lend:
       return fi_tsend(endpoint, operation.data, operation.size, data, peer, operation.tag, &operation);
     case Operation::Kind::fetch:
@@ -115,6 +121,12 @@ bool Port::try_to_issue(Operation& operation) {
   }
   if (answer != 0) complete(operation, 0, fi_strerror(static_cast<int>(-answer)));
   return true;
+}
+
+weft_outcome Port::issue_or_refuse(Operation& operation) {
+  if (try_to_issue(operation)) return WEFT_POSTED;
+  end(operation);
+  return WEFT_RETRY;
 }
 
 void Port::issue_or_postpone(Operation& operation) {
@@ -160,9 +172,7 @@ bool Port::send(fabric::Route& route, fabric::Parts message) {
   }
   Operation& operation = begin(Operation::Kind::send, &route, nullptr, nullptr, prefix_ + size);
   fabric::gather(message, operation.buffer.get() + prefix_);
-  if (try_to_issue(operation)) return true;
-  end(operation);
-  return false;
+  return issue_or_refuse(operation) != WEFT_RETRY;
 }
 
 weft_outcome Port::lend(fabric::Route& route, fabric::Parts message, const fabric::Cargo& cargo,
@@ -173,6 +183,15 @@ weft_outcome Port::lend(fabric::Route& route, fabric::Parts message, const fabri
   operation.tag = cargo.tag;
   issue_or_postpone(operation);
   return WEFT_POSTED;
+}
+
+weft_outcome Port::join(fabric::Route& route, fabric::Parts message, fabric::ByteSpan payload,
+                        fabric::Transfer& transfer) {
+  Operation& operation =
+      begin(Operation::Kind::join, &route, &transfer, const_cast<std::byte*>(payload.data()), payload.size());
+  operation.tag = fabric::size_of(message);
+  fabric::gather(message, operation.buffer.get());
+  return issue_or_refuse(operation);
 }
 
 weft_outcome Port::fetch(const fabric::Cargo& cargo, void* place, fabric::Transfer& transfer) {
@@ -232,9 +251,7 @@ weft_outcome Port::access(fabric::Route& route, const Access& access, fabric::Tr
     access.store(operation.buffer.get() + offsetof(Values, operand), access.operand);
     access.store(operation.buffer.get() + offsetof(Values, expected), access.expected);
   }
-  if (try_to_issue(operation)) return WEFT_POSTED;
-  end(operation);
-  return WEFT_RETRY;
+  return issue_or_refuse(operation);
 }
 
 }  // namespace weft::ofi

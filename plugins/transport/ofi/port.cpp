@@ -14,8 +14,15 @@
 namespace weft::ofi {
 namespace {
 
+// A provider that can inject this much copies it once, and is slower with anything longer.
+constexpr std::size_t least_useful_injection = 4 << 10;
 // rxm's own buffers are of this size, and it sends a longer message in parts.
-constexpr std::size_t longest_message = 16 << 10;
+constexpr std::size_t longest_copied = 16 << 10;
+// Over sockets a second message costs more than a copy of the longest payload that a link keeps.
+constexpr std::size_t longest_joined = 65 << 10;
+constexpr std::size_t shortest_lent = 8 << 10;
+// Receives are used in turn, and should stay in the cache.
+constexpr std::size_t most_posted_bytes = 512 << 10;
 constexpr std::size_t longest_greeting = 2 << 10;
 // So many peers can fill their credit before the provider's queues are full.
 constexpr std::size_t peers_per_queue = 32;
@@ -54,8 +61,9 @@ Info copy_of(const fi_info& info) {
 
 }  // namespace
 
-Port::Port(const fi_info& info, fabric::Listener& listener, fabric::Network::Use use)
-    : info_(copy_of(info)),
+Port::Port(const weft_host& host, const fi_info& info, fabric::Listener& listener, fabric::Network::Use use)
+    : host_(host),
+      info_(copy_of(info)),
       domain_(*info_),
       listener_(listener),
       prefix_((info.mode & FI_MSG_PREFIX) != 0 ? info.ep_attr->msg_prefix_size : 0),
@@ -63,12 +71,17 @@ Port::Port(const fi_info& info, fabric::Listener& listener, fabric::Network::Use
   const bool desk = use == fabric::Network::Use::desk;
   const std::size_t depth = std::min(info.tx_attr->size, info.rx_attr->size);
   limits_.credits = std::clamp<std::size_t>(depth / peers_per_queue, 2, fabric::Limits::most_credits);
-  limits_.longest_message = std::min(desk ? longest_greeting : longest_message, info.ep_attr->max_msg_size);
+  limits_.joins = !desk && uses_sockets(info) && info.tx_attr->iov_limit > 1 && prefix_ == 0 && !registers_local_;
+  const std::size_t injectable = info.tx_attr->inject_size;
+  const std::size_t best =
+      limits_.joins ? longest_joined : (injectable >= least_useful_injection ? injectable : longest_copied);
+  limits_.longest_message = std::min(desk ? longest_greeting : best, info.ep_attr->max_msg_size - prefix_);
   limits_.longest_escort = limits_.longest_message;
+  limits_.shortest_lent = shortest_lent;
   // The program's memory has no room for a prefix.
-  limits_.shortest_lent = limits_.longest_message - limits_.longest_message / 16;
   limits_.longest_lent = prefix_ == 0 ? info.ep_attr->max_msg_size : 0;
-  receive_count_ = std::min<std::size_t>(desk ? desk_receives : limits_.credits, info.rx_attr->size);
+  const std::size_t receives = std::min<std::size_t>(limits_.credits, most_posted_bytes / limits_.longest_message + 1);
+  receive_count_ = std::min(desk ? desk_receives : receives, info.rx_attr->size);
   injected_.resize(prefix_ == 0 ? std::min(info.tx_attr->inject_size, limits_.longest_message) : 0);
 }
 
@@ -85,6 +98,19 @@ void Port::open_queue() {
   queue_ = make<fid_cq>("open a completion queue", open);
 }
 
+void Port::open_endpoint() {
+  // rxm reads its eager limit here, and refuses a peer with another.
+  endpoint_ = make<fid_ep>("open an endpoint", [&](fid_ep** made) {
+    int answer = 0;
+    auto call = [&] { answer = fi_endpoint(domain_.get(), info_.get(), made, nullptr); };
+    host_.with_environment(&host_, [](void* argument) { (*static_cast<decltype(call)*>(argument))(); }, &call);
+    return answer;
+  });
+  require(fi_ep_bind(endpoint_.get(), &addresses_->fid, 0), "bind an address vector");
+  require(fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind a completion queue");
+  require(fi_enable(endpoint_.get()), "enable an endpoint");
+}
+
 std::string Port::open() {
   shut();
   const KeptSignals signals;
@@ -92,11 +118,7 @@ std::string Port::open() {
   addresses_ = make<fid_av>("open an address vector",
                             [&](auto** made) { return fi_av_open(domain_.get(), &attributes, made, nullptr); });
   open_queue();
-  endpoint_ = make<fid_ep>("open an endpoint",
-                           [&](auto** made) { return fi_endpoint(domain_.get(), info_.get(), made, nullptr); });
-  require(fi_ep_bind(endpoint_.get(), &addresses_->fid, 0), "bind an address vector");
-  require(fi_ep_bind(endpoint_.get(), &queue_->fid, FI_TRANSMIT | FI_RECV), "bind a completion queue");
-  require(fi_enable(endpoint_.get()), "enable an endpoint");
+  open_endpoint();
   for (weft_region& region : regions_) {
     if (!region.registration && !enrol(region)) throw std::runtime_error("libfabric cannot register a window anew");
   }

@@ -25,7 +25,7 @@ namespace weft::ofi {
 
 class Port final : public fabric::Endpoint {
  public:
-  Port(const fi_info& info, fabric::Listener& listener, fabric::Network::Use use);
+  Port(const weft_host& host, const fi_info& info, fabric::Listener& listener, fabric::Network::Use use);
   Port(const Port&) = delete;
   ~Port() override { shut(); }
 
@@ -39,6 +39,8 @@ class Port final : public fabric::Endpoint {
   ipc::Nanoseconds arm() override;
 
   weft_outcome lend(fabric::Route& route, fabric::Parts message, const fabric::Cargo& cargo,
+                    fabric::Transfer& transfer) override;
+  weft_outcome join(fabric::Route& route, fabric::Parts message, fabric::ByteSpan payload,
                     fabric::Transfer& transfer) override;
   weft_outcome fetch(const fabric::Cargo& cargo, void* place, fabric::Transfer& transfer) override;
   void cancel(fabric::Transfer& transfer) override;
@@ -60,7 +62,7 @@ class Port final : public fabric::Endpoint {
   };
 
   struct Operation {
-    enum class Kind : std::uint8_t { receive, send, lend, fetch, write, read, atomic };
+    enum class Kind : std::uint8_t { receive, send, join, lend, fetch, write, read, atomic };
 
     fi_context2 context{};  // the provider's. It comes first, so that a completion leads here
     Kind kind = Kind::receive;
@@ -68,7 +70,7 @@ class Port final : public fabric::Endpoint {
     fabric::Transfer* transfer = nullptr;
     void* data = nullptr;
     std::size_t size = 0;
-    std::uint64_t tag = 0;      // or the key of an access
+    std::uint64_t tag = 0;      // or the key of an access, or the length of the message that a payload joins
     std::uint64_t address = 0;  // of an access
     fi_op atomic = FI_SUM;
     Owned<fid_mr> data_registration;
@@ -79,6 +81,7 @@ class Port final : public fabric::Endpoint {
   };
 
   void open_queue();
+  void open_endpoint();
   void forget(Destination& destination);
   bool retry_backlog();
   bool take_error();
@@ -90,10 +93,12 @@ class Port final : public fabric::Endpoint {
   long issue(Operation& operation);
   long issue_atomic(Operation& operation);
   bool try_to_issue(Operation& operation);
+  weft_outcome issue_or_refuse(Operation& operation);
   void issue_or_postpone(Operation& operation);
   void end(Operation& operation);
   bool enrol(weft_region& region);
 
+  const weft_host& host_;
   Info info_;
   Domain domain_;
   fabric::Listener& listener_;

@@ -116,6 +116,8 @@ void require(long answer, const std::string& attempt) {
     throw std::runtime_error("libfabric cannot " + attempt + ": " + fi_strerror(static_cast<int>(-answer)));
 }
 
+bool uses_sockets(const fi_info& info) { return is_software(info) && scope_of(info) != Scope::other; }
+
 Info choose_provider(const weft_host& host, const weft_transport_setup& setup) {
   const std::string provider = host.setting_text(&host, "provider");
   const std::string domain = host.setting_text(&host, "domain");

@@ -14,9 +14,22 @@ std::string chosen(const weft_host& host, const char* setting, const char* varia
   return text.empty() && value != nullptr ? value : text;
 }
 
+// Changes a default of one of UCX's transports. UCX 1.13 knows it without the transport's name, and later versions only
+// with it. One that has no such setting ignores it.
+void prefer(ucp_config_t* config, const std::string& transport, const std::string& name, const char* value) {
+  const std::string full_name = transport + "_" + name;
+  if (std::getenv(("UCX_" + full_name).c_str()) != nullptr) return;
+  ucp_config_modify(config, name.c_str(), value);
+  ucp_config_modify(config, full_name.c_str(), value);
+}
+
+bool is_tcp_alone(const std::string& transports) {
+  return transports == "tcp" || transports == "tcp,self" || transports == "self,tcp";
+}
+
 std::string choose_devices(const weft_transport_setup& setup, const std::string& transports) {
   const Devices devices = list_devices();
-  const bool by_card = !devices.cards.empty() && transports != "tcp";
+  const bool by_card = !devices.cards.empty() && !is_tcp_alone(transports);
   if (!by_card && setup.has_card != 0 && transports.empty()) {
     throw std::runtime_error("UCX can drive none of this node's cards. Set ucx_transports=tcp to use it all the same");
   }
@@ -36,6 +49,9 @@ class Context final : public fabric::Network {
     std::string transports = chosen(host, "transports", "UCX_TLS");
     std::string devices = setup.one_machine != 0 ? "lo" : chosen(host, "devices", "UCX_NET_DEVICES");
     if (devices.empty()) devices = choose_devices(setup, transports);
+    const bool by_tcp =
+        is_tcp_alone(transports) || (transports.empty() && setup.one_machine == 0 && setup.has_card == 0);
+    if (!by_tcp) fabric::advise_lending(setup);
     if (transports.empty()) transports = setup.one_machine != 0 ? "^self" : "^self,sm";
 
     ucp_config_t* read = nullptr;
@@ -43,11 +59,15 @@ class Context final : public fabric::Network {
     const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read, ucp_config_release);
     require(ucp_config_modify(read, "TLS", transports.c_str()), "use the transports " + transports);
     require(ucp_config_modify(read, "NET_DEVICES", devices.c_str()), "use the devices " + devices);
-    // Without these a peer's death is fatal over shared memory, and a post waits for TCP to connect.
-    // UCX 1.13 knows them without the transport's name, and later versions only with it.
-    for (const char* flag :
-         {"MM_ERROR_HANDLING", "POSIX_ERROR_HANDLING", "SYSV_ERROR_HANDLING", "CONN_NB", "TCP_CONN_NB"}) {
-      ucp_config_modify(read, flag, "y");
+    // Else shared memory is not used where a peer's death is to be survived, and a post waits for TCP to connect.
+    for (const char* transport : {"POSIX", "SYSV"}) prefer(read, transport, "ERROR_HANDLING", "y");
+    ucp_config_modify(read, "MM_ERROR_HANDLING", "y");
+    prefer(read, "CMA", "MEMORY_INVALIDATE", "y");
+    prefer(read, "TCP", "CONN_NB", "y");
+    if (by_tcp) {
+      // Any payload then goes as one segment, with one system call and no rendezvous.
+      for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) prefer(read, "TCP", name, "520K");
+      if (std::getenv("UCX_RNDV_THRESH") == nullptr) ucp_config_modify(read, "RNDV_THRESH", "520K");
     }
 
     ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
