@@ -170,6 +170,12 @@ void leave_sends_pending() {
     start(buffers[index].data(), message.bytes, MPI_BYTE, next, message.tag, MPI_COMM_WORLD, &requests[index]);
   }
   MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Barrier(MPI_COMM_WORLD);
+  // The last send is synchronous, and has no receive yet.
+  int done = 0;
+  MPI_Test(&requests.back(), &done, MPI_STATUS_IGNORE);
+  if (done != 0) MPI_Abort(MPI_COMM_WORLD, 3);
+  MPI_Barrier(MPI_COMM_WORLD);
   say_ready();
   wait_for_go();
   for (std::size_t index = 0; index < sizes.size(); ++index) {

@@ -191,7 +191,8 @@ TEST_P(Conformance, ManyPeersSendLargeFramesToOne) {
     for (int count = 0; count < 3; ++count) crowd.back().send(a_, frame);
   }
   run_for({all.begin() + 1, all.end()}, 30 * millisecond);
-  ASSERT_TRUE(run(all, [&] { return a_.received.size() == 60; }));
+  EXPECT_TRUE(run(all, [&] { return a_.received.size() == 60; }));
+  for (const Talker* each : all) EXPECT_EQ(each->causes, std::vector<std::string>());
   EXPECT_EQ(std::ranges::count(a_.received, frame), 60);
 }
 

@@ -10,6 +10,8 @@
 namespace weft::fabric {
 namespace {
 
+// A greeting that has not left by then is of no more use.
+constexpr ipc::Nanoseconds greeting_timeout = 10 * ipc::second;
 constexpr ipc::Nanoseconds time_for_farewells = 5 * ipc::millisecond;
 // A flood of greetings must not keep a lane from its frames.
 constexpr int polls_per_turn = 64;

@@ -15,8 +15,6 @@
 
 namespace weft::fabric {
 
-// How long a greeting may take to leave, or to be answered.
-constexpr ipc::Nanoseconds greeting_timeout = 2 * ipc::second;
 // No library says when it has resources again.
 constexpr ipc::Nanoseconds retry_period = 200 * ipc::microsecond;
 

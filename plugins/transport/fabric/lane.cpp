@@ -162,7 +162,7 @@ void Lane::keep_time() {
     if (peer->session && peer->session->is_open()) {
       peer->watched = peer->session->watch(least_patience << std::min(peer->losses, most_doublings));
     } else if (peer->session) {
-      if (now > peer->deadline) peer->session->fail("the peer gave no answer within 2 s");
+      dial_again(*peer);
     } else {
       peer->watched = false;
     }

@@ -28,7 +28,8 @@ struct Peer {
   bool met = false;   // `heard` is its other half
   bool left = false;  // it has failed, and the library and the partner have been told
   bool unwanted = false;
-  ipc::Nanoseconds deadline = 0;  // for an answer, or for its transfers to end
+  std::uint32_t unanswered_looks = 0;
+  ipc::Nanoseconds deadline = 0;  // for its transfers to end
 
   bool active = false;
   bool watched = false;
@@ -75,6 +76,7 @@ class Lane : Listener {
   void open_endpoint();
   void shut_endpoint();
   void dial(Peer& peer);
+  void dial_again(Peer& peer);
   void begin(Peer& peer, const Whereabouts& partner);
   void greet(Peer& peer, Greeting::Kind kind, std::uint64_t answered = 0);
   void take(Greeting greeting);

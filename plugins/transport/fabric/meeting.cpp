@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +10,8 @@ namespace {
 
 // Time for a library to report the transfers of a broken connection, which spares the lane's other sessions.
 constexpr ipc::Nanoseconds time_to_cancel = 20 * ipc::millisecond;
+// Some 2 s. Counting looks blames no peer for the time in which this process did not run.
+constexpr std::uint32_t most_unanswered_looks = 40;
 
 }  // namespace
 
@@ -64,6 +67,12 @@ void Lane::dial(Peer& peer) {
   greet(peer, Greeting::Kind::hello);
 }
 
+// A hello or its answer may be lost like any message.
+void Lane::dial_again(Peer& peer) {
+  if (++peer.unanswered_looks > most_unanswered_looks) peer.session->fail("the peer gives no answer");
+  if (peer.unanswered_looks > 1 && std::has_single_bit(peer.unanswered_looks)) greet(peer, Greeting::Kind::hello);
+}
+
 void Lane::begin(Peer& peer, const Whereabouts& partner) {
   peer.session = std::make_unique<Session>(surroundings_, peer.name);
   peer.partner = partner;
@@ -76,7 +85,7 @@ void Lane::begin(Peer& peer, const Whereabouts& partner) {
     abort(peer, failure.what());
   }
   greeted_at_ = ipc::now();
-  peer.deadline = greeted_at_ + greeting_timeout;
+  peer.unanswered_looks = 0;
   watch(peer);
 }
 
@@ -114,6 +123,9 @@ void Lane::take(Greeting greeting) {
 void Lane::take_hello(Peer& peer, Greeting hello) {
   const Greeting::Fields fields = hello.fields;
   const std::pair named(hello.from.incarnation, fields.session);
+  if (named == peer.heard && fields.answered == 0 && peer.met && peer.session) {
+    greet(peer, Greeting::Kind::hello, fields.session);
+  }
   if (named.first == peer.heard.first && named.second <= peer.heard.second) return;
   // The session that it answers has ended, and the peer has been told.
   if (fields.answered != 0 && (!peer.session || fields.answered != peer.number)) return;

@@ -1,4 +1,4 @@
-# What the transports over network libraries share. It is built only if one of them is.
+# What the transports over network libraries share.
 fabric_sodium = dependency('libsodium', required: false)
 fabric_parts = fabric_sodium
 if fabric_sodium.found()

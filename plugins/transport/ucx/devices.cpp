@@ -19,6 +19,7 @@ void measure(uct_md_h domain, uct_worker_h worker, const uct_tl_resource_desc_t&
   std::vector<fabric::Card>& list = is_tcp ? devices.interfaces : devices.cards;
   const std::string name = resource.dev_name;
   if (resource.dev_type != UCT_DEVICE_TYPE_NET || name == "lo") return;
+  devices.have_atomics |= std::string_view(resource.tl_name) == "rc_mlx5";
   if (std::ranges::count(list, name, &fabric::Card::name) > 0) return;
 
   uct_iface_config_t* config = nullptr;

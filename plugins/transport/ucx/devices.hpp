@@ -10,6 +10,7 @@ namespace weft::ucx {
 struct Devices {
   std::vector<fabric::Card> cards;
   std::vector<fabric::Card> interfaces;  // those that it reaches through TCP, but for loopback
+  bool have_atomics = false;             // all of them, in both widths
 };
 
 Devices list_devices();

@@ -23,12 +23,20 @@ void prefer(ucp_config_t* config, const std::string& transport, const std::strin
   ucp_config_modify(config, full_name.c_str(), value);
 }
 
+// The protocols that are the default from UCX 1.16 have only a card's own atomics, if a peer's death is to be survived.
+bool emulates_atomics() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  ucp_get_version(&major, &minor, &release);
+  return major == 1 && minor < 16;
+}
+
 bool is_tcp_alone(const std::string& transports) {
   return transports == "tcp" || transports == "tcp,self" || transports == "self,tcp";
 }
 
-std::string choose_devices(const weft_transport_setup& setup, const std::string& transports) {
-  const Devices devices = list_devices();
+std::string choose_devices(const Devices& devices, const weft_transport_setup& setup, const std::string& transports) {
   const bool by_card = !devices.cards.empty() && !is_tcp_alone(transports);
   if (!by_card && setup.has_card != 0 && transports.empty()) {
     throw std::runtime_error("UCX can drive none of this node's cards. Set ucx_transports=tcp to use it all the same");
@@ -48,10 +56,15 @@ class Context final : public fabric::Network {
   Context(const weft_host& host, const weft_transport_setup& setup) {
     std::string transports = chosen(host, "transports", "UCX_TLS");
     std::string devices = setup.one_machine != 0 ? "lo" : chosen(host, "devices", "UCX_NET_DEVICES");
-    if (devices.empty()) devices = choose_devices(setup, transports);
+    if (devices.empty()) {
+      const Devices found = list_devices();
+      devices = choose_devices(found, setup, transports);
+      if (found.have_atomics && transports.empty()) reach_ = WEFT_ATOMICS_TOO;
+    }
     const bool by_tcp =
         is_tcp_alone(transports) || (transports.empty() && setup.one_machine == 0 && setup.has_card == 0);
     if (!by_tcp) fabric::advise_lending(setup);
+    if (emulates_atomics()) reach_ = WEFT_ATOMICS_TOO;
     if (transports.empty()) transports = setup.one_machine != 0 ? "^self" : "^self,sm";
 
     ucp_config_t* read = nullptr;
@@ -67,6 +80,7 @@ class Context final : public fabric::Network {
     if (by_tcp) {
       // Any payload then goes as one segment, with one system call and no rendezvous.
       for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) prefer(read, "TCP", name, "520K");
+      for (const char* name : {"TX_BUFS_GROW", "RX_BUFS_GROW"}) prefer(read, "TCP", name, "1");
       if (std::getenv("UCX_RNDV_THRESH") == nullptr) ucp_config_modify(read, "RNDV_THRESH", "520K");
     }
 
@@ -84,10 +98,11 @@ class Context final : public fabric::Network {
   std::unique_ptr<fabric::Endpoint> make_endpoint(fabric::Listener& listener, Use /*use*/) override {
     return std::make_unique<Worker>(context_, listener);
   }
-  weft_remote_reach reach() const override { return WEFT_ATOMICS_TOO; }
+  weft_remote_reach reach() const override { return reach_; }
 
  private:
   ucp_context_h context_ = nullptr;
+  weft_remote_reach reach_ = WEFT_READS_AND_WRITES;
 };
 
 }  // namespace

@@ -17,6 +17,8 @@ constexpr unsigned message_id = 0;
 constexpr std::uint32_t credits = 128;
 // A copy of less costs less than a request that outlasts the call.
 constexpr std::size_t shortest_lent = 2 << 10;
+// With long segments UCX promises a longer header than it has room for.
+constexpr std::size_t longest_escort = 2 << 10;
 constexpr std::size_t most_cached_keys = 256;
 constexpr int polls_to_shut = 16;
 
@@ -74,7 +76,8 @@ std::string Worker::open() {
   require(ucp_worker_query(worker_, &attributes), "give an address");
   std::string address(reinterpret_cast<const char*>(attributes.address), attributes.address_length);
   ucp_worker_release_address(worker_, attributes.address);
-  limits_ = {2 * WEFT_LARGEST_HEAD, credits, shortest_lent, WEFT_LARGEST_PAYLOAD, attributes.max_am_header};
+  limits_ = {2 * WEFT_LARGEST_HEAD, credits, shortest_lent, WEFT_LARGEST_PAYLOAD,
+             std::min(attributes.max_am_header, longest_escort)};
   return address;
 }
 
