@@ -50,6 +50,8 @@ struct Route {
 
 // The payload beside a message: here already, or else to be fetched or refused, now or later.
 struct Cargo {
+  bool is_elsewhere() const { return bytes == nullptr && size > 0 && size <= WEFT_LARGEST_PAYLOAD; }
+
   const std::byte* bytes = nullptr;  // valid during the call
   void* handle = nullptr;
   std::uint32_t size = 0;

@@ -91,7 +91,7 @@ void Lane::receive(ByteSpan message, Cargo cargo) {
   const auto index = static_cast<std::uint32_t>(prefix.cookie);
   Peer* const peer = index < peers_.size() ? &peers_[index] : nullptr;
   if (peer == nullptr || !peer->session || peer->cookie != prefix.cookie) {
-    if (cargo.bytes == nullptr && cargo.size > 0) surroundings_.endpoint->refuse(cargo);
+    if (cargo.is_elsewhere()) surroundings_.endpoint->refuse(cargo);
     return;
   }
   peer->session->receive(prefix, message.subspan(sizeof prefix), cargo);

@@ -74,7 +74,7 @@ class Lane : Listener {
   ipc::Nanoseconds blind_wait(ipc::Nanoseconds now) const;
 
   void open_endpoint();
-  void shut_endpoint();
+  void shut_endpoint(std::string_view cause);
   void dial(Peer& peer);
   void dial_again(Peer& peer);
   void begin(Peer& peer, const Whereabouts& partner);

@@ -28,10 +28,10 @@ Endpoint* Lane::endpoint_for_regions() try {
   return nullptr;
 }
 
-void Lane::shut_endpoint() {
+void Lane::shut_endpoint(std::string_view cause) {
   for (Peer& peer : peers_) {
     if (!peer.session) continue;
-    abort(peer, "its endpoint was replaced, to cancel a transfer");
+    abort(peer, cause);
     leave(peer);
   }
   if (address_.empty()) return;
@@ -46,7 +46,7 @@ void Lane::shut_endpoint() {
 }
 
 void Lane::close() {
-  shut_endpoint();
+  shut_endpoint("its transport was closed");
   surroundings_.endpoint.reset();
 }
 
@@ -181,7 +181,7 @@ bool Lane::try_to_end(Peer& peer) {
   leave(peer);
   if (peer.session->uses_memory()) {
     if (!peer.unwanted && ipc::now() < peer.deadline) return false;
-    shut_endpoint();
+    shut_endpoint("the endpoint was replaced, to cancel a transfer");
   }
   std::erase_if(finished_, [&](const Transfer* transfer) { return transfer->session == peer.session.get(); });
   const std::string cause = peer.session->failure();

@@ -129,7 +129,7 @@ void Session::assemble(const Prefix& prefix, ByteSpan body) {
 }
 
 void Session::discard(const Cargo& cargo) const {
-  if (cargo.bytes == nullptr && cargo.size > 0) endpoint().refuse(cargo);
+  if (cargo.is_elsewhere()) endpoint().refuse(cargo);
 }
 
 void Session::release(const char* failure) {

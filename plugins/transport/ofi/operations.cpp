@@ -204,12 +204,23 @@ weft_outcome Port::fetch(const fabric::Cargo& cargo, void* place, fabric::Transf
 void Port::cancel(fabric::Transfer& transfer) {
   const auto operation = std::ranges::find(operations_.taken(), &transfer, &Operation::transfer);
   if (operation == operations_.taken().end()) return;
-  if (std::erase(backlog_, &*operation) > 0) return complete(*operation, 0, "it was given up");
-  fi_cancel(&endpoint_->fid, &*operation);
+  if (std::erase(backlog_, &*operation) == 0) return static_cast<void>(fi_cancel(&endpoint_->fid, &*operation));
+  refuse_after_all(*operation);
+  complete(*operation, 0, "it was given up");
+}
+
+void Port::refuse_after_all(const Operation& cancelled) {
+  if (cancelled.kind != Operation::Kind::fetch || cancelled.transfer == nullptr) return;
+  refuse({.size = static_cast<std::uint32_t>(cancelled.size), .tag = cancelled.tag});
 }
 
 // A payload that is never received would hold the provider's memory, and with some the sender's queue.
 void Port::refuse(const fabric::Cargo& cargo) {
+  // Some never come, and their receives must not fill the queue.
+  const auto is_sink = [](const Operation& operation) { return operation.sink != nullptr; };
+  if (std::ranges::count_if(operations_.taken(), is_sink) > static_cast<std::ptrdiff_t>(info_->rx_attr->size / 4)) {
+    fi_cancel(&endpoint_->fid, &*std::ranges::find_if(operations_.taken(), is_sink));
+  }
   auto sink = std::make_unique_for_overwrite<std::byte[]>(cargo.size);
   Operation& operation = begin(Operation::Kind::fetch, nullptr, nullptr, sink.get(), cargo.size);
   operation.sink = std::move(sink);

@@ -194,8 +194,10 @@ bool Port::take_error() {
   fi_cq_err_entry entry{};
   if (fi_cq_readerr(queue_.get(), &entry, 0) <= 0) return false;
   // That of an injected message has no context. Its session finds it missing.
-  if (entry.op_context != nullptr)
-    complete(*static_cast<Operation*>(entry.op_context), 0, fi_strerror(std::abs(entry.err)));
+  auto* const operation = static_cast<Operation*>(entry.op_context);
+  if (operation == nullptr) return true;
+  if (std::abs(entry.err) == FI_ECANCELED) refuse_after_all(*operation);
+  complete(*operation, 0, fi_strerror(std::abs(entry.err)));
   return true;
 }
 

@@ -95,6 +95,7 @@ class Port final : public fabric::Endpoint {
   bool try_to_issue(Operation& operation);
   weft_outcome issue_or_refuse(Operation& operation);
   void issue_or_postpone(Operation& operation);
+  void refuse_after_all(const Operation& cancelled);
   void end(Operation& operation);
   bool enrol(weft_region& region);
 

@@ -66,6 +66,8 @@ std::size_t eager_limit(psm2_mq_t queue) {
 }  // namespace
 
 Hub::Hub(const weft_transport_setup& setup) {
+  if (setup.one_machine == 0 && !uses_cards())
+    throw std::runtime_error("PSM2 reaches other hosts only through an Omni-Path card");
   start_library();
   // PSM2 sends the job's key in the clear.
   psm2_uuid_t key{};
