@@ -1,5 +1,6 @@
 ipc_library = static_library('weft-ipc',
   files(
+    'chooser.cpp',
     'copy.cpp',
     'descriptor.cpp',
     'doorbell.cpp',

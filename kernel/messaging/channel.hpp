@@ -109,9 +109,9 @@ class Channel {
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
   bool asked_back = false;             // the peer has been asked to close that ring
   ipc::RemoteMemory memory;
-  ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
-  ipc::Nanoseconds arrived_at = 0;         // when the latest of them had arrived
-  Guest* guest = nullptr;                  // if the peer belongs to another job
+  ipc::ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
+  ipc::Nanoseconds arrived_at = 0;              // when the latest of them had arrived
+  Guest* guest = nullptr;                       // if the peer belongs to another job
 
  private:
   struct Note {

@@ -3,7 +3,6 @@ kernel_sources += files(
   'biased_lock.cpp',
   'buffered_send.cpp',
   'channel.cpp',
-  'chooser.cpp',
   'credit.cpp',
   'endpoint.cpp',
   'exchange.cpp',

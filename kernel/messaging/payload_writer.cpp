@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
 #include "ipc/uncached_copy.hpp"
 
@@ -24,30 +23,20 @@ void pack_uncached(std::byte* payload, const Buffer& from, Bytes offset, Bytes l
   ipc::finish_uncached();
 }
 
-// Waits until this thread's stores have left the processor.
-void drain_stores() {
-  static thread_local std::atomic<int> word;
-  word.exchange(0);
-}
-
 }  // namespace
 
 void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
                                ipc::RingReader* incoming) {
-  Chooser& chooser = choosers_[length];
-  const Chooser::Choice choice = chooser.next();
-  const ipc::Nanoseconds start = choice.timed ? (drain_stores(), ipc::now()) : 0;
-  if (choice.other) {
-    const bool fetches = incoming != nullptr && length >= ipc::Ring::long_payload && !choice.timed;
-    pack_uncached(payload, from, offset, length, fetches ? incoming->look_ahead() : std::span<const std::byte>{});
-  } else if (from.plain()) {
-    ipc::copy_across_cores(payload, from.address() + offset, length);
-  } else {
-    from.pack(offset, payload, length);
-  }
-  if (!choice.timed) return;
-  drain_stores();
-  chooser.record(choice, {length, ipc::now() - start});
+  choosers_[length].write(length, [&](ipc::Chooser::Choice choice) {
+    if (choice.other) {
+      const bool fetches = incoming != nullptr && length >= ipc::Ring::long_payload && !choice.timed;
+      pack_uncached(payload, from, offset, length, fetches ? incoming->look_ahead() : std::span<const std::byte>{});
+    } else if (from.plain()) {
+      ipc::copy_across_cores(payload, from.address() + offset, length);
+    } else {
+      from.pack(offset, payload, length);
+    }
+  });
 }
 
 }  // namespace weft

@@ -1,9 +1,9 @@
 // PayloadWriter fills the payloads of one channel's frames, through the caches or past them as proves quicker.
 #pragma once
 
+#include "ipc/chooser.hpp"
 #include "ipc/ring.hpp"
 #include "kernel/datatype/buffer.hpp"
-#include "kernel/messaging/chooser.hpp"
 
 namespace weft {
 
@@ -25,7 +25,7 @@ class PayloadWriter {
  private:
   void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader* incoming);
 
-  ChooserBySize<shortest_uncached, 4> choosers_;
+  ipc::ChooserBySize<shortest_uncached, 4> choosers_;
 };
 
 }  // namespace weft

@@ -64,7 +64,7 @@ bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   if (receive.length < settings().direct_copy_threshold) return false;
   // Timing means nothing on a shared core. There, a direct copy is best, since it takes the fewest turns.
   if (lane.node.crowded()) return true;
-  const Chooser::Choice choice = channel.directness[receive.length].next();
+  const ipc::Chooser::Choice choice = channel.directness[receive.length].next();
   if (choice.timed) receive.timed_since = ipc::now();
   return choice.other;
 }
@@ -74,7 +74,7 @@ void record_time(Channel& channel, const Request& receive) {
   const ipc::Nanoseconds before = std::exchange(channel.arrived_at, now);
   if (receive.timed_since == 0) return;
   // Messages of one channel move one after the other, so each is charged only the time since the one before.
-  const Chooser::Use use{receive.length, now - std::max(receive.timed_since, before), now - before};
+  const ipc::Chooser::Use use{receive.length, now - std::max(receive.timed_since, before), now - before};
   // A program may rotate among buffers, each of which a direct copy finds in the other core's cache at first.
   channel.directness[receive.length].record({receive.flags.direct, true}, use, receive.flags.direct ? 4 : 16);
 }

@@ -178,6 +178,8 @@ constinit thread_local Tests tests;
 
 bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
 
+bool yielding_is_cheap() { return slices_lost == 0; }
+
 bool poll(LaneSet lanes) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });

@@ -13,6 +13,8 @@ constexpr LaneSet every_lane = (1 << lane_count) - 1;
 
 // Whether spinning would keep another thread or rank waiting.
 bool sharing_core();
+// False once a yield of this thread has given a whole time slice away, until one has not.
+bool yielding_is_cheap();
 
 inline bool poll(Lane& lane) {
   const std::lock_guard lock(lane);

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 #include <variant>
 
 #include "kernel/reduction/reducer.hpp"
@@ -41,12 +42,15 @@ class Reduction : public Object {
   // Fails with MPI_ERR_OP if the operator is not defined on `type`. A derived type counts as the one predefined type
   // that it is made of. Allocates and locks nothing for a predefined operator.
   [[gnu::always_inline]] Result<Reducer> resolve(const Datatype& type) const {
-    if (const Known* known = known_for(type)) [[likely]] {
-      if (const CombineKernel kernel = known->kernel.load(std::memory_order_acquire)) [[likely]] {
-        return Reducer(kernel, type, known->exact.load(std::memory_order_relaxed));
-      }
-    }
-    return resolve_anew(type);
+    const auto [kernel, exact] = recall(type);
+    return kernel != nullptr ? Reducer(kernel, type, exact) : resolve_anew(type);
+  }
+  // The kernel that a predefined operator has been resolved to for a named type, or null; and whether it is exact.
+  [[gnu::always_inline]] std::pair<CombineKernel, bool> recall(const Datatype& type) const {
+    const Known* const known = known_for(type);
+    if (known == nullptr) return {};
+    const CombineKernel kernel = known->kernel.load(std::memory_order_acquire);
+    return {kernel, known->exact.load(std::memory_order_relaxed)};
   }
   // The same for an accumulate, where the origin is on the left and the target on the right. It refuses user
   // functions, and takes MPI_REPLACE, which gives the left operand, and MPI_NO_OP, which gives the right.

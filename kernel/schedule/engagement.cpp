@@ -1,9 +1,22 @@
 #include "kernel/schedule/engagement.hpp"
 
-#include "kernel/messaging/lane.hpp"
+#include <sched.h>
+
+#include "kernel/messaging/waiting.hpp"
 #include "kernel/schedule/workspace.hpp"
 
 namespace weft {
+namespace {
+
+// On a crowded node, most collectives are over after one turn of the other ranks.
+constexpr int bare_yields = 2;
+// Now and then a wait does without them, for only then is it noticed if yielding has grown costly.
+constexpr std::uint64_t waits_per_check = 16;
+
+}  // namespace
+
+Engagement::Engagement(const Series& series, Selection& selection)
+    : question_{.rank = number(series.endpoint().rank()), .size = series.local().size()}, selection_(selection) {}
 
 Engagement::~Engagement() {
   if (crew_ != nullptr) calls_->leave(crew_);
@@ -35,6 +48,31 @@ void Engagement::pass_on_skip() {
   if (may_serve(number) && number >= operation_.number) calls_->skip(crew_, number);
 }
 
+weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
+  const auto is_over = [&] { return headway != WEFT_STUCK && headway != WEFT_MOVED; };
+  for (int left = yields_barely_ && ++waits_ % waits_per_check != 0 ? bare_yields : 0; left > 0; --left) {
+    if (is_over()) return headway;
+    sched_yield();
+    headway = advance(WEFT_IN_PROGRAM);
+  }
+  for (Waiter waiter(lane.topic, nullptr); !is_over(); headway = advance(circumstances_of(lane, Driver::program))) {
+    const bool moved = poll(lane);
+    waiter.after_poll(moved || headway == WEFT_MOVED);
+  }
+  // Only a wait finds out whether the core is shared.
+  when_blocked_ = sharing_core() ? WEFT_IN_PROGRAM : WEFT_IN_PROGRAM | WEFT_MAY_SPIN;
+  yields_barely_ = lane.node.crowded() && yielding_is_cheap();
+  return headway;
+}
+
+bool Engagement::finish_plainly(Series& series, weft_headway headway) {
+  headway = wait(series.endpoint().lane(), headway);
+  if (headway == WEFT_FINISHED) return true;
+  ended_ = headway;
+  series.give_back();
+  return false;
+}
+
 void Engagement::combine_in_program(const weft_operation* operation, void* out, const void* left, const void* right,
                                     Bytes length) {
   static_cast<const Described*>(operation)->call->reducer.combine(
@@ -57,8 +95,8 @@ weft_headway Engagement::begin_elaborately(unsigned circumstances) {
         .rank = WEFT_NOBODY, .error_class = MPI_ERR_NO_MEM, .text = "there is no memory to pack the data"};
     return WEFT_FAULTED;
   }
-  const auto outcome = static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
-  return staging_ ? unstage(outcome) : outcome;
+  const auto headway = static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
+  return staging_ ? unstage(headway) : headway;
 }
 
 bool Engagement::stage() {
@@ -79,14 +117,14 @@ bool Engagement::stage() {
   return true;
 }
 
-weft_headway Engagement::unstage(weft_headway outcome) {
-  if (outcome == WEFT_STUCK || outcome == WEFT_MOVED) return outcome;
+weft_headway Engagement::unstage(weft_headway headway) {
+  if (headway == WEFT_STUCK || headway == WEFT_MOVED) return headway;
   const Buffer& output = operation_.call->output;
-  if (outcome == WEFT_FINISHED && !output.plain()) {
+  if (headway == WEFT_FINISHED && !output.plain()) {
     output.unpack(0, static_cast<const std::byte*>(operation_.output.address), output.size());
   }
   staging_.reset();
-  return outcome;
+  return headway;
 }
 
 Error explain(const weft_fault& fault) {

@@ -4,8 +4,10 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "kernel/messaging/lane.hpp"
 #include "kernel/offer/conversions.hpp"
 #include "kernel/schedule/description.hpp"
 #include "kernel/schedule/series.hpp"
@@ -13,11 +15,28 @@
 
 namespace weft {
 
-struct Request;
+// A collective on buffers that are each one run of bytes.
+struct PlainCall {
+  weft_collective collective;
+  std::uint32_t flags = 0;
+  int root = WEFT_NOBODY;
+  const void* input = nullptr;
+  Bytes input_size = 0;
+  void* output = nullptr;
+  Bytes output_size = 0;
+  CombineKernel combine = nullptr;
+  Bytes element_size = 0;
+};
+
+// What a mover is told when an operation is advanced. A wait arms the doorbell, and polls once more before it sleeps.
+inline unsigned circumstances_of(const Lane& lane, Driver driver) {
+  const bool armed = (lane.own.doorbell.armed() & lane.topic) != 0;
+  return (driver == Driver::program ? WEFT_IN_PROGRAM : 0) | (armed ? WEFT_MAY_SLEEP : 0);
+}
 
 class Engagement : public Object {
  public:
-  explicit Engagement(Selection& selection) : selection_(selection) {}
+  Engagement(const Series& series, Selection& selection);
   ~Engagement() override;
 
   // Has the ranks try for a crew in the background, to serve from the turn `from` on. It follows the attempts before
@@ -38,6 +57,9 @@ class Engagement : public Object {
 
   // As the mover's calls. The description must last until the operation is over.
   [[gnu::always_inline]] weft_headway begin(const Description& call, std::uint64_t number, unsigned circumstances) {
+    if (ended_) [[unlikely]] {
+      return *std::exchange(ended_, std::nullopt);
+    }
     operation_.number = number;
     operation_.question = &call.asked;
     describe(operation_.input, call.input);
@@ -50,11 +72,30 @@ class Engagement : public Object {
     return static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
   }
   weft_headway advance(unsigned circumstances) {
-    const auto outcome = static_cast<weft_headway>(calls_->advance(crew_, circumstances));
-    return staging_ ? unstage(outcome) : outcome;
+    const auto headway = static_cast<weft_headway>(calls_->advance(crew_, circumstances));
+    return staging_ ? unstage(headway) : headway;
   }
+  // For a blocking call that has the crew to itself: advances the operation and the lane until it is over.
+  weft_headway wait(Lane& lane, weft_headway headway);
   // After WEFT_FAULTED.
   const weft_fault& fault() const { return operation_.fault; }
+
+  // The shortest way through a blocking collective, for one that needs no description. Unless it succeeds, the caller
+  // must go the usual way, which then finds how it ended, if it was begun at all.
+  [[gnu::always_inline]] static bool run_plainly(Series& series, const PlainCall& call) {
+    Lane& lane = series.endpoint().lane();
+    Engagement* const self = series.engagement();
+    Series::Turn turn;
+    const auto take = [&]() __attribute__((always_inline)) {
+      return self->is_free() && self->may_serve(series.count()) && series.take_usual(turn);
+    };
+    if (self == nullptr || !lane.mutex.if_favoured(take)) return false;
+    self->describe(call, turn.number);
+    const auto headway =
+        static_cast<weft_headway>(self->calls_->begin(self->crew_, &self->operation_, self->when_blocked_));
+    return headway == WEFT_FINISHED || self->finish_plainly(series, headway);
+  }
+  unsigned when_blocked() const { return when_blocked_; }
 
  private:
   class Attempt;
@@ -69,18 +110,37 @@ class Engagement : public Object {
     described.layout = reinterpret_cast<const weft_type*>(buffer.layout());
     described.memory = static_cast<std::int32_t>(buffer.kind());
   }
+  [[gnu::always_inline]] void describe(const PlainCall& call, std::uint64_t number) {
+    question_.collective = call.collective;
+    question_.flags = call.flags;
+    question_.root = call.root;
+    question_.input_bytes = call.input_size;
+    question_.output_bytes = call.output_size;
+    question_.element_bytes = call.element_size;
+    operation_.number = number;
+    operation_.question = &question_;
+    describe(operation_.input, Buffer(call.input, call.input_size));
+    describe(operation_.output, Buffer(call.output, call.output_size));
+    operation_.combine = reinterpret_cast<weft_combine*>(call.combine);
+  }
+  bool finish_plainly(Series& series, weft_headway headway);
   static void combine_in_program(const weft_operation* operation, void* out, const void* left, const void* right,
                                  Bytes length);
   weft_headway begin_elaborately(unsigned circumstances);
   bool stage();
-  weft_headway unstage(weft_headway outcome);
+  weft_headway unstage(weft_headway headway);
   void conclude_attempt(weft_crew* crew);
   void pass_on_skip();
 
   const weft_mover_calls* calls_ = nullptr;
   weft_crew* crew_ = nullptr;
   std::uint64_t from_ = Series::never;
+  unsigned when_blocked_ = WEFT_IN_PROGRAM;
+  bool yields_barely_ = false;
+  std::uint64_t waits_ = 0;
+  std::optional<weft_headway> ended_;  // how run_plainly() failed
   std::deque<Request*> line_;
+  weft_question question_;
   Described operation_{{.combine_in_program = combine_in_program}};
   std::unique_ptr<std::byte[]> staging_;  // packed copies of the scattered buffers of a reduction
   std::vector<weft_buffer> blocks_;

@@ -1,17 +1,9 @@
 #include "kernel/schedule/schedule.hpp"
 
+#include "kernel/messaging/waiting.hpp"
 #include "kernel/schedule/inquiry.hpp"
 
 namespace weft {
-namespace {
-
-// A wait arms the doorbell, and then polls once more before it sleeps.
-unsigned circumstances_of(const Lane& lane, Driver driver) {
-  const bool armed = (lane.own.doorbell.armed() & lane.topic) != 0;
-  return (driver == Driver::program ? WEFT_IN_PROGRAM : 0) | (armed ? WEFT_MAY_SLEEP : 0);
-}
-
-}  // namespace
 
 Error length_mismatch(Rank sender, Bytes sent, Bytes expected) {
   return fail(
@@ -98,15 +90,10 @@ void Schedule::skip_turn() {
   turn_.engagement->skip(turn_.number);
 }
 
-Result<> Schedule::wait_for_crew(Engagement& engagement, weft_headway outcome) {
-  Lane& lane = call_.endpoint.lane();
-  for (Waiter waiter(lane.topic, nullptr); outcome == WEFT_STUCK || outcome == WEFT_MOVED;) {
-    const bool moved = poll(lane);
-    waiter.after_poll(moved || outcome == WEFT_MOVED);
-    outcome = engagement.advance(circumstances_of(lane, Driver::program));
-  }
-  if (outcome == WEFT_DECLINED) return weft::run(call_.endpoint, *this);
-  return outcome == WEFT_FINISHED ? Result<>() : explain(engagement.fault());
+Result<> Schedule::wait_for_crew(Engagement& engagement, weft_headway headway) {
+  headway = engagement.wait(call_.endpoint.lane(), headway);
+  if (headway == WEFT_DECLINED) return weft::run(call_.endpoint, *this);
+  return headway == WEFT_FINISHED ? Result<>() : explain(engagement.fault());
 }
 
 Result<> Schedule::start(Lane& lane) {
@@ -137,22 +124,22 @@ Progress Schedule::advance(Lane& lane, Driver driver) {
 
 Progress Schedule::advance_in_line(Lane& lane, Driver driver) {
   Engagement& engagement = *engagement_;
-  weft_headway outcome = WEFT_DECLINED;
+  weft_headway headway = WEFT_DECLINED;
   if (stage_ == Stage::moving) {
-    outcome = engagement.advance(circumstances_of(lane, driver));
+    headway = engagement.advance(circumstances_of(lane, driver));
   } else if (!engagement.is_first(*lane.parent)) {
     return Progress::none;
   } else if (engagement.may_serve(turn_.number)) {
     if (!engagement.has_crew()) return Progress::none;
     stage_ = Stage::moving;
-    outcome = engagement.begin(call_, turn_.number, circumstances_of(lane, driver));
+    headway = engagement.begin(call_, turn_.number, circumstances_of(lane, driver));
   }
-  if (outcome == WEFT_STUCK) return Progress::none;
-  if (outcome == WEFT_MOVED) return Progress::some;
-  if (outcome == WEFT_FAULTED) run_.remember(explain(engagement.fault()));
+  if (headway == WEFT_STUCK) return Progress::none;
+  if (headway == WEFT_MOVED) return Progress::some;
+  if (headway == WEFT_FAULTED) run_.remember(explain(engagement.fault()));
   engagement.leave_line();
   engagement_.reset();
-  return outcome == WEFT_DECLINED ? go_on(lane, driver, start_plan(lane)) : Progress::done;
+  return headway == WEFT_DECLINED ? go_on(lane, driver, start_plan(lane)) : Progress::done;
 }
 
 // After a start that had been put off, whose failure can only be told at the end.

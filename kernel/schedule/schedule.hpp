@@ -4,8 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "kernel/messaging/lane.hpp"
-#include "kernel/messaging/waiting.hpp"
 #include "kernel/schedule/engagement.hpp"
 #include "kernel/schedule/plan_run.hpp"
 #include "kernel/schedule/team.hpp"
@@ -93,9 +91,8 @@ class Schedule final : public Operation {
   [[gnu::always_inline]] Result<> run() {
     if (!finds_crew_free_) return weft::run(call_.endpoint, *this);
     Engagement& engagement = *std::exchange(turn_.engagement, nullptr);
-    const weft_headway outcome =
-        engagement.begin(call_, turn_.number, sharing_core() ? WEFT_IN_PROGRAM : WEFT_IN_PROGRAM | WEFT_MAY_SPIN);
-    return outcome == WEFT_FINISHED ? Result<>() : wait_for_crew(engagement, outcome);
+    const weft_headway headway = engagement.begin(call_, turn_.number, engagement.when_blocked());
+    return headway == WEFT_FINISHED ? Result<>() : wait_for_crew(engagement, headway);
   }
 
   Result<> start(Lane& lane) override;
@@ -129,7 +126,7 @@ class Schedule final : public Operation {
   void await_turn(Team& team);
   void persist(Team& team);
   void skip_turn();
-  Result<> wait_for_crew(Engagement& engagement, weft_headway outcome);
+  Result<> wait_for_crew(Engagement& engagement, weft_headway headway);
   Result<> set_out(Lane& lane);
   Result<> start_plan(Lane& lane);
   Progress advance_in_line(Lane& lane, Driver driver);

@@ -69,6 +69,10 @@ void Series::rename() {
 }
 
 bool Series::take(Turn& turn) {
+  if (std::exchange(given_back_, false)) {
+    turn = {count_ - 1, selection_, engagement_.get()};
+    return true;
+  }
   if (paused_.load(std::memory_order_acquire)) return false;
   if (count_ >= next_event_) pass_event();
   give(turn);
@@ -77,12 +81,12 @@ bool Series::take(Turn& turn) {
 
 void Series::pass_event() {
   if (selection_ == nullptr) adopt(edition_);
-  while (!changes_.empty() && changes_.front().at <= count_) {
-    adopt(changes_.front().edition);
-    changes_.erase(changes_.begin());
-  }
+  const auto is_due = [&](const Change& change) { return change.at <= count_; };
+  if (const auto due = std::ranges::find_if(changes_, is_due); due != changes_.end()) adopt(due->edition);
+  changes_.remove_if(is_due);
   if (count_ >= next_attempt_) try_to_engage();
-  next_event_ = std::min(next_attempt_, changes_.empty() ? never : changes_.front().at);
+  next_event_ = next_attempt_;
+  for (const Change& change : changes_) next_event_ = std::min(next_event_, change.at);
 }
 
 void Series::adopt(Edition edition) {
@@ -101,7 +105,7 @@ void Series::try_to_engage() {
   next_attempt_ = never;
   if (local_.node_map() != nullptr || (engagement_ && engagement_->has_crew())) return;
   next_attempt_ = adopted_at_ + std::max<std::uint64_t>(uses, 1) * patience_growth;
-  if (!engagement_) engagement_ = make<Engagement>(*selection_);
+  if (!engagement_) engagement_ = make<Engagement>(*this, *selection_);
   engagement_->attempt(*this, count_ + (settings().collective_warm_up + 1) / 2, uses, std::move(former_));
 }
 
@@ -141,8 +145,8 @@ void Series::change_all(Edition edition) {
   for (Series* series = first_series; series != nullptr; series = series->next_) {
     const std::uint64_t at = std::exchange(series->proposed_, never);
     if (at == never) continue;
-    if (!series->changes_.empty() && series->changes_.back().at == at) series->changes_.pop_back();
-    series->changes_.push_back({at, edition});
+    if (!series->changes_.empty() && series->changes_.front().at == at) series->changes_.pop_front();
+    series->changes_.push_front({at, edition});
     series->next_event_ = std::min(series->next_event_, at);
   }
 }

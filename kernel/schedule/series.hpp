@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <forward_list>
 #include <vector>
 
 #include "kernel/messaging/endpoint.hpp"
@@ -41,6 +42,7 @@ class Series {
   const Group& local() const { return local_; }
   bool is_inter() const { return &local_ != &endpoint_.peers(); }
   std::uint32_t tag() const { return tag_; }
+  std::uint64_t count() const { return count_; }
   // That of the latest turn.
   Edition edition() const { return edition_; }
 
@@ -53,12 +55,17 @@ class Series {
   bool take(Turn& turn);
   // The same without a call. It also fails if anything is to change at this turn.
   [[gnu::always_inline]] bool take_usual(Turn& turn) {
-    if (paused_.load(std::memory_order_acquire) || count_ >= next_event_) [[unlikely]] {
+    if (paused_.load(std::memory_order_acquire) || count_ >= next_event_ || given_back_) [[unlikely]] {
       return false;
     }
     give(turn);
     return true;
   }
+
+  // The engagement of the latest turn, which the next is likely to have too.
+  Engagement* engagement() const { return engagement_.get(); }
+  // Has the next take() give the turn that was taken last once more.
+  void give_back() { given_back_ = true; }
 
   // A swap, in this order and on one thread. All ranks pause and say how far they are. Each series then changes over
   // where this rank is, unless it is told of a later count that another has reached, or that it cannot.
@@ -92,14 +99,15 @@ class Series {
   std::uint64_t next_event_ = 0;
   Selection* selection_ = nullptr;
   Ref<Engagement> engagement_;
-
   std::uint32_t tag_;
-  Edition edition_;
+  bool given_back_ = false;
   bool engages_ = true;
+
+  Edition edition_;
   std::uint64_t adopted_at_ = 0;
   std::uint64_t next_attempt_ = never;
   Ref<Engagement> former_;  // of an earlier edition, if it may still be sending with this series' tag
-  std::vector<Change> changes_;
+  std::forward_list<Change> changes_;  // the latest first
 
   // Guarded by the lock of the list of all series.
   Context context_;

@@ -1,8 +1,8 @@
-#include "kernel/messaging/chooser.hpp"
+#include "ipc/chooser.hpp"
 
 #include <gtest/gtest.h>
 
-namespace weft {
+namespace weft::ipc {
 namespace {
 
 // Of 10,000 uses, how many take the other way. The usual way takes 100 ns in a period of 1000.
@@ -34,4 +34,4 @@ TEST(Chooser, ShunsAQuickWayThatSlowsTheProgram) {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::ipc

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <span>
+#include <utility>
+
+#include "ipc/clock.hpp"
 
 namespace weft::node {
 namespace {
@@ -19,6 +22,8 @@ Board::Board(const Arena& arena, int rank, Alarm alarm)
       duet_(arena.ranks() == 2 ? &arena.desk(0).duet : nullptr),
       awaited_{rank, rank},
       stock_size_(arena.buffer_count()),
+      given_last_(arena.buffer(rank, 0)),
+      given_before_(given_last_),
       alarm_(std::move(alarm)) {
   for (int index = 0; index < stock_size_; ++index) stock_[index].offset = arena.buffer(rank, index);
 }
@@ -41,6 +46,24 @@ bool Board::widen_horizon(Position needed) {
   return true;
 }
 
+bool Board::wait_for_readers(std::uint64_t operation) {
+  if (widen_horizon({operation, 0})) return true;
+  // They have a whole ring to read, and each look takes from them the line that they count in.
+  constexpr int pauses = 24;
+  for (int pause = 0; pause < pauses; ++pause) ipc::relax();
+  return false;
+}
+
+// For a reader that has fallen behind a stream of operations, whose next posts are therefore probably there.
+void Board::read_ahead(int writer, const Post& post) const {
+  constexpr int lead = 3;
+  const auto later = static_cast<int>((operation_ + lead) % head_count);
+  ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][later]);
+  if (post.in_line || post.length > Desk::note_size) return;
+  const std::byte* const note = arena_.at(arena_.note(writer, static_cast<int>((operation_ + 1) % head_count)));
+  for (Bytes at = 0; at < post.length; at += ipc::cache_line) ipc::prefetch_to_read(note + at);
+}
+
 // The buffer that was read last is still in this core's cache, and writing it takes no line from another core. So two
 // ranks give each other their buffers with the data, which halves the traffic between them.
 bool Board::take_buffer(std::int64_t round) {
@@ -54,6 +77,7 @@ bool Board::take_buffer(std::int64_t round) {
   if (claimed_.gift) {
     std::copy(chosen.base(), held.end(), chosen.base() - 1);
     --stock_size_;
+    given_before_ = std::exchange(given_last_, claimed_.offset);
   } else {
     chosen->read_until = {operation_, round + 1};
   }
@@ -65,18 +89,23 @@ std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece)
   // A rank that only writes may get far ahead, for which there are too few buffers.
   if (size <= Desk::note_size && !heard_ && track == Track::data) {
     claimed_ = {arena_.note(rank_, static_cast<int>(operation_ % head_count)), false};
+    if (const auto later = static_cast<int>((operation_ + 2) % head_count);
+        heads_used_[index(track)][later] <= horizon_.operation) {
+      const std::byte* const note = arena_.at(arena_.note(rank_, later));
+      for (Bytes at = 0; at < size; at += ipc::cache_line) ipc::prefetch_to_write(note + at);
+    }
   } else if (!take_buffer(0)) {
     return nullptr;
   }
   claimed_length_ = length;
   claimed_piece_ = piece;
-  claimed_head_ = &take_head(track);
+  claimed_track_ = track;
   return arena_.at(claimed_.offset);
 }
 
+// The line is written only now, since a reader that polls it would take it back while the payload is written.
 void Board::publish_outside() {
-  // Only now, since a reader that polls the line would take it back while the payload is written.
-  Head::Notice& notice = claimed_head_->notice;
+  Head::Notice& notice = take_head(claimed_track_).notice;
   notice.address.offset = claimed_.offset;
   notice.address.gift = claimed_.gift;
   notice.length = claimed_length_;

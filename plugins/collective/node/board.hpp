@@ -54,18 +54,15 @@ class Board {
   // Each of these gives room for the payload of a post, which must be published before the next claim; or null while
   // others are still reading what lies there.
   std::byte* claim_in_line(Track track, Bytes size) {
-    if (size <= longest_in_duet && duet_ != nullptr && heard_ && voices_used_[voice_] <= horizon_.operation) {
-      Duet::Voice& voice = duet_->voices[rank_][voice_];
-      voices_used_[voice_] = operation_ + 1;
-      voice_ ^= 1;
-      stamp_ = &voice.stamp;
-      return voice.bytes;
-    }
+    if (size <= longest_in_duet && voice_is_free()) return take_voice().bytes;
     if (!head_is_free(track)) return nullptr;
     return take_head(track).bytes;
   }
   std::byte* claim_head(Track track, Bytes size, Bytes length, Bytes piece);
   std::byte* claim_sequel(std::int64_t round);
+
+  bool takes_turns() const { return heard_; }
+  bool claimed_gift() const { return claimed_.gift; }
 
   void publish_in_line(Bytes size) { publish_head(static_cast<std::uint8_t>(size)); }
   void publish_outside();
@@ -78,13 +75,17 @@ class Board {
   bool find_head(int writer, Track track, Post& post) {
     const Head& head = arena_.desk(writer).heads[index(track)][operation_ % head_count];
     const std::uint64_t stamp = head.stamp.load(std::memory_order_acquire);
-    if (stamp >> 8 != operation_ + 1) return duet_ != nullptr ? find_in_duet(post) : awaits(writer);
+    if (stamp >> 8 != operation_ + 1) {
+      caught_up_in_ = operation_;
+      return duet_ != nullptr ? find_in_duet(post) : awaits(writer);
+    }
     if (const std::uint8_t label = stamp; label != Head::outside) {
       post = {head.bytes, label, label, true, false};
     } else {
       const Head::Notice& notice = head.notice;
       post = {arena_.at(notice.address.offset), notice.length, notice.piece, false, notice.address.gift};
     }
+    if (operation_ > caught_up_in_ + 1) read_ahead(writer, post);
     return heard_ = true;
   }
   bool find_in_duet(Post& post) {
@@ -100,6 +101,14 @@ class Board {
   bool find_sequel(int writer, Track track, std::int64_t round, Post& post);
   void prefetch_head(int writer) const {
     ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][operation_ % head_count]);
+  }
+  void prefetch_sequel(int writer, std::int64_t round) const {
+    ipc::prefetch_to_read(&arena_.desk(writer).sequels[index(Track::data)][round % sequel_count]);
+  }
+  // In an exchange, the other of two ranks writes to the buffer that it was given in the one before. Fetching that
+  // while waiting for its head lets the two misses overlap.
+  void prefetch_answer(Bytes length) const {
+    for (Bytes at = 0; at < length; at += ipc::cache_line) ipc::prefetch_to_write(arena_.at(given_before_ + at));
   }
   // Fetches the duet ready for writing, as its reader is the next to write.
   void prefetch_duet() const { ipc::prefetch_to_write(duet_); }
@@ -134,6 +143,7 @@ class Board {
     Position read_until;
   };
   static constexpr int most_holdings = 32;
+  static constexpr int write_lead = 6;
 
   static constexpr int index(Track track) { return static_cast<int>(track); }
 
@@ -143,16 +153,35 @@ class Board {
   }
   bool all_passed(Position position) { return position <= horizon_ || widen_horizon(position); }
   bool widen_horizon(Position needed);
-  bool head_is_free(Track track) { return all_passed({heads_used_[index(track)][operation_ % head_count], 0}); }
+  bool head_is_free(Track track) {
+    const std::uint64_t needed = heads_used_[index(track)][operation_ % head_count];
+    return needed <= horizon_.operation || wait_for_readers(needed);
+  }
+  bool wait_for_readers(std::uint64_t operation);
+  void read_ahead(int writer, const Post& post) const;
   Head& take_head(Track track) {
     Head& head = own_.heads[index(track)][operation_ % head_count];
     heads_used_[index(track)][operation_ % head_count] = operation_ + 1;
     stamp_ = &head.stamp;
+    // Its readers still hold the line from its last use.
+    const std::size_t later = (operation_ + write_lead) % head_count;
+    if (heads_used_[index(track)][later] <= horizon_.operation)
+      ipc::prefetch_to_write(&own_.heads[index(track)][later]);
     return head;
+  }
+  // The duet is for ranks that take turns. One that only writes would be held up by it.
+  bool voice_is_free() const { return duet_ != nullptr && heard_ && voices_used_[voice_] <= horizon_.operation; }
+  Duet::Voice& take_voice() {
+    Duet::Voice& voice = duet_->voices[rank_][voice_];
+    voices_used_[voice_] = operation_ + 1;
+    voice_ ^= 1;
+    stamp_ = &voice.stamp;
+    return voice;
   }
   bool take_buffer(std::int64_t round);
   void publish_head(std::uint8_t label) {
     stamp_->store((operation_ + 1) << 8 | label, std::memory_order_release);
+    caught_up_in_ = operation_;
     heard_ = false;
     ring();
   }
@@ -170,12 +199,13 @@ class Board {
   Desk& own_;
   Duet* duet_;  // null unless there are two ranks
   std::uint64_t operation_ = 0;
-  Position horizon_{};  // all others have passed it
-  bool heard_ = false;  // it has found a head since it last posted one, so the ranks are taking turns
+  Position horizon_{};              // all others have passed it
+  bool heard_ = false;              // it has found a head since it last posted one, so the ranks are taking turns
+  std::uint64_t caught_up_in_ = 0;  // the latest operation in which it posted a head, or had to wait for one
   int voice_ = 0;
   // What was claimed last.
   std::atomic<std::uint64_t>* stamp_ = nullptr;
-  Head* claimed_head_ = nullptr;
+  Track claimed_track_ = Track::data;
   Address claimed_{};
   Bytes claimed_length_ = 0;
   Bytes claimed_piece_ = 0;
@@ -189,6 +219,8 @@ class Board {
   std::array<std::array<Position, sequel_count>, track_count> sequels_used_{};
   std::array<Holding, most_holdings> stock_{};
   int stock_size_;
+  Bytes given_last_;
+  Bytes given_before_;
   Alarm alarm_;
 };
 

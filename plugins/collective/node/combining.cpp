@@ -21,7 +21,9 @@ bool Combining::cut(Cut cut, Bytes length, Bytes longest, Bytes room) {
   piece_ = longest;
   rounds_ = 1;
   if (longest > room) {
-    piece_ = room - room % task_.question().element_bytes;
+    const Bytes element = task_.question().element_bytes;
+    if (ipc::cache_line % element == 0) room = even_piece(task_.board.arena(), longest, room);
+    piece_ = room - room % element;
     if (piece_ == 0) return false;
     rounds_ = rounds_for(longest, piece_);
   }
@@ -149,6 +151,7 @@ bool Combining::find_operands() {
     }
     operands_[found_] = stream.data();
     ipc::prefetch_to_read(stream.data());
+    if (combined_ + 1 < rounds_) board.prefetch_sequel(found_, combined_ + 1);
   }
   if (combined_ == 0 && writers_ == board.size()) board.all_have_begun();
   return true;

@@ -80,7 +80,7 @@ void Copying::scatter(const Blocks& input, Cut cut) {
 void Copying::allgather(const Blocks& output) {
   const Board& board = task_.board;
   const Region input = task_.in_place() ? output[board.rank()] : Region(task_.operation->input);
-  sender_.send(input, board.arena().buffer_size());
+  sender_.send(input, even_piece(board.arena(), input.length, board.arena().buffer_size()));
   read_from(board.rank() + 1, board.size() - 1, output, Cut::whole);
   if (!task_.in_place()) keep(input, output[board.rank()]);
 }
@@ -98,7 +98,7 @@ void Copying::send_slices(const Blocks& input, Cut cut, bool one_way) {
   const Bytes longest = input.longest(board.size(), board.rank());
   Bytes piece = std::max<Bytes>(room_for_piece(board.arena(), cut), 1);
   if (one_way) piece = std::min(piece, tuning_.piece_one_way(board.arena(), longest));
-  sender_.send(input, cut, longest, longest, piece);
+  sender_.send(input, cut, longest, longest, even_piece(board.arena(), longest, piece));
 }
 
 void Copying::read_from(int first, int count, const Blocks& output, Cut cut) {
@@ -161,6 +161,7 @@ bool Copying::read_round() {
       return false;
     }
     const Post& post = stream.post;
+    if (round_ + 1 < stream.rounds) board.prefetch_sequel(writer, round_ + 1);
     output_[writer].part(0, post.length).part(round_ * post.piece, post.piece).unpack(stream.data());
     board.consume(post);
   }

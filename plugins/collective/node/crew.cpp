@@ -39,8 +39,8 @@ int Crew::begin(weft_crew* crew, weft_operation* operation, unsigned circumstanc
   task.board.open(operation->number);
   if (task.board.size() != 2 || !self.pairing_.begin()) return self.begin_general();
   self.way_ = Way::pairing;
-  const weft_headway outcome = self.pairing_.advance();
-  return outcome == WEFT_STUCK ? WEFT_MOVED : outcome;
+  const weft_headway headway = self.pairing_.advance();
+  return headway == WEFT_STUCK ? WEFT_MOVED : headway;
 }
 
 // Beginning counts as moving, so that the kernel asks again before it sleeps.
@@ -54,8 +54,8 @@ int Crew::begin(weft_crew* crew, weft_operation* operation, unsigned circumstanc
     task_.board.pass_operation();
     return WEFT_DECLINED;
   }
-  const weft_headway outcome = step();
-  return outcome == WEFT_STUCK ? WEFT_MOVED : outcome;
+  const weft_headway headway = step();
+  return headway == WEFT_STUCK ? WEFT_MOVED : headway;
 } catch (const std::bad_alloc&) {
   return run_out_of_memory();
 }
@@ -110,11 +110,11 @@ int Crew::advance(weft_crew* crew, unsigned circumstances) {
   const bool may_sleep = (circumstances & WEFT_MAY_SLEEP) != 0;
   self.task_.circumstances = circumstances;
   self.task_.impatient = may_sleep || ++self.looks_ % patience == 0;
-  const weft_headway outcome = self.step();
-  if (!may_sleep || (outcome != WEFT_STUCK && outcome != WEFT_MOVED)) return outcome;
+  const weft_headway headway = self.step();
+  if (!may_sleep || (headway != WEFT_STUCK && headway != WEFT_MOVED)) return headway;
   self.task_.board.ask_to_be_woken();
   const weft_headway again = self.step();
-  return again == WEFT_STUCK ? outcome : again;
+  return again == WEFT_STUCK ? headway : again;
 }
 
 void Crew::skip(weft_crew* crew, std::uint64_t number) {

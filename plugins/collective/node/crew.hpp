@@ -32,8 +32,8 @@ class Crew : public weft_crew {
   Task task_;
   Way way_ = Way::pairing;
   std::uint32_t looks_ = 0;
-  Pairing pairing_{task_};
   Tuning tuning_;
+  Pairing pairing_{task_, tuning_};
   Copying copying_{task_, tuning_};
   Combining combining_{task_, tuning_};
   Relaying relaying_{task_, tuning_};

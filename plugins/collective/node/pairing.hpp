@@ -5,15 +5,17 @@
 #include "ipc/clock.hpp"
 #include "plugins/collective/node/region.hpp"
 #include "plugins/collective/node/task.hpp"
+#include "plugins/collective/node/tuning.hpp"
 
 namespace weft::node {
 
 class Pairing {
  public:
-  // What no other way would cut in pieces, in the smallest arena.
-  static constexpr Bytes longest = 1024;
-
-  explicit Pairing(Task& task) : task_(task) {}
+  // It takes only what the general ways would not cut in pieces.
+  Pairing(Task& task, const Tuning& tuning)
+      : task_(task),
+        longest_one_way_(tuning.piece_one_way(task.board.arena(), 0)),
+        longest_both_ways_(task.board.arena().buffer_size()) {}
 
   // Says whether it takes on the task's operation.
   [[gnu::always_inline]] bool begin();
@@ -22,14 +24,19 @@ class Pairing {
  private:
   // About a microsecond, after which the kernel takes over the waiting.
   static constexpr int longest_spin = 24;
+  // As many lines as a core has misses in flight.
+  static constexpr Bytes longest_foreseen = 1024;
 
   bool send();
   bool find(Post& post);
 
   Task& task_;
+  Bytes longest_one_way_;
+  Bytes longest_both_ways_;
   Bytes length_ = 0;
   bool sends_ = false;
   bool receives_ = false;
+  bool exchanges_ = false;
   const std::byte* from_ = nullptr;
   std::byte* to_ = nullptr;
   const std::byte* own_ = nullptr;  // the operand that stays here, or the block for `own_to_`
@@ -46,7 +53,7 @@ inline bool Pairing::begin() {
   auto* const output = static_cast<std::byte*>(operation.output.address);
   const auto* const source = in_place ? output : static_cast<const std::byte*>(operation.input.address);
   Bytes length = in_place ? operation.output.size : operation.input.size;
-  sends_ = receives_ = true;
+  sends_ = receives_ = exchanges_ = true;
   from_ = own_ = source;
   to_ = output;
   own_to_ = nullptr;
@@ -63,6 +70,11 @@ inline bool Pairing::begin() {
       receives_ = !is_root;
       length += operation.output.size;
       break;
+    case WEFT_GATHER:
+      sends_ = !is_root;
+      receives_ = is_root;
+      if (!is_root) break;
+      [[fallthrough]];
     case WEFT_ALLGATHER:
       length = operation.output.size >> 1;
       to_ += (rank ^ 1) * length;
@@ -82,10 +94,31 @@ inline bool Pairing::begin() {
       own_ += rank * length;
       combines_ = true;
       break;
+    case WEFT_SCATTER:
+      sends_ = is_root;
+      receives_ = !is_root;
+      length = is_root ? operation.input.size >> 1 : operation.output.size;
+      if (!is_root) break;
+      from_ = static_cast<const std::byte*>(operation.input.address) + (rank ^ 1) * length;
+      own_ += rank * length;
+      if (!in_place) own_to_ = output;
+      break;
+    case WEFT_SCAN:
+      combines_ = rank == 1;
+      if (rank == 0 && !in_place) own_to_ = output;
+      [[fallthrough]];
+    case WEFT_EXSCAN:
+      sends_ = rank == 0;
+      receives_ = rank == 1;
+      break;
     default: return false;
   }
   length_ = length;
-  return length > 0 && length <= longest && (!combines_ || operation.combine != nullptr);
+  exchanges_ = sends_ && receives_;
+  if (length == 0 || (combines_ && operation.combine == nullptr)) return false;
+  // A long payload in a buffer that is only lent may be better written past the caches.
+  if (!receives_ && !task_.board.takes_turns()) return length < Desk::note_size;
+  return length <= (exchanges_ ? longest_both_ways_ : longest_one_way_);
 }
 
 inline bool Pairing::send() {
@@ -98,7 +131,7 @@ inline bool Pairing::send() {
   } else {
     std::byte* const payload = board.claim_head(Track::data, length_, length_, length_);
     if (payload == nullptr) return false;
-    ipc::copy(payload, from_, length_);
+    ipc::copy_across_cores(payload, from_, length_);
     board.publish_outside();
   }
   return true;
@@ -108,11 +141,14 @@ inline bool Pairing::find(Post& post) {
   Board& board = task_.board;
   const bool tiny = length_ <= Board::longest_in_duet;
   if (tiny && board.find_in_duet(post)) return true;
+  if (!exchanges_ && board.find_head(board.rank() ^ 1, Track::data, post)) return true;
+  const Bytes foreseen = exchanges_ && length_ > Board::longest_in_line ? std::min(length_, longest_foreseen) : 0;
   for (int spins = (task_.circumstances & WEFT_MAY_SPIN) != 0 ? longest_spin : 0; spins > 0; --spins) {
     // The other rank is probably writing just now, and a look would take the line from it.
     ipc::relax();
     ipc::relax();
     if (tiny) board.prefetch_duet();
+    board.prefetch_answer(foreseen);
     if ((tiny && board.find_in_duet(post)) || board.find_head(board.rank() ^ 1, Track::data, post)) return true;
   }
   return task_.find_head(board.rank() ^ 1, Track::data, length_, post) == Found::head;
@@ -123,8 +159,8 @@ inline weft_headway Pairing::advance() {
   if (sends_) {
     if (!send()) return WEFT_STUCK;
     sends_ = false;
-    if (own_to_ != nullptr) ipc::copy(own_to_, own_, length_);
   }
+  if (own_to_ != nullptr) ipc::copy(std::exchange(own_to_, nullptr), own_, length_);
   if (receives_) {
     Post post;
     if (!find(post)) return task_.failed ? task_.give_up() : WEFT_STUCK;
@@ -134,7 +170,7 @@ inline weft_headway Pairing::advance() {
       const bool first = board.rank() == 0;
       task_.operation->combine(to_, first ? own_ : post.data, first ? post.data : own_, length_);
     } else {
-      ipc::copy(to_, post.data, length_);
+      length_ <= Board::longest_in_line ? ipc::copy(to_, post.data, length_) : fetch(to_, post.data, length_);
     }
     board.consume(post);
     board.all_have_begun();

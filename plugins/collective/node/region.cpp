@@ -4,7 +4,16 @@ namespace weft::node {
 
 constinit const weft_datatype_services* datatypes = nullptr;
 
-void fetch(std::byte* to, const std::byte* from, Bytes length) { ipc::copy_across_cores(to, from, length); }
+// The processor follows several runs of misses at once, which gains a quarter on one. Each needs a page to get going.
+void fetch(std::byte* to, const std::byte* from, Bytes length) {
+  constexpr int runs = 4;
+  if (length < runs * page) return ipc::copy_across_cores(to, from, length);
+  const Bytes run = length / runs / ipc::cache_line * ipc::cache_line;
+  for (Bytes line = 0; line < run; line += ipc::cache_line) {
+    for (Bytes at = line; at < runs * run; at += run) std::memcpy(to + at, from + at, ipc::cache_line);
+  }
+  ipc::copy(to + runs * run, from + runs * run, length - runs * run);
+}
 
 void Region::pack(std::byte* to) const {
   if (length == 0) return;

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "ipc/uncached_copy.hpp"
+
 namespace weft::node {
 namespace {
 
@@ -73,14 +75,28 @@ bool Sender::post_head(Board& board) {
 }
 
 void Sender::fill(const Board& board, std::byte* payload) {
-  if (cut_ == Cut::whole) return region_.part(posted_ * piece_, piece_).pack(payload);
+  if (cut_ == Cut::whole) return write(board, region_.part(posted_ * piece_, piece_), payload, timed_slices - 1);
   payloads_[posted_ % sequel_count] = payload;
   const Bytes table = posted_ == 0 ? table_size(board.size(), cut_) : 0;
   for (int index = 0; index < board.size() - 1; ++index) {
     const Region block = blocks_[index + (index >= board.rank() ? 1 : 0)];
     if (table > 0) std::memcpy(payload + index * sizeof(Bytes), &block.length, sizeof(Bytes));
-    block.part(posted_ * piece_, piece_).pack(payload + table + index * piece_);
+    write(board, block.part(posted_ * piece_, piece_), payload + table + index * piece_, index % (timed_slices - 1));
   }
+}
+
+// A buffer that was only lent is still in its readers' caches. If those are far, writing past them is quicker.
+void Sender::write(const Board& board, const Region& region, std::byte* to, int slice) {
+  if (region.length < shortest_timed || !region.plain() || board.claimed_gift()) return region.pack(to);
+  choosers_[slice][region.length].write(region.length, [&](ipc::Chooser::Choice choice) {
+    if (!choice.other) return region.pack(to);
+    const auto before = static_cast<Bytes>(-reinterpret_cast<std::uintptr_t>(to) % ipc::cache_line);
+    const Bytes lines = (region.length - before) / ipc::cache_line * ipc::cache_line;
+    region.part(0, before).pack(to);
+    region.part(before + lines, ipc::cache_line).pack(to + before + lines);
+    ipc::copy_uncached(to + before, region.address() + before, lines);
+    ipc::finish_uncached();
+  });
 }
 
 }  // namespace weft::node

@@ -1,6 +1,7 @@
 // Sender posts a rank's data round by round: one region for all readers, or in each post a slice for every other rank.
 #pragma once
 
+#include "ipc/chooser.hpp"
 #include "plugins/collective/node/board.hpp"
 #include "plugins/collective/node/region.hpp"
 
@@ -18,6 +19,13 @@ enum class Cut : std::uint8_t {
 Bytes room_for_piece(const Arena& arena, Cut cut);
 
 inline std::int64_t rounds_for(Bytes length, Bytes piece) { return length <= piece ? 1 : (length - 1) / piece + 1; }
+
+// A piece of at most `room`, and if there are two ranks such that all rounds are about as long: each then writes as
+// much of a buffer as it has just read.
+inline Bytes even_piece(const Arena& arena, Bytes length, Bytes room) {
+  if (length <= room || arena.ranks() > 2) return room;
+  return ((length - 1) / rounds_for(length, room) / ipc::cache_line + 1) * ipc::cache_line;
+}
 
 // What one writer's posts hold for this rank.
 struct Stream {
@@ -55,6 +63,11 @@ class Sender {
  private:
   bool post_head(Board& board);
   void fill(const Board& board, std::byte* payload);
+  void write(const Board& board, const Region& region, std::byte* to, int slice);
+
+  // Each slice goes to another core, so each has its own best way.
+  static constexpr int timed_slices = 16;
+  static constexpr Bytes shortest_timed = 1 << 10;
 
   Cut cut_ = Cut::whole;
   Region region_{};
@@ -64,6 +77,7 @@ class Sender {
   std::int64_t rounds_ = 0;
   std::int64_t posted_ = 0;
   std::array<std::byte*, sequel_count> payloads_{};
+  std::array<ipc::ChooserBySize<shortest_timed, 4>, timed_slices> choosers_;
 };
 
 }  // namespace weft::node

@@ -14,7 +14,8 @@ struct Tuning {
 
   // The piece for data that flows one way, which is read while the next is written.
   Bytes piece_one_way(const Arena& arena, Bytes length) const {
-    constexpr Bytes shortest = 4 << 10;
+    // Each piece costs its reader a few misses in a row.
+    constexpr Bytes shortest = 16 << 10;
     constexpr int stages = 4;
     if (crowded) return arena.buffer_size();
     return std::min(std::max(length / stages / page * page, shortest), arena.buffer_size());

@@ -8,9 +8,8 @@
 #include <cstdint>
 
 #include "ipc/clock.hpp"
-#include "kernel/object/units.hpp"
 
-namespace weft {
+namespace weft::ipc {
 
 class Chooser {
  public:
@@ -27,15 +26,26 @@ class Chooser {
   }
 
   struct Use {
-    Bytes bytes;
-    ipc::Nanoseconds time;
-    ipc::Nanoseconds period = 0;  // since the use before, if the way can also slow what the program does in between
+    std::int64_t bytes;
+    Nanoseconds time;
+    Nanoseconds period = 0;  // since the use before, if the way can also slow what the program does in between
   };
 
   // `settling` is how many uses the challenger needs before the caches are as it would keep them.
   void record(Choice choice, Use use, int settling = 0);
 
+  // Has `write(choice)` store `bytes`, and records what that took, until the last store has left the processor.
+  template <class Write>
+  void write(std::int64_t bytes, Write write) {
+    const Choice choice = next();
+    const Nanoseconds start = choice.timed ? time_after_stores() : 0;
+    write(choice);
+    if (choice.timed) record(choice, {bytes, time_after_stores() - start});
+  }
+
  private:
+  static Nanoseconds time_after_stores();
+
   static constexpr int trial_length = 6;          // of which the median counts
   static constexpr std::uint16_t first_rest = 8;  // so that a short exchange pays for no trial
   static constexpr std::uint16_t shortest_rest = 128;
@@ -50,10 +60,10 @@ class Chooser {
 };
 
 // A chooser for each doubling of size from `Smallest`. The last serves all that are larger.
-template <Bytes Smallest, std::size_t Classes>
+template <std::int64_t Smallest, std::size_t Classes>
 class ChooserBySize {
  public:
-  Chooser& operator[](Bytes size) {
+  Chooser& operator[](std::int64_t size) {
     return choosers_[std::min<std::size_t>(std::bit_width<std::uint64_t>(size / Smallest / 2), Classes - 1)];
   }
 
@@ -61,4 +71,4 @@ class ChooserBySize {
   std::array<Chooser, Classes> choosers_;
 };
 
-}  // namespace weft
+}  // namespace weft::ipc

@@ -1,6 +1,8 @@
-#include "kernel/messaging/chooser.hpp"
+#include "ipc/chooser.hpp"
 
-namespace weft {
+#include <atomic>
+
+namespace weft::ipc {
 namespace {
 
 // The other way must win clearly.
@@ -9,6 +11,12 @@ constexpr float margin = 0.9F;
 constexpr float setback = 1.2F;
 
 }  // namespace
+
+Nanoseconds Chooser::time_after_stores() {
+  static thread_local std::atomic<int> word;
+  word.exchange(0);
+  return now();
+}
 
 void Chooser::record(Choice choice, Use use, int settling) {
   if (untimed_ != 0 || (choice.other != other_) != (samples_ >= trial_length)) return;
@@ -30,4 +38,4 @@ void Chooser::record(Choice choice, Use use, int settling) {
   periods_ = {};
 }
 
-}  // namespace weft
+}  // namespace weft::ipc

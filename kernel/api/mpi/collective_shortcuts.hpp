@@ -1,0 +1,82 @@
+// The commonest blocking collectives on a communicator whose mover is free, in a fifth of the instructions that a
+// checked call takes. See the API table's README.
+#pragma once
+
+#include "kernel/api/mpi/check.hpp"
+#include "kernel/communicator/communicator.hpp"
+#include "kernel/reduction/reduction.hpp"
+#include "kernel/schedule/engagement.hpp"
+
+namespace weft::mpi::shortcut {
+
+// Null unless a mover may serve it, which makes it an intracommunicator.
+[[gnu::always_inline]] inline Communicator* engaged(MPI_Comm handle) {
+  Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
+  return comm != nullptr && comm->team().engagement() != nullptr ? comm : nullptr;
+}
+
+[[gnu::always_inline]] inline bool barrier(MPI_Comm handle) {
+  Communicator* comm = engaged(handle);
+  return comm != nullptr && Engagement::run_plainly(comm->team(), {WEFT_BARRIER});
+}
+
+[[gnu::always_inline]] inline bool bcast(void* address, Count count, MPI_Datatype type, int root, MPI_Comm handle) {
+  Communicator* comm = engaged(handle);
+  const Bytes size = plain_size(address, count, type);
+  if (comm == nullptr || size < 0 || !check::is_peer(root, *comm)) return false;
+  const Bytes sent = root == number(comm->rank()) ? size : 0;
+  return Engagement::run_plainly(comm->team(), {WEFT_BROADCAST, 0, root, address, sent, address, size - sent});
+}
+
+// A reduce, or an allreduce if there is no root.
+[[gnu::always_inline]] inline bool combine(const void* from, void* to, Count count, MPI_Datatype type_handle,
+                                           MPI_Op op_handle, int root, Communicator& comm) {
+  const bool receives = root == WEFT_NOBODY || root == number(comm.rank());
+  const bool in_place = receives && from == MPI_IN_PLACE;
+  const Bytes size = plain_size(in_place ? to : from, count, type_handle);
+  const Reduction* op = reductions.find(reinterpret_cast<std::uintptr_t>(op_handle));
+  if (size < 0 || op == nullptr || (receives && (!is_ordinary(to) || from == to))) return false;
+  const Datatype& type = *datatypes.find(reinterpret_cast<std::uintptr_t>(type_handle));
+  const auto [kernel, exact] = op->recall(type);
+  const std::uint32_t flags = WEFT_COMMUTATIVE | (exact ? WEFT_EXACT : 0) | (in_place ? WEFT_IN_PLACE : 0);
+  return kernel != nullptr &&
+         Engagement::run_plainly(comm.team(), {root == WEFT_NOBODY ? WEFT_ALLREDUCE : WEFT_REDUCE, flags, root, from,
+                                               in_place ? 0 : size, to, receives ? size : 0, kernel, type.size()});
+}
+
+[[gnu::always_inline]] inline bool reduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
+                                          int root, MPI_Comm handle) {
+  Communicator* comm = engaged(handle);
+  return comm != nullptr && check::is_peer(root, *comm) && combine(from, to, count, type, op, root, *comm);
+}
+
+[[gnu::always_inline]] inline bool allreduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
+                                             MPI_Comm handle) {
+  Communicator* comm = engaged(handle);
+  return comm != nullptr && combine(from, to, count, type, op, WEFT_NOBODY, *comm);
+}
+
+// An allgather or an all-to-all.
+[[gnu::always_inline]] inline bool exchange(weft_collective collective, const void* from, Bytes sent, void* to,
+                                            Bytes expected, MPI_Comm handle) {
+  Communicator* comm = engaged(handle);
+  Bytes total = 0;
+  if (comm == nullptr || sent < 0 || sent != expected || from == to) return false;
+  return !__builtin_mul_overflow(sent, comm->size(), &total) &&
+         Engagement::run_plainly(
+             comm->team(), {collective, 0, WEFT_NOBODY, from, collective == WEFT_ALLTOALL ? total : sent, to, total});
+}
+
+[[gnu::always_inline]] inline bool allgather(const void* from, Count from_count, MPI_Datatype from_type, void* to,
+                                             Count to_count, MPI_Datatype to_type, MPI_Comm handle) {
+  return exchange(WEFT_ALLGATHER, from, plain_size(from, from_count, from_type), to, plain_size(to, to_count, to_type),
+                  handle);
+}
+
+[[gnu::always_inline]] inline bool alltoall(const void* from, Count from_count, MPI_Datatype from_type, void* to,
+                                            Count to_count, MPI_Datatype to_type, MPI_Comm handle) {
+  return exchange(WEFT_ALLTOALL, from, plain_size(from, from_count, from_type), to, plain_size(to, to_count, to_type),
+                  handle);
+}
+
+}  // namespace weft::mpi::shortcut
