@@ -32,8 +32,9 @@ struct weft_active_services {
   /* A team has at most one. Messages that come while it has none are dropped. Null if memory ran out. */
   struct weft_port* (*open)(struct weft_team* team, struct weft_listener* listener);
   void (*close)(struct weft_port* port);
-  /* Copies the bytes and gives 1, or gives 0 if there is no room: try again after a poll. */
-  int (*tell)(struct weft_port* port, int32_t to, const void* bytes, int64_t size);
+  /* Copies the bytes and gives 1, or gives 0 if there is no room: try again after a poll. `more` promises that another
+     message to that rank follows before the next poll is over, so that they can share a system call. */
+  int (*tell)(struct weft_port* port, int32_t to, const void* bytes, int64_t size, int more);
   /* Has `advance` called at the next poll, or by the service thread within milliseconds. */
   void (*rouse)(struct weft_port* port);
   /* Adds 1 or -1 to the reasons why this process depends on that rank's taking its messages in. While there are any,

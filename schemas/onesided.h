@@ -25,9 +25,10 @@ struct weft_window_memory {
 };
 
 struct weft_window_setup {
-  int32_t flavor;    /* an MPI_WIN_FLAVOR_ */
-  int32_t scattered; /* the parts of a shared window need not follow each other */
-  int64_t alignment; /* of memory that the plugin allocates: a power of two */
+  int32_t flavor;         /* an MPI_WIN_FLAVOR_ */
+  int32_t scattered;      /* the parts of a shared window need not follow each other */
+  int32_t same_operation; /* the program has said that concurrent accumulates have one operation, or MPI_NO_OP */
+  int64_t alignment;      /* of memory that the plugin allocates: a power of two */
   /* The team's ranks on this node, in order. Null if that is all of them. */
   const int32_t* neighbours;
   int32_t neighbour_count;

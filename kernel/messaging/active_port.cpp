@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/sending.hpp"
 
 namespace weft {
@@ -34,9 +35,14 @@ std::vector<ActivePort*>::iterator ActivePort::position_in(Lane& lane, Context c
   return std::ranges::lower_bound(lane.ports, context, {}, &ActivePort::context);
 }
 
-bool ActivePort::tell(Rank to, const Buffer& bytes) {
+bool ActivePort::tell(Rank to, const Buffer& bytes, bool more) {
+  Channel& channel = channel_to(to);
+  RemoteChannel* remote = more ? channel.remote() : nullptr;
+  if (remote != nullptr) remote->expect_more(true);
   // Nothing is kept at the other end, so its credit does not count.
-  return send_in_one_frame(channel_to(to), bytes, {context(), endpoint_.rank(), active_tag});
+  const bool left = send_in_one_frame(channel, bytes, {context(), endpoint_.rank(), active_tag});
+  if (remote != nullptr) remote->expect_more(false);
+  return left;
 }
 
 void ActivePort::rouse() {

@@ -22,7 +22,7 @@ class ActivePort final : public weft_port, Operation {
   ~ActivePort() override;
 
   // As in schemas/active_messages.h.
-  bool tell(Rank to, const Buffer& bytes);
+  bool tell(Rank to, const Buffer& bytes, bool more);
   void rouse();
   void depend(Rank rank, int change) { channel_to(rank).transfers += change; }
 

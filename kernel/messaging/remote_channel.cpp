@@ -63,7 +63,7 @@ ipc::Cell RemoteChannel::claim(Bytes payload) {
 void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
   const Bytes payload = cell.heading.payload();
   const bool more = label == label_of(FrameKind::first) && body_of<OpeningFrame>(cell).size > payload;
-  link_.publish(label, {outgoing_.body, body_size(label)}, payload, more);
+  link_.publish(label, {outgoing_.body, body_size(label)}, payload, more || more_);
 }
 
 bool RemoteChannel::lends(const Request& send) {

@@ -20,6 +20,8 @@ class RemoteChannel final : public link::Receiver {
   // As in Channel.
   ipc::Cell claim(Bytes payload);
   void publish(const ipc::Cell& cell, std::uint8_t label);
+  // While this is set, what is published waits for a record that follows.
+  void expect_more(bool more) { more_ = more; }
 
   // A message that fits one record goes whole in its `first`. A longer one follows it, so that it can land in place.
   static Bytes first_part(Bytes size) { return size <= link::longest_inline_payload ? size : 0; }
@@ -58,6 +60,7 @@ class RemoteChannel final : public link::Receiver {
   Queue<Request> accepted_;
   std::optional<std::uint32_t> long_send_at_;  // the lane's count of polls
   std::uint32_t survey_ = 0;
+  bool more_ = false;
   std::optional<Standing> standing_;
 };
 

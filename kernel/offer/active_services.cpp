@@ -19,10 +19,10 @@ weft_port* open_port(weft_team* team, weft_listener* listener) noexcept {
 
 void close_port(weft_port* port) noexcept { delete &own(port); }
 
-int tell(weft_port* port, std::int32_t to, const void* bytes, Bytes size) noexcept {
+int tell(weft_port* port, std::int32_t to, const void* bytes, Bytes size, int more) noexcept {
   bool left = false;
   serve([&] {
-    left = own(port).tell(Rank{to}, {bytes, size});
+    left = own(port).tell(Rank{to}, {bytes, size}, more != 0);
     return Result<>();
   });
   return left ? 1 : 0;

@@ -30,7 +30,10 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
   WEFT_TRY(parent.check_intra());
   if (memory.size < 0) return fail(MPI_ERR_SIZE, "size is {}, but must not be negative", memory.size);
   if (memory.unit <= 0) return fail(MPI_ERR_DISP, "disp_unit is {}, but must be positive", memory.unit);
-  weft_window_setup setup{flavor, hints.get("alloc_shared_noncontig") == "true", WEFT_TRY(heap::alignment_in(hints))};
+  const std::string operations = hints.get("accumulate_ops").value_or("");
+  weft_window_setup setup{flavor, hints.get("alloc_shared_noncontig") == "true",
+                          operations == "same_op" || operations == "same_op_no_op",
+                          WEFT_TRY(heap::alignment_in(hints))};
   if (const NodeMap* map = parent.group().node_map()) {
     setup.neighbours = map->neighbours.data();
     setup.neighbour_count = static_cast<std::int32_t>(map->neighbours.size());

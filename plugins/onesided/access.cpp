@@ -11,7 +11,7 @@ namespace {
 // Beyond this the data of a put or a get goes as a message of its own, which needs fewer copies.
 constexpr Bytes longest_in_records = 4 * longest_part;
 // From this size both neighbours copy a part, if the target is in MPI.
-constexpr Bytes shortest_shared_copy = 256 << 10;
+constexpr Bytes shortest_shared_copy = 512 << 10;
 // From this size a message would wait for its target too.
 constexpr Bytes worth_a_round_trip = 128 << 10;
 
@@ -74,9 +74,11 @@ class Router {
       if (way_ == Way::requests) begin_requests(request != nullptr);
     }
     if (way_ != Way::requests) {
-      if (perform_here()) return MPI_SUCCESS;
+      const bool helped = way_ == Way::by_pong && hears_pong();
+      if (!helped && perform_here()) return MPI_SUCCESS;
       const Guard guard(team_);
-      conversation_->copies_refused = true;
+      conversation_->copies_refused |= !helped;
+      if (helped) conversation_->attention.trust();
       begin_requests(request != nullptr);
     }
     while (done_ < access_.length) {
@@ -89,7 +91,7 @@ class Router {
   }
 
  private:
-  enum class Way : std::uint8_t { memory, copies, copies_and_ping, requests };
+  enum class Way : std::uint8_t { memory, copies, copies_and_poll, by_pong, requests };
 
   Way choose_way() {
     Conversation& conversation = *conversation_;
@@ -104,19 +106,33 @@ class Router {
       }
     }
     if (conversation.copies_refused || !access_.is_one_run()) return Way::requests;
-    const bool present = !exchange_.passive() || conversation.attention.attentive();
-    if (access_.how == nullptr && access_.length >= services.copy_threshold) {
-      return present && access_.length >= shortest_shared_copy ? Way::requests : Way::copies;
+    const bool passive = exchange_.passive();
+    if (access_.how == nullptr && access_.length >= shortest_shared_copy) {
+      return !passive ? Way::requests : ping() ? Way::by_pong : Way::copies_and_poll;
     }
-    const bool copies = !present && access_.length <= Domain::staging_size && conversation.attention.prefers_copy();
+    if (access_.how == nullptr && access_.length >= services.copy_threshold) return Way::copies;
+    const bool fits = access_.how == nullptr || access_.length <= Domain::staging_size;
+    const bool copies = passive && fits && conversation.attention.prefers_copy();
     conversation.attention.count();
     if (!copies) return Way::requests;
     exchange_.touch(conversation);
-    if (conversation.attention.take_ping()) {
-      conversation.outbox.add({Kind::ping});
-      exchange_.send(conversation);
-    }
-    return Way::copies_and_ping;
+    ping();
+    return Way::copies_and_poll;
+  }
+
+  // Unless the latest is still unanswered.
+  bool ping() {
+    if (!conversation_->attention.take_ping()) return false;
+    conversation_->outbox.add({Kind::ping});
+    exchange_.send(*conversation_);
+    return true;
+  }
+
+  bool hears_pong() {
+    const Attention& attention = conversation_->attention;
+    bool heard = false;
+    wait_until(team_, [&] { return (heard = !attention.awaits_pong()) || attention.pong_is_late(); });
+    return heard;
   }
 
   bool perform_here() {
@@ -125,20 +141,15 @@ class Router {
       perform_in_memory(window_.station.domain, site_, access_);
       return true;
     }
-    const weft_peer owner = services.teams->member(&team_, rank_);
-    const bool copied =
-        perform_by_copies(window_.station.domain, {site_.elements, site_.base, site_.seat, &owner}, access_);
-    if (way_ == Way::copies_and_ping) services.teams->poll(&team_);
+    const bool copied = perform_by_copies(window_.station.domain,
+                                          {site_.elements, site_.base, site_.seat, &conversation_->name}, access_);
+    if (way_ == Way::copies_and_poll) services.teams->poll(&team_);
     return copied;
   }
 
   void begin_requests(bool awaited) {
     Conversation& conversation = *conversation_;
-    if (window_.locks_all && !conversation.neighbour && !conversation.locked_with_all) {
-      window_.locked_with_all.push_back(&conversation);
-      conversation.locked_with_all = true;
-      conversation.caller.signal(Kind::lock);
-    }
+    lock_if_due(window_, conversation);
     const bool bypasses = may_bypass();
     if (!bypasses && (access_.how != nullptr || access_.length <= longest_in_records)) return request_parts(awaited);
     if (bypasses) {
@@ -239,6 +250,13 @@ int perform(Window& window, int rank, Bytes displacement, Access access, MPI_Req
     return refuse_range(window, rank, displacement, span, target.extent);
   }
   access.elements = moved_by(access.elements, offset);
+  if (window.has_network_atomics && access.how != nullptr && suits_network(*access.how)) {
+    return perform_by_network(window, target, rank, access);
+  }
+  return route(window, target, rank, access, request);
+}
+
+int route(Window& window, const Target& target, int rank, const Access& access, MPI_Request* request) {
   if (!target.mapped) return Router(window, target, rank, access).run(request);
   perform_in_memory(window.station.domain, {access.elements, target.base, target.seat, nullptr}, access);
   return MPI_SUCCESS;

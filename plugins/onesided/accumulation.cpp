@@ -17,14 +17,16 @@ std::optional<MPI_Op> operation_named(std::uint8_t code) {
   return std::nullopt;
 }
 
+// Bytes count as integers, but have no sum.
+bool has_bits(MPI_Datatype element) { return services.datatypes->combiner(MPI_BAND, element) != nullptr; }
+
 Effect effect_of(MPI_Op operation, MPI_Datatype element) {
   if (operation == MPI_OP_NULL) return Effect::compare_and_swap;
   if (operation == MPI_NO_OP) return Effect::read;
   if (operation == MPI_REPLACE) return Effect::replace;
   if (operation != MPI_SUM) return Effect::combine;
   if (element == MPI_DOUBLE || element == MPI_DOUBLE_PRECISION) return Effect::add_double;
-  // What has both a sum and bits is an integer.
-  return services.datatypes->combiner(MPI_BAND, element) != nullptr ? Effect::add_integer : Effect::combine;
+  return has_bits(element) ? Effect::add_integer : Effect::combine;
 }
 
 }  // namespace
@@ -44,8 +46,8 @@ const Accumulation* resolve_accumulation(AccumulationName name) {
   weft_type_facts facts{};
   services.datatypes->describe(type, &facts);
   const bool word = facts.size <= Bytes{sizeof(std::uint64_t)} && (facts.size & (facts.size - 1)) == 0;
-  auto made = std::make_unique<Accumulation>(
-      Accumulation{combine, facts.size, name, effect_of(*operation, element), word, facts.extent != facts.size});
+  auto made = std::make_unique<Accumulation>(Accumulation{combine, facts.size, name, effect_of(*operation, element),
+                                                          word, has_bits(element), facts.extent != facts.size});
   const Accumulation* known = nullptr;
   auto& entry = accumulations[name.element][name.operation % operation_count];
   return entry.compare_exchange_strong(known, made.get()) ? made.release() : known;

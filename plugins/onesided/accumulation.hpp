@@ -47,6 +47,7 @@ struct Accumulation {
   AccumulationName name;
   Effect effect;
   bool is_word_sized;
+  bool is_integer;
   bool has_gaps;  // within an element or after it, as most pairs have
 
  private:

@@ -17,10 +17,8 @@ void enter_fence(Window& window) {
   const Guard guard(window.station.team);
   const bool requested = std::exchange(window.station.made_requests, false);
   window.station.requests_before_fence |= requested;
-  for_each_other(window, [&](Conversation& other) {
-    other.caller.signal(Kind::fence, requested);
-    window.exchange.send(other);
-  });
+  window.station.in_fence = true;
+  for_each_other(window, [&](Conversation& other) { window.exchange.send_to_fence(other, requested); });
   if (Conversation* self = window.exchange.find(window.station.team.rank)) {
     self->caller.confirm();
     window.exchange.send(*self);
@@ -29,7 +27,9 @@ void enter_fence(Window& window) {
 
 bool try_to_leave_fence(Window& window) {
   Station& station = window.station;
+  for_each_other(window, [&](Conversation& other) { window.exchange.collect_letter(other); });
   if (station.arrived_at_fence < station.team.size - 1 || !window.exchange.quiet()) return false;
+  station.in_fence = false;
   station.arrived_at_fence = 0;
   station.board.own().fences.store(++station.fences, std::memory_order_release);
   const bool unsettled = std::exchange(station.requests_before_fence, false);

@@ -25,11 +25,15 @@ class Attention {
     pinged_at_ = ipc::now();
     return true;
   }
+  bool awaits_pong() const { return pinged_at_ != 0; }
+  bool pong_is_late() const { return ipc::now() - pinged_at_ >= quick_pong; }
   void note_pong() {
-    quick_pongs_ = ipc::now() - pinged_at_ < quick_pong ? quick_pongs_ + 1 : 0;
+    quick_pongs_ = pong_is_late() ? 0 : quick_pongs_ + 1;
     attentive_ |= quick_pongs_ >= pongs_to_trust;
     pinged_at_ = 0;
   }
+
+  void trust() { attentive_ = true; }
 
   void note_asking() {
     asked_at_ = ipc::now();

@@ -55,6 +55,15 @@ struct Seat {
   alignas(ipc::line_pair) std::array<std::atomic<std::uint32_t>, stripes> gates;
 };
 
+// The records with which one rank comes to a fence, for one neighbour, if they are few. The reader knows when to look,
+// so this line spares both of them the way through the kernel.
+struct alignas(ipc::line_pair) Letter {
+  static constexpr std::uint64_t stamps_per_fence = ipc::cache_line;
+
+  std::array<std::byte, ipc::cache_line - sizeof(std::uint64_t)> records;
+  std::atomic<std::uint64_t> stamp;  // the fence's number and the size of the records, written last
+};
+
 class Board {
  public:
   // Neighbours reach further regions of a rank through messages.
@@ -80,6 +89,12 @@ class Board {
   int words_in_set() const { return words_in_set_; }
   std::atomic<std::uint64_t>* lock_row(int index) const {
     return reinterpret_cast<std::atomic<std::uint64_t>*>(memory_ + locks_at_ + index * row_size_);
+  }
+
+  // Only if the team is small enough for fences by records. Two ranks trade their two lines at each fence, so each
+  // writes the one that it has just read and still holds.
+  Letter& letter(int from, int to, std::uint64_t fence) const {
+    return reinterpret_cast<Letter*>(memory_ + letters_at_)[fence % 2 == 0 ? from * seats_ + to : to * seats_ + from];
   }
 
   Shelf<Region> regions(int seat) const { return shelf<Region>(regions_, Bytes{seat} * listed_regions); }
@@ -108,6 +123,7 @@ class Board {
   Bytes size_to_clear_;
   Bytes row_size_;
   Bytes locks_at_;
+  Bytes letters_at_;
   Offsets regions_{};
   Offsets directory_{};
 };

@@ -65,7 +65,7 @@ weft_transfer* Caller::begin_long(const Access& access) {
   // The arrival of a get's data confirms the get.
   unconfirmed_ = puts || unconfirmed_before;
   // The request goes first, so that the data of a put finds its receive.
-  outbox_.send();
+  outbox_.send(puts);
   weft_transfer* transfer = nullptr;
   const int error = puts ? services.teams->begin_send(&station_.team, access.operand, rank_, put_tag, &transfer)
                          : services.teams->begin_receive(&station_.team, access.result, rank_, get_tag, &transfer);
@@ -82,8 +82,8 @@ void Caller::bypass(const Access& access) {
   if (ticket().answers < cleared_at_) signal(Kind::flush);
   for (Bytes at = 0; at < access.length; at += WEFT_LARGEST_PAYLOAD) {
     moves_.push_back({nullptr,
-                      {WEFT_ACCESS_NEW, access.kind == Kind::put, number_of(access.elements.address) + at,
-                       address_at(number_of(access.local().address) + at),
+                      {WEFT_ACCESS_NEW, access.kind == Kind::put ? WEFT_ACCESS_WRITE : WEFT_ACCESS_READ,
+                       number_of(access.elements.address) + at, address_at(number_of(access.local().address) + at),
                        std::min<Bytes>(access.length - at, WEFT_LARGEST_PAYLOAD)}});
     end_of_bypass_ = ticket().moves;
   }
@@ -97,7 +97,7 @@ void Caller::start_bypasses() {
     if (access.size == 0) continue;
     Description description{};
     if (station_.board.directory().read(rank_, description) == 0 || description.key.offer == 0) {
-      access.state = WEFT_ACCESS_LOST;
+      access.state = WEFT_ACCESS_STALE;
       continue;
     }
     services.remote->start(station_.exposure, rank_, &description.key, &access);
@@ -110,10 +110,10 @@ bool Caller::advance_moves() {
   start_bypasses();
   for (; !moves_.empty(); moves_.pop_front(), ++moved_) {
     auto& [transfer, access] = moves_.front();
-    if (access.size > 0 && access.state == WEFT_ACCESS_LOST) {
+    if (access.size > 0 && access.state >= WEFT_ACCESS_STALE) {
       // Doing a put or a get twice does no harm.
       const weft_buffer local = plain_buffer(access.local, std::exchange(access.size, 0));
-      const bool puts = access.writes != 0;
+      const bool puts = access.kind == WEFT_ACCESS_WRITE;
       transfer = begin_long({puts ? Kind::put : Kind::get, puts ? &local : nullptr, puts ? nullptr : &local, nullptr,
                              local.size, plain_buffer(address_at(access.offset), local.size)});
     }

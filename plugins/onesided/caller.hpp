@@ -38,7 +38,8 @@ class Caller {
   // Requests as much from `at` on as one record holds, and gives its length.
   Bytes request_part(const Access& access, Bytes at);
   // The same for all of a short put or accumulate, unless that would take more than the record.
-  bool try_to_append(const Accumulation* how, const std::byte* operand, Bytes offset, Bytes length) {
+  [[gnu::always_inline]] bool try_to_append(const Accumulation* how, const std::byte* operand, Bytes offset,
+                                            Bytes length) {
     if (charged_ - questioned_ >= bytes_per_question || congested()) return false;
     const Heading heading{how != nullptr ? Kind::accumulate : Kind::put, 0,
                           how != nullptr ? how->name : AccumulationName{},

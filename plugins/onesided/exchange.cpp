@@ -1,6 +1,5 @@
 #include "plugins/onesided/exchange.hpp"
 
-#include <new>
 #include <utility>
 
 namespace weft::onesided {
@@ -8,16 +7,6 @@ namespace {
 
 bool has_work(const Conversation& conversation) {
   return !conversation.outbox.empty() || conversation.caller.has_moves() || conversation.server.needs_polls();
-}
-
-// The kernel calls a listener on behalf of no call that could fail.
-template <class Body>
-auto unfailing(Body body) noexcept {
-  try {
-    return body();
-  } catch (const std::bad_alloc&) {
-    give_up("out of memory while serving a window");
-  }
 }
 
 }  // namespace
@@ -42,7 +31,12 @@ struct Exchange::Request : weft_task {
 Exchange::Exchange(Station& station) : weft_listener{}, station_(station), conversations_(station.team.size) {
   arrived = [](weft_listener* listener, std::int32_t from, const void* bytes, Bytes size) {
     auto& exchange = *static_cast<Exchange*>(listener);
-    unfailing([&] { exchange.take_message(exchange.with(from), {static_cast<const std::byte*>(bytes), size}); });
+    unfailing([&] {
+      Conversation& sender = exchange.with(from);
+      // It may have left the fence already, and these requests come after those of its letter.
+      exchange.collect_letter(sender);
+      exchange.take_message(sender, {static_cast<const std::byte*>(bytes), size});
+    });
   };
   advance = [](weft_listener* listener) {
     return unfailing([&] { return static_cast<Exchange*>(listener)->advance_scheduled(); });
@@ -59,6 +53,16 @@ void Exchange::send(Conversation& conversation) {
   conversation.outbox.send();
   note_dependence(conversation);
   if (has_work(conversation)) send_soon(conversation);
+}
+
+void Exchange::send_to_fence(Conversation& conversation, bool made_requests) {
+  const std::uint64_t fence = station_.fences + 1;
+  const Board& board = station_.board;
+  conversation.caller.signal(Kind::fence, made_requests);
+  Letter* letter = conversation.neighbour ? &board.letter(board.own_seat(), conversation.seat, fence) : nullptr;
+  if (conversation.outbox.send_to_fence(letter, fence))
+    services.sharing->wake(conversation.name, station_.team.context);
+  send(conversation);
 }
 
 void Exchange::remember(Conversation& conversation) {

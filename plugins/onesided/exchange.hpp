@@ -14,13 +14,17 @@ namespace weft::onesided {
 struct Conversation {
   Conversation(Station& station, int rank)
       : rank(rank),
-        neighbour(station.board.seat_of(rank) >= 0),
+        seat(station.board.seat_of(rank)),
+        neighbour(seat >= 0),
+        name(services.teams->member(&station.team, rank)),
         outbox(station, rank),
         caller(station, outbox, rank),
         server(station, outbox, rank) {}
 
   const int rank;
+  const int seat;
   const bool neighbour;
+  const weft_peer name;
   Outbox outbox;
   Caller caller;
   Server server;
@@ -40,6 +44,7 @@ struct Conversation {
   bool scheduled = false;
   bool touched = false;
   bool depended_on = false;
+  std::uint64_t collected = 0;  // the latest fence that had a letter
 };
 
 // What a flush or a request waits for.
@@ -62,6 +67,21 @@ class Exchange : public weft_listener {
     if (!conversation.scheduled) schedule(conversation);
   }
   void send(Conversation& conversation);
+
+  // Sends the record of the fence that this rank has come to, and the requests before it.
+  void send_to_fence(Conversation& conversation, bool made_requests);
+  // While this rank is in a fence: takes in a neighbour's letter for it, if that has come.
+  void collect_letter(Conversation& from) {
+    if (!station_.in_fence || !from.neighbour) return;
+    const std::uint64_t fence = station_.fences + 1;
+    if (from.collected == fence) return;
+    const Letter& letter = station_.board.letter(from.seat, station_.board.own_seat(), fence);
+    const std::uint64_t stamp = letter.stamp.load(std::memory_order_acquire);
+    if (stamp / Letter::stamps_per_fence != fence) return;
+    ipc::prefetch_to_write(&letter);
+    from.collected = fence;
+    take_message(from, {letter.records.data(), static_cast<Bytes>(stamp % Letter::stamps_per_fence)});
+  }
 
   // Those that have had operations, until forget_settled() finds that they need no flush.
   void touch(Conversation& conversation) {

@@ -7,6 +7,7 @@ plugin_sources = files(
   'domain.cpp',
   'exchange.cpp',
   'locks.cpp',
+  'network_atomics.cpp',
   'opening.cpp',
   'outbox.cpp',
   'passive_target.cpp',

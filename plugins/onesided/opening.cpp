@@ -25,6 +25,8 @@ struct Agreement {
   std::int64_t negated_size;
   std::int64_t unit;
   std::int64_t negated_unit;
+  std::int64_t atomics_offer;
+  std::int64_t negated_atomics_offer;
 };
 
 class Opening {
@@ -73,6 +75,7 @@ class Opening {
     // With a page to itself, a part lies in the memory next to the core that first touches it.
     const bool scattered = std::ranges::all_of(wishes, &Wish::scattered);
     const Bytes step = scattered ? std::max<Bytes>(alignment, sysconf(_SC_PAGESIZE)) : 1;
+    has_shared_part_ = !scattered || memory_.size > 0;
     __int128 total = 0;
     for (int rank = 0; rank < team_.size; ++rank) {
       if (rank == team_.rank) shared_offset_ = static_cast<Bytes>(total);
@@ -113,7 +116,7 @@ class Opening {
     void* memory = services.heap->reach(&invitation.memory);
     if (board != nullptr && (memory != nullptr || setup_.flavor != MPI_WIN_FLAVOR_SHARED)) {
       use(board, memory);
-      shared_place_ = invitation.memory;
+      if (has_shared_part_) shared_place_ = invitation.memory;
     } else if (invitation.board.segment.key == 0) {
       note(fail(MPI_ERR_NO_MEM, "rank %d could not get the window's memory", board_.rank_at(0)));
     } else {
@@ -124,7 +127,7 @@ class Opening {
 
   void use(void* board, void* shared_memory) {
     board_.use(static_cast<std::byte*>(board));
-    if (setup_.flavor == MPI_WIN_FLAVOR_SHARED) memory_.base = static_cast<std::byte*>(shared_memory) + shared_offset_;
+    if (has_shared_part_) memory_.base = static_cast<std::byte*>(shared_memory) + shared_offset_;
   }
 
   void take_seat() {
@@ -142,14 +145,27 @@ class Opening {
     if (station.port == nullptr) note(MPI_ERR_NO_MEM);
     if (station.dynamic || board_.seats() == team_.size) return;
     station.exposure = services.remote->expose(&team_, memory_.base, memory_.size);
+    if (station.exposure != nullptr && services.network_atomics && setup_.same_operation != 0) offer_atomics();
+  }
+
+  void offer_atomics() {
+    weft_exposure* exposure = window_.station.exposure;
+    if (services.remote->has_atomics(exposure) == 0 || number_of(memory_.base) % sizeof(std::uint64_t) != 0) return;
+    Description own{{memory_.size, memory_.unit}, {}};
+    services.remote->key(exposure, &own.key);
+    board_.directory().write(team_.rank, own);
+    atomics_offer_ = static_cast<std::int64_t>(memory_.size > 0 ? own.key.offer : services.remote->offer(exposure));
   }
 
   int agree() {
-    Agreement all{error_, is_private_, memory_.size, -memory_.size, memory_.unit, -memory_.unit};
+    Agreement all{error_,       is_private_,   memory_.size,   -memory_.size,
+                  memory_.unit, -memory_.unit, atomics_offer_, -atomics_offer_};
     WEFT_CHECK(services.teams->allreduce(&team_, &all, sizeof all / sizeof all.error, MPI_INT64_T, MPI_MAX));
     if (error_ != MPI_SUCCESS) return services.teams->fail(error_, reason_.c_str());
     if (all.error != MPI_SUCCESS) return fail(static_cast<int>(all.error), "another rank could not make the window");
     if (all.size == -all.negated_size && all.unit == -all.negated_unit) window_.common_extent = {all.size, all.unit};
+    if (all.atomics_offer == -all.negated_atomics_offer) window_.atomics_offer = all.atomics_offer;
+    window_.has_network_atomics = window_.atomics_offer != 0;
     const bool needs_requests = all.has_private_memory != 0 || board_.seats() < team_.size;
     window_.fences_by_records = needs_requests && team_.size > 1 && team_.size <= services.direct_fence_ranks;
     for (int seat = 0; seat < board_.seats() && window_.fences_by_records; ++seat) {
@@ -164,7 +180,9 @@ class Opening {
   weft_team& team_;
   Board& board_;
   Bytes shared_offset_ = 0;
+  bool has_shared_part_ = false;    // an empty one has an address only among parts that follow each other
   weft_heap_place shared_place_{};  // where another rank has allocated this one's memory
+  std::int64_t atomics_offer_ = 0;
   bool is_private_ = false;
   int error_ = MPI_SUCCESS;
   std::string reason_;

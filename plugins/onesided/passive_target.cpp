@@ -168,6 +168,13 @@ void lock_all(Window& window, bool checks) {
   window.locks_all = true;
 }
 
+void lock_if_due(Window& window, Conversation& target) {
+  if (!window.locks_all || target.neighbour || target.locked_with_all) return;
+  window.locked_with_all.push_back(&target);
+  target.locked_with_all = true;
+  target.caller.signal(Kind::lock);
+}
+
 int unlock_all(Window& window) {
   if (!std::exchange(window.locks_all, false)) return flush_all(window, Depth::target);
   Exchange& exchange = window.exchange;

@@ -67,7 +67,7 @@ int compare_and_swap(weft_window* window, const void* operand, void* former, std
     ipc::copy(both.data() + width, static_cast<const std::byte*>(expected), width);
     Bytes offset = 0;
     if (const Target* target = known_target(window, rank, displacement, width, offset);
-        target != nullptr && target->mapped) {
+        target != nullptr && target->mapped && !own(window).has_network_atomics) {
       own(window).station.domain.update(target->seat, target->base, offset, *how, both.data(),
                                         static_cast<std::byte*>(former));
       return int{MPI_SUCCESS};
@@ -107,7 +107,7 @@ int get_at_once(weft_window* window, void* into, Bytes size, std::int32_t rank, 
 
 int update_at_once(weft_window* window, const weft_window_update* update, std::int32_t rank, Bytes displacement) {
   const Accumulation* how = known_accumulation(update->operation, update->element);
-  if (how == nullptr || how->has_gaps) return 0;
+  if (how == nullptr || how->has_gaps || own(window).has_network_atomics) return 0;
   const Bytes size = update->count * how->width;
   Bytes offset = 0;
   const Target* target = known_target(window, rank, displacement, size, offset);

@@ -23,13 +23,18 @@ class RankTable {
 
   template <class... Arguments>
   Entry& find_or_make(int rank, Arguments&&... arguments) {
-    if (Entry* known = find(rank)) return *known;
+    Entry* known = find(rank);
+    return known != nullptr ? *known : make(rank, std::forward<Arguments>(arguments)...);
+  }
+
+ private:
+  template <class... Arguments>
+  [[gnu::noinline]] Entry& make(int rank, Arguments&&... arguments) {
     Entry* made = entries_.emplace_back(std::make_unique<Entry>(std::forward<Arguments>(arguments)...)).get();
     std::atomic_ref(by_rank_[rank]).store(made, std::memory_order_release);
     return *made;
   }
 
- private:
   Entry** by_rank_;
   std::vector<std::unique_ptr<Entry>> entries_;
 };

@@ -25,6 +25,7 @@ bool find_services(const weft_host* host) {
   services.copy_threshold = host->setting_number(host, "copy_threshold");
   services.remote_memory_threshold = host->setting_number(host, "remote_memory_threshold");
   services.direct_fence_ranks = host->setting_number(host, "direct_fence_ranks");
+  services.network_atomics = host->setting_number(host, "network_atomics") != 0;
   return host->size >= sizeof(weft_host) && find(services.active, WEFT_ACTIVE_SERVICES) &&
          find(services.datatypes, WEFT_DATATYPE_SERVICES) && find(services.heap, WEFT_HEAP_SERVICES) &&
          find(services.remote, WEFT_REMOTE_MEMORY_SERVICES) && find(services.sharing, WEFT_SHARING_SERVICES) &&

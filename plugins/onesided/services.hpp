@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <new>
 
 #include "ipc/copy.hpp"
 #include "schemas/active_messages.h"
@@ -33,6 +34,7 @@ struct Services {
   Bytes copy_threshold;
   Bytes remote_memory_threshold;
   std::int64_t direct_fence_ranks;
+  bool network_atomics;
 };
 
 // Constant once the plugin has been entered.
@@ -44,6 +46,16 @@ bool find_services(const weft_host* host);
 [[gnu::cold, gnu::format(printf, 2, 3)]] int fail(int error_class, const char* format, ...);
 // For a failure that has no caller to go to, or that leaves a peer waiting for ever.
 [[noreturn, gnu::cold]] void give_up(const char* reason);
+
+// For what the kernel calls on behalf of no call that could fail.
+template <class Body>
+auto unfailing(Body body) noexcept {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    give_up("out of memory while serving a window");
+  }
+}
 
 // Holds the team's lock.
 class Guard {
@@ -59,7 +71,8 @@ class Guard {
 // `done` runs under the team's lock, which the caller does not hold.
 template <class Done>
 void wait_until(weft_team& team, Done done) {
-  services.teams->wait(&team, [](void* argument) -> int { return (*static_cast<Done*>(argument))(); }, &done);
+  services.teams->wait(
+      &team, [](void* argument) -> int { return unfailing([&] { return (*static_cast<Done*>(argument))(); }); }, &done);
 }
 
 // The address of a buffer may be an offset, or count from MPI_BOTTOM.

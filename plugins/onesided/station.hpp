@@ -39,6 +39,7 @@ struct Station {
   std::list<Parcel> spare_parcels;
 
   std::uint64_t fences = 0;  // those that this rank has left, of the kind that sends records
+  bool in_fence = false;
   int arrived_at_fence = 0;
   bool made_requests = false;          // this rank has, since it last came to a fence
   bool requests_before_fence = false;  // some rank has said so at this one

@@ -49,12 +49,14 @@ struct Window : weft_window {
   std::optional<Extent> common_extent;  // if all ranks have the same
   bool fences_by_records = false;
   bool has_mapped_neighbours = false;
+  std::uint64_t atomics_offer = 0;  // of remote memory, if its atomics were chosen
   HeapMemory own_memory;
   HeapMemory own_board;
 
   // The rest is used under the team's lock, or by one synchronization call at a time.
   std::atomic<std::uint64_t> unsettled_fence = 0;  // the latest before which any rank made requests
   int origins = 0;                                 // of the exposure epoch
+  std::atomic<bool> has_network_atomics = false;   // until that offer ends
   bool locks_all = false;
   std::vector<Conversation*> locked_with_all;  // ranks on other nodes are locked when they are first used
 
@@ -71,6 +73,11 @@ int query(Window& window, int rank, weft_window_memory& memory);
 
 // The address of the access's elements counts from the displacement.
 int perform(Window& window, int rank, Bytes displacement, Access access, MPI_Request* request);
+// The two ways on from there, once the address is an offset in the window.
+int route(Window& window, const Target& target, int rank, const Access& access, MPI_Request* request);
+int perform_by_network(Window& window, const Target& target, int rank, const Access& access);
+bool suits_network(const Accumulation& how);
+
 // The short way of a put, or of an accumulate with `how`, to a target that is not mapped. It is taken, which it says,
 // if the operation is small and only has to join the requests before it.
 bool try_to_append(Window& window, int rank, const Accumulation* how, const std::byte* operand, Bytes offset,
@@ -92,6 +99,8 @@ int unlock(Window& window, int rank);
     alert_proxy(window, target.seat);
 }
 void lock_all(Window& window, bool checks);
+// Needs the lock. Call it before the first request to a rank.
+void lock_if_due(Window& window, Conversation& target);
 int unlock_all(Window& window);
 
 // Where operations are to be complete.
