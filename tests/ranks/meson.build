@@ -2,6 +2,17 @@
 # Each pair in 'split' is another run, between nodes: the number of ranks, and how many make a node.
 # MPI is initialized around its tests, unless the entry has 'world': false. One that 'interposes' replaces calls of the
 # C library for the plugins too.
+# Each of the 'variants' is another run, on two ranks, with its own environment.
+window_variants = {
+  'without copies': ['WEFT_CROSS_PROCESS_COPY=false'],
+  'as in a large job': ['WEFT_SPLIT_HOST=1', 'WEFT_ONESIDED_DIRECT_FENCE_RANKS=0'],
+}
+foreach plugin : plugins
+  if plugin.full_path().contains('/transport-ucx-')
+    window_variants += {'by remote memory': ['WEFT_SPLIT_HOST=1', 'WEFT_TRANSPORT=ucx', 'WEFT_UCX_TRANSPORTS=tcp',
+      'WEFT_ONESIDED_REMOTE_MEMORY_THRESHOLD=0', 'WEFT_ONESIDED_NETWORK_ATOMICS=true']}
+  endif
+endforeach
 rank_tests = {
   'messages': {'sources': files('burst_test.cpp', 'point_to_point_test.cpp', 'random_traffic_test.cpp', 'request_test.cpp'),
     'ranks': [1, 2, 7], 'split': [[2, 1], [5, 2]]},
@@ -19,7 +30,7 @@ rank_tests = {
     'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp'), 'ranks': [1, 2]},
   'windows': {'sources': files('window_model_test.cpp', 'window_synchronization_test.cpp', 'window_test.cpp'),
-    'ranks': [1, 2, 3], 'split': [[2, 1], [5, 2]]},
+    'ranks': [1, 3], 'split': [[3, 2]], 'variants': window_variants},
   'files': {'sources': files('file_fault_test.cpp', 'file_sharing_test.cpp', 'file_test.cpp', 'file_view_test.cpp'),
     'ranks': [1, 2, 5], 'split': [[2, 1], [5, 2]], 'interposes': true},
   'sessions': {'sources': files('session_test.cpp'), 'ranks': [1, 3], 'split': [[3, 1]], 'world': false},
@@ -39,6 +50,10 @@ foreach name, entry : rank_tests
       args: ['-n', run[0].to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
       env: entry.get('environment', []) + ['WEFT_SPLIT_HOST=@0@'.format(run[1])], depends: plugins,
       suite: name == 'collectives' and run[0] > 3 ? ['ranks', 'serial'] : 'ranks', timeout: 300)
+  endforeach
+  foreach variant, environment : entry.get('variants', {})
+    test(name + ' ' + variant, mpiexec, args: ['-n', '2', program], env: environment, depends: plugins, suite: 'ranks',
+      timeout: 300)
   endforeach
 endforeach
 

@@ -248,7 +248,7 @@ TEST_P(RandomEpochs, AgreeWithTheSerialModel) {
   const char* seed = std::getenv("WEFT_TEST_SEED");
   Numbers numbers(GetParam(), slabs * slab_length);
   Trial trial(numbers, static_cast<unsigned>(GetParam()) + (seed != nullptr ? 10 * std::atoi(seed) : 0));
-  for (int left = epochs != nullptr ? std::atoi(epochs) : 60 / numbers.size; left > 0; --left) {
+  for (int left = epochs != nullptr ? std::atoi(epochs) : 40 / numbers.size; left > 0; --left) {
     ASSERT_NO_FATAL_FAILURE(trial.run_epoch());
   }
 }

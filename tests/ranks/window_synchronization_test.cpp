@@ -217,6 +217,48 @@ TEST_P(Concurrency, ARequestOutlivesItsWindow) {
   EXPECT_EQ(value, 0);
 }
 
+// With the hint and the setting, a transport that has atomics does these.
+TEST(SameOperation, SumsSwapsAndComparisonsOfAllRanksAddUp) {
+  constexpr int rounds = 25;
+  const int rank = rank_in();
+  MPI_Info hints = MPI_INFO_NULL;
+  MPI_Info_create(&hints);
+  MPI_Info_set(hints, "accumulate_ops", "same_op_no_op");
+  std::int32_t* words = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(rank == 0 ? 32 : 0, 4, hints, MPI_COMM_WORLD, &words, &window);
+  MPI_Info_free(&hints);
+  std::fill_n(words, rank == 0 ? 8 : 0, 0);
+  MPI_Datatype apart = MPI_DATATYPE_NULL;
+  MPI_Type_vector(2, 1, 2, MPI_INT32_T, &apart);
+  MPI_Type_commit(&apart);
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  MPI_Win_lock_all(0, window);
+  const std::array<std::int32_t, 2> steps{1, -1};
+  const Number token = Number{1} << 40;
+  Number tokens = 0;
+  for (int round = 0; round < rounds; ++round) {
+    MPI_Accumulate(steps.data(), 2, MPI_INT32_T, 0, 0, 1, apart, MPI_SUM, window);
+    Number taken = 0;
+    MPI_Fetch_and_op(&token, &taken, MPI_INT64_T, 0, 4, MPI_REPLACE, window);
+    for (std::int32_t expected = -1, seen = 0; seen != expected;) {
+      expected = seen;
+      const std::int32_t next = expected + 1;
+      MPI_Compare_and_swap(&next, &expected, &seen, MPI_INT32_T, 0, 1, window);
+      MPI_Win_flush_local(0, window);
+    }
+    tokens += taken / token;
+  }
+  MPI_Win_unlock_all(window);
+  MPI_Allreduce(MPI_IN_PLACE, &tokens, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+  const int turns = rounds * size_of();
+  EXPECT_EQ(tokens, turns - 1);
+  EXPECT_TRUE(rank != 0 || (words[0] == turns && words[1] == turns && words[2] == -turns));
+  MPI_Type_free(&apart);
+  MPI_Win_free(&window);
+}
+
 INSTANTIATE_TEST_SUITE_P(Windows, Concurrency, every_make, name_of_make);
 
 }  // namespace

@@ -125,6 +125,7 @@ TEST(Window, SharedPartsFollowEachOtherUnlessScattered) {
       const Part before(window, rank - 1);
       EXPECT_EQ(before.base + before.size == part.base, scattered[0] == 'f');
     }
+    EXPECT_EQ(Part(window, 0).base == nullptr, scattered[0] == 't');
     EXPECT_EQ(Part(window, MPI_PROC_NULL).size, node.size > 1 ? 3 : 0);
     MPI_Win_free(&window);
   }

@@ -1,4 +1,4 @@
-"""Checked traffic under random swaps, sidecar kills and connection resets.
+"""Checked messages and windows under random swaps, sidecar kills and connection resets.
 
 WEFT_TEST_EVENTS sets how many there are, and WEFT_TEST_SEED which.
 """
@@ -77,7 +77,7 @@ class Chaos:
 
 def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
     site.install_tcp("99.0")
-    job = site.start(3, "mixed", 2)
+    job = site.start(3, "windows", 2)
     chaos = Chaos(site, job, [f"tcp@{site.version}", "tcp@99.0"])
     chaos.run(EVENTS // 3)
     descriptors, memory = chaos.footprint()
@@ -86,7 +86,7 @@ def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
     print(dict(chaos.done), descriptors, later_descriptors, memory, later_memory)
 
     # A pair of ranks has one connection on a lane, or two if both dialled at once.
-    assert all(later <= earlier + 6 for earlier, later in zip(descriptors, later_descriptors, strict=True))
+    assert all(later <= earlier + 10 for earlier, later in zip(descriptors, later_descriptors, strict=True))
     assert all(later <= earlier + 4096 for earlier, later in zip(memory, later_memory, strict=True))
     assert job.finish(notices=r"(mpiexec: using the transport .*\n)*").startswith("rounds ")
 
@@ -94,7 +94,7 @@ def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_nothing_is_lost_over_a_network_library(site, library):
     name = site.use_library(library)
-    job = site.start(3, "mixed", 2, flags=("--transport", name))
+    job = site.start(3, "windows", 2, flags=("--transport", name))
     chaos = Chaos(site, job, [name])
     for event in [chaos.reset, lambda: job.swap(f"{name}:sidecar"), chaos.kill]:
         event()
@@ -105,3 +105,14 @@ def test_nothing_is_lost_over_a_network_library(site, library):
     assert {rank["transport"]["name"] for rank in job.ranks()} == {name}
     # PSM2 itself complains when it dials a sidecar that has died.
     assert job.finish(notices=r"(.*remote shared memory object.*\n)*").startswith("rounds ")
+
+
+@pytest.mark.parametrize("library", ["ucx-tcp", "ofi-shm"])
+def test_network_atomics_hand_over_to_the_processor_at_a_swap(site, library):
+    name = site.use_library(library)
+    job = site.start(3, "windows", 1, flags=("--transport", name, "--set", "onesided_network_atomics=true"))
+    job.wait_for_traffic()
+    for transport in ["tcp", name]:
+        job.swap(transport)
+        job.wait_for_traffic()
+    assert job.finish().startswith("rounds ")

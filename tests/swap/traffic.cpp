@@ -2,16 +2,19 @@
 // the file GO exists.
 //   traffic GO mixed THREADS [ROUNDS]   messages of all sizes between all ranks, received with wildcards
 //   traffic GO large THREADS [ROUNDS]   the same with large messages only
+//   traffic GO windows THREADS [ROUNDS] the mixed messages, and one-sided operations on the next rank
 //   traffic GO pending                  computes outside MPI, with unmatched sends
 //   traffic GO linger RANKS             all finalize and stay, but the first RANKS ranks keep a session
 //                                       open, and the last one exits
 #include <mpi.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <memory>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -72,9 +75,78 @@ struct Message {
   int bytes;
 };
 
+// A window whose counts show an operation that was lost or done twice, and whose block shows one that came late.
+class Ledger {
+ public:
+  explicit Ledger(MPI_Comm communicator) {
+    // It allows network atomics, if a setting asks for them.
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "accumulate_ops", "same_op");
+    MPI_Win_create(memory_.data(), memory_.size() * 8, 8, hints, communicator, &window_);
+    MPI_Info_free(&hints);
+  }
+  ~Ledger() { MPI_Win_free(&window_); }
+
+  void run_locked(Word round) {
+    const std::vector<Word> ones(counts, 1);
+    Word former = 0;
+    round % 2 == 0 ? MPI_Win_lock_all(0, window_) : MPI_Win_lock(MPI_LOCK_EXCLUSIVE, next_, 0, window_);
+    MPI_Accumulate(ones.data(), counts, MPI_UINT64_T, next_, 0, counts, MPI_UINT64_T, MPI_SUM, window_);
+    MPI_Fetch_and_op(ones.data(), &former, MPI_UINT64_T, next_, 0, MPI_SUM, window_);
+    const int length = put(2 * round);
+    MPI_Win_flush(next_, window_);
+    std::fill_n(block_.begin(), length, 0);
+    MPI_Get(block_.data(), length, MPI_UINT64_T, next_, counts, length, MPI_UINT64_T, window_);
+    round % 2 == 0 ? MPI_Win_unlock_all(window_) : MPI_Win_unlock(next_, window_);
+    expect(former == 2 * round + 1 && holds(block_.data(), 2 * round), round);
+  }
+
+  // Once all ranks have done the former.
+  void run_fenced(Word round) {
+    MPI_Win_fence(MPI_MODE_NOPRECEDE, window_);
+    put(2 * round + 1);
+    MPI_Win_fence(MPI_MODE_NOSUCCEED, window_);
+    expect(memory_[0] == 2 * round + 2 && std::count(&memory_[1], &memory_[counts], round + 1) == counts - 1 &&
+               holds(&memory_[counts], 2 * round + 1),
+           round);
+    MPI_Win_fence(MPI_MODE_NOPRECEDE | MPI_MODE_NOSUCCEED, window_);
+  }
+
+ private:
+  static constexpr int counts = 1100;
+  static constexpr int longest = 1 << 18;
+
+  static int length_of(Word key) { return 1 + static_cast<int>(mix(key) % (longest >> mix(key + 1) % 18)); }
+
+  static bool holds(const Word* words, Word key) {
+    Word difference = 0;
+    for (int index = length_of(key); index-- > 0;) difference |= words[index] ^ (key + 1) * (index + 1);
+    return difference == 0;
+  }
+
+  static void expect(bool right, Word round) {
+    if (right) return;
+    std::fprintf(stderr, "wrong window in round %lu\n", round);
+    MPI_Abort(MPI_COMM_WORLD, 3);
+  }
+
+  int put(Word key) {
+    const int length = length_of(key);
+    for (int index = 0; index < length; ++index) block_[index] = (key + 1) * (index + 1);
+    MPI_Put(block_.data(), length, MPI_UINT64_T, next_, counts, length, MPI_UINT64_T, window_);
+    return length;
+  }
+
+  int next_ = (rank + 1) % size;
+  std::vector<Word> memory_ = std::vector<Word>(counts + longest);
+  std::vector<Word> block_ = std::vector<Word>(longest);
+  MPI_Win window_ = MPI_WIN_NULL;
+};
+
 class Stream {
  public:
-  explicit Stream(bool large)
+  Stream(bool large, bool windows)
       : large_(large),
         largest_(large ? 24 << 20 : 3 << 19),
         count_((size - 1) * (large ? 1 : 3)),
@@ -82,6 +154,7 @@ class Stream {
         sent_(size),
         received_(size) {
     MPI_Comm_dup(MPI_COMM_WORLD, &communicator_);
+    if (windows) ledger_ = std::make_unique<Ledger>(communicator_);
   }
 
   // The result depends on every message and on the order of floating-point sums.
@@ -111,7 +184,10 @@ class Stream {
     Word digest = 0;
     Word round = 0;
     for (int stop = 0; stop == 0;) {
-      value = run_round(round++, value);
+      if (ledger_) ledger_->run_locked(round);
+      value = run_round(round, value);
+      if (ledger_) ledger_->run_fenced(round);
+      ++round;
       Word bits = 0;
       std::memcpy(&bits, &value, sizeof bits);
       digest = mix(digest + bits);
@@ -120,6 +196,7 @@ class Stream {
       MPI_Bcast(&stop, 1, MPI_INT, 0, communicator_);
     }
     if (rank == 0 && speaks) std::printf("rounds %lu sum %a digest %016lx\n", round, value, digest);
+    ledger_.reset();
     MPI_Comm_free(&communicator_);
   }
 
@@ -144,12 +221,13 @@ class Stream {
   std::vector<Word> sent_;
   std::vector<Word> received_;
   MPI_Comm communicator_ = MPI_COMM_NULL;
+  std::unique_ptr<Ledger> ledger_;
 };
 
-void run_streams(bool large, int count, Word rounds) {
+void run_streams(std::string_view mode, int count, Word rounds) {
   std::vector<Stream> streams;
   streams.reserve(count);
-  for (int index = 0; index < count; ++index) streams.emplace_back(large);
+  for (int index = 0; index < count; ++index) streams.emplace_back(mode == "large", mode == "windows");
   std::vector<std::thread> threads;
   for (int index = 1; index < count; ++index) threads.emplace_back(&Stream::run, &streams[index], rounds, false);
   streams[0].run(rounds, true);
@@ -206,7 +284,7 @@ int main(int count, char** arguments) {
     say_ready();
     if (rank < number) MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
   } else {
-    run_streams(mode == "large", number, count > 4 ? std::atol(arguments[4]) : 0);
+    run_streams(mode, number, count > 4 ? std::atol(arguments[4]) : 0);
   }
   MPI_Finalize();
   if (mode == "linger" && rank < size - 1) wait_for_go();

@@ -2,7 +2,7 @@
 unit_tests = {
   'communicator': files('balance_test.cpp', 'context_block_test.cpp', 'group_test.cpp', 'world_test.cpp'),
   'link': files('fake_transport.cpp', 'link_test.cpp', 'remote_channel_test.cpp'),
-  'object': files('handle_table_test.cpp'),
+  'object': files('free_space_test.cpp', 'handle_table_test.cpp'),
   'messaging': files('biased_lock_test.cpp', 'chooser_test.cpp', 'matcher_test.cpp', 'ring_test.cpp'),
   'settings': files('catalogue_test.cpp', 'setting_test.cpp'),
 }
