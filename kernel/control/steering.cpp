@@ -82,6 +82,16 @@ class Steering final : public Directory {
     tell(breakdown.base);
   }
 
+  void note_leftovers(const std::set<std::string>& patterns) override {
+    std::vector<char*> fields;
+    fields.reserve(patterns.size());
+    for (const std::string& pattern : patterns) fields.push_back(ipc::text_field(pattern));
+    Weft__Agent__Leftovers leftovers = WEFT__AGENT__LEFTOVERS__INIT;
+    leftovers.patterns = fields.data();
+    leftovers.n_patterns = fields.size();
+    tell(leftovers.base);
+  }
+
   void tell(const ProtobufCMessage& request) {
     const std::lock_guard lock(mutex_);
     outbox_.send(job_.agent_socket, request_packet(request));

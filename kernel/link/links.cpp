@@ -1,6 +1,7 @@
 #include "kernel/link/links.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <mutex>
@@ -38,6 +39,8 @@ struct State {
   Directory* directory = nullptr;
   Attachment serving;
   Attachment prepared;
+  std::set<std::string> own_leftovers;  // a library may keep its files after its transport has closed
+  std::set<std::string> told_leftovers;
 };
 
 State& state() {
@@ -105,6 +108,21 @@ Result<> start(Attachment& attachment) {
   return {};
 }
 
+// A sidecar that has been ended is left out: its files are gone, and its id may be another process's by now.
+void tell_leftovers() {
+  std::set<std::string> of_sidecars;
+  for (const Attachment* attachment : {&state().serving, &state().prepared}) {
+    if (!attachment->transport) continue;
+    const pid_t sidecar = attachment->transport->sidecar_pid();
+    for (std::string& pattern : leftovers_of(*attachment->choice.plugin, sidecar != 0 ? sidecar : getpid())) {
+      (sidecar != 0 ? of_sidecars : state().own_leftovers).insert(std::move(pattern));
+    }
+  }
+  std::set<std::string> all = state().own_leftovers;
+  all.merge(of_sidecars);
+  if (std::exchange(state().told_leftovers, all) != all) state().directory->note_leftovers(all);
+}
+
 // With no transport, it only takes the links off the former one.
 void attach(Attachment& attachment, Transport* transport) {
   attachment.started_at = ipc::now();
@@ -142,6 +160,7 @@ bool revive(Attachment& serving) {
   }
   if (serving.address != former) state().directory->publish_address(serving.epoch, serving.address);
   attach(serving, serving.transport.get());
+  tell_leftovers();
   return true;
 }
 
@@ -159,6 +178,7 @@ Result<std::string> prepare_transport(Epoch epoch, std::string_view request) {
   drain_accesses();
   const std::lock_guard lock(state().mutex);
   state().prepared = std::move(attachment);
+  tell_leftovers();
   return state().prepared.address;
 }
 
@@ -169,11 +189,13 @@ void commit_transport() {
   const Attachment former = std::exchange(serving, std::exchange(state().prepared, {}));
   attach(serving, serving.transport.get());
   address_book().forget_before(serving.epoch);
+  tell_leftovers();
 }
 
 void abandon_transport() {
   const std::lock_guard lock(state().mutex);
   state().prepared = {};
+  tell_leftovers();
   visit_lanes(~0U, [](Lane& lane) {
     lane.remote->board().remote_access().pause(false);
     lane.announce();

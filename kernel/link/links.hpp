@@ -9,6 +9,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,8 @@ class Directory {
   // Retrying has not helped. Answer by swapping the job to the next usable transport, or else end it with `cause`,
   // after this rank's name and host. The links keep their frames meanwhile. Reported once for an epoch.
   virtual void report_failure(Epoch epoch, std::string_view cause) = 0;
+  // All the files to remove once this process has ended, as patterns. No lane is locked.
+  virtual void note_leftovers(const std::set<std::string>& patterns) = 0;
 
  protected:
   ~Directory() = default;

@@ -55,6 +55,7 @@ bool Generation::handle(int rank, const Weft__Agent__Request& request) {
       if (request.ask_address->rank < 0 || request.ask_address->rank >= shape_.size()) return false;
       addresses_.ask(member.line, request.ask_address->epoch, request.ask_address->rank);
       return member.enrolled;
+    case WEFT__AGENT__REQUEST__KIND_LEFTOVERS: member.line->remove_at_end(*request.leftovers); return true;
     case WEFT__AGENT__REQUEST__KIND_ENROL:
       if (!layout_->several() || std::exchange(member.enrolled, true)) return false;
       break;

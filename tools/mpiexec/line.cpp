@@ -1,10 +1,17 @@
 #include "tools/mpiexec/line.hpp"
 
+#include "ipc/leftovers.hpp"
+
 namespace weft::launch {
 
 Line::Line(EventLoop& loop, ipc::Connection connection, EventLoop::Handler ready)
     : loop_(loop), connection_(std::move(connection)) {
   loop_.watch(socket(), std::move(ready));
+}
+
+Line::~Line() {
+  loop_.forget(socket());
+  for (const std::string& pattern : leftovers_) ipc::remove_files(pattern);
 }
 
 void Line::send(const ProtobufCMessage& reply) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "ipc/message.hpp"
 #include "ipc/outbox.hpp"
@@ -16,7 +17,7 @@ class Line final : public Recipient {
   // `ready` is called when a packet may have come, or when flush() has work.
   Line(EventLoop& loop, ipc::Connection connection, EventLoop::Handler ready);
   Line(const Line&) = delete;
-  ~Line() override { loop_.forget(socket()); }
+  ~Line() override;
 
   int socket() const { return connection_.socket.get(); }
   pid_t peer() const { return connection_.peer; }
@@ -25,11 +26,15 @@ class Line final : public Recipient {
   // Only as the first packet, for which there is always room.
   bool send_with_file(const ProtobufCMessage& reply, int file) const;
   void flush();
+  void remove_at_end(const Weft__Agent__Leftovers& files) {
+    leftovers_.assign(files.patterns, files.patterns + files.n_patterns);
+  }
 
  private:
   EventLoop& loop_;
   ipc::Connection connection_;
   ipc::Outbox outbox_;
+  std::vector<std::string> leftovers_;
 };
 
 }  // namespace weft::launch
