@@ -3,11 +3,11 @@
 import pytest
 
 from tests.cluster.launcher import WHERE, hosts_of
-from tests.launch.jobs import greetings, sorted_lines, wait_until
+from tests.launch.jobs import greetings, sorted_lines
 
 
-def start(jobs, slurm, allocation, *arguments, host="n1", network=None):
-    enter = network[host].command() if network else []
+def start(jobs, slurm, allocation, *arguments, host=None):
+    enter = host.command() if host else []
     return jobs.start_command(*slurm.command("salloc", "-Q", *allocation.split(), *enter, jobs.mpiexec, *arguments))
 
 
@@ -25,17 +25,14 @@ def test_the_allocation_gives_the_hosts_and_their_slots(jobs, slurm, allocation,
 
 def test_agents_that_srun_starts_from_a_login_node_form_a_tree(jobs, slurm, network, rank):
     script = f'[ "$SLURMD_NODENAME" = "$(hostname)" ] && exec {rank} hello'
-    job = start(jobs, slurm, "-N2 -n5", "--tree-width", 1, "sh", "-c", script, host="n3", network=network)
-    result = jobs.finish(job)
-    assert result.stderr == ""
-    assert sorted_lines(result) == greetings(5)
+    job = start(jobs, slurm, "-N2 -n5", "--tree-width", 1, "sh", "-c", script, host=network["n3"])
+    assert sorted_lines(jobs.finish(job)) == greetings(5)
 
 
 def test_a_crash_ends_the_step(jobs, slurm, rank):
     result = jobs.finish(start(jobs, slurm, "-N2 -n5", rank, "crash"))
     assert (result.returncode, result.stdout) == (139, "last words\n")
     assert "rank 4 (n2, pid" in result.stderr
-    wait_until(slurm.is_idle)
 
 
 def test_a_host_outside_the_allocation_is_named(jobs, slurm):

@@ -3,17 +3,14 @@
 import os
 import re
 import signal
+import subprocess
+import time
 
 import pytest
 
-from tests.launch.jobs import sorted_lines, wait_until
+from tests.launch.jobs import expect_failure, sorted_lines, status_field, wait_until
 
 CHAIN = ["-H", "n1,n2,n3", "--tree-width", 1]
-
-
-def expect_failure(result, status, pattern):
-    assert re.fullmatch(f"mpiexec: {pattern}\n", result.stderr)
-    assert result.returncode == status
 
 
 def start_hanging(launcher, rank, *flags):
@@ -81,6 +78,29 @@ def test_a_host_that_falls_silent_is_named_and_clears_itself(launcher, network, 
     with network.cut_off("n3"):
         expect_failure(launcher.jobs.finish(job), 1, "lost the host n3: it has stopped answering")
         launcher.wait_until_all_are_gone()
+
+
+def test_an_agent_that_only_stands_still_is_not_dead(launcher):
+    job = launcher.start("-H", "n2:1", "--host-timeout", 1, "sh", "-c", "yes >&2 & exec yes", stderr=subprocess.DEVNULL)
+    job.stdout.read(1_000_000)
+    [root] = launcher.named("n1", "weft-agent")
+    os.kill(root, signal.SIGSTOP)
+    time.sleep(2.5)
+    os.kill(root, signal.SIGCONT)
+    assert len(job.stdout.read(5_000_000)) == 5_000_000
+    job.stdout.close()
+    assert job.wait() == 141
+
+
+def test_the_whole_job_stops_and_resumes(launcher):
+    job = launcher.start(*CHAIN, "sleep", 100, process_group=0)
+    wait_until(lambda: len(launcher.jobs.named("sleep")) == 3)
+    for number, state in [(signal.SIGTSTP, "T"), (signal.SIGCONT, "S")]:
+        job.send_signal(number)
+        everyone = [job.pid, *launcher.jobs.named("sleep")]
+        wait_until(lambda: {status_field(pid, "State") for pid in everyone} == {state})  # noqa: B023
+    job.terminate()
+    assert launcher.jobs.finish(job).returncode == 143
 
 
 def test_an_unknown_host_is_named_before_any_rank_starts(launcher):

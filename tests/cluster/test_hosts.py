@@ -8,7 +8,7 @@ import pytest
 
 from tests.cluster.launcher import WHERE, Launcher, hosts_of
 from tests.cluster.network import Network
-from tests.launch.jobs import greetings, sorted_lines
+from tests.launch.jobs import CPUS, greetings, sorted_lines
 
 
 @pytest.mark.parametrize(
@@ -148,19 +148,17 @@ def test_ssh_changes_no_argument_and_no_variable(launcher, sshd, prefix, rank, t
     assert [(folder / str(number)).read_text() for number in range(3)] == [expected] * 3
 
 
-def test_agents_keep_to_an_interface_and_a_range_of_ports(launcher, network):
-    job = launcher.start("-H", "n2:1", "--iface", "eth0", "--port-range", "4100:4101", "sh", "-c", "echo; sleep 100")
-    assert job.stdout.readline() == "\n"
-    assert network["n1"].listens_on(4100)
-    assert network["n2"].listens_on(4100)
-    job.terminate()
-    launcher.jobs.finish(job)
+def test_agents_keep_to_an_interface_and_to_ports_that_they_close_at_the_start(launcher):
+    result = launcher.run("-H", "n1:1,n2:1", "--iface", "eth0", "--port-range", "4100:4101", "ss", "-Htan")
+    sockets = [line.split() for line in sorted_lines(result) if "10.77.0.1:4100 " in f"{line} "]
+    assert [state for state, *_ in sockets] == ["ESTAB", "ESTAB"]
     assert "n1 has no network address on ib0" in launcher.run("-H", "n2", "--iface", "ib0", "true").stderr
 
 
-def test_made_up_hosts_need_no_network_of_their_own(jobs, network, rank):
-    command = network["n1"].command(jobs.mpiexec, "-launcher", "fork", "-hosts", "a:2,b", rank, "hello")
-    assert sorted_lines(jobs.run_command(*command)) == greetings(3)
+def test_made_up_hosts_need_no_network_and_may_be_unevenly_crowded(jobs, rank):
+    many = len(CPUS) + 1
+    result = jobs.run("-launcher", "fork", "-hosts", f"a:{many},b,c,d", "--map-by", "node", rank, "hello")
+    assert sorted_lines(result) == greetings(many + 3)
 
 
 def test_64_hosts_form_one_job(jobs, rank, tmp_path):

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -40,6 +41,11 @@ def sorted_lines(result: subprocess.CompletedProcess[str]) -> list[str]:
     """The output of a job that must have succeeded in silence."""
     assert (result.returncode, result.stderr) == (0, "")
     return sorted(result.stdout.splitlines())
+
+
+def expect_failure(result: subprocess.CompletedProcess[str], status: int, pattern: str) -> None:
+    assert re.fullmatch(f"mpiexec: {pattern}\n", result.stderr), result.stderr
+    assert result.returncode == status
 
 
 class Jobs:

@@ -1,21 +1,15 @@
 """However a job ends, it ends soon, says why once, and leaves nothing."""
 
 import os
-import re
 import signal
 import time
 from pathlib import Path
 
 import pytest
 
-from tests.launch.jobs import sorted_lines, wait_until
+from tests.launch.jobs import expect_failure, sorted_lines, wait_until
 
 SHELL = ["sh", "-c", '"$@" 2>/dev/null; exit', "sh"]
-
-
-def expect_failure(result, status, pattern):
-    assert re.fullmatch(f"mpiexec: {pattern}\n", result.stderr)
-    assert result.returncode == status
 
 
 def rank_name(number):

@@ -13,7 +13,7 @@ foreach name, sources : unit_tests
     suite: name == 'link' ? ['unit', 'serial'] : 'unit', protocol: 'gtest', timeout: 300)
 endforeach
 
-test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
+test('mpiexec', executable('mpiexec-parts', 'cpu_quota_test.cpp', 'hosts_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
   'swapper_test.cpp', dependencies: [mpiexec_parts, gtest, gtest_main]), suite: 'unit', protocol: 'gtest', timeout: 300)
 if is_variable('classic_planner')
   test('planner', executable('planner', 'classic_cost_test.cpp', 'classic_planner_test.cpp',

@@ -110,6 +110,7 @@ void Agent::arrive() try {
 
 void Agent::start(JobShape shape) {
   if (recruiter_) recruiter_->stop();
+  tree_.close_gate();
   try {
     Crew::Means means{.console = console_, .hardware = hardware_, .open_files = open_files_, .changed = [this] {
                         review_occupancy();

@@ -15,9 +15,10 @@
 namespace weft::launch {
 namespace {
 
-// What a child may have on its way bounds its parent's memory.
-constexpr std::size_t largest_text = 64 << 10;
-constexpr int texts_in_flight = 4;
+// What a child may have on its way bounds its parent's memory. For both streams it fits into the parent's socket, since
+// a host that takes nothing for long counts as dead, and its agent may only be waiting for a file system.
+constexpr std::size_t largest_text = 32 << 10;
+constexpr int texts_in_flight = 2;
 
 struct stat status_of(int descriptor) {
   struct stat status{};

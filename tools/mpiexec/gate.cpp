@@ -17,14 +17,14 @@ constexpr std::size_t most_callers = 256;  // the others wait in the system's qu
 constexpr std::size_t largest_first_parcel = 4096;
 
 // The connections that it accepts inherit its options.
-ipc::Descriptor open_port(const GateSettings& settings, bool with_version_6) {
+ipc::Descriptor open_port(const GateSettings& settings, const std::string& address) {
   for (int port = settings.first_port; port <= settings.last_port; ++port) {
-    const Endpoint any = endpoint_of(with_version_6 ? "::" : "0.0.0.0", port);
-    ipc::Descriptor listener = open_socket(any->ai_family, settings.patience);
+    const Endpoint own = endpoint_of(address, port);
+    ipc::Descriptor listener = open_socket(own->ai_family, settings.patience);
     require(bool(listener), "open a socket");
     set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
-    if (with_version_6) set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    if (bind(listener.get(), any->ai_addr, any->ai_addrlen) == 0 && listen(listener.get(), SOMAXCONN) == 0)
+    if (own->ai_family == AF_INET6) set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (bind(listener.get(), own->ai_addr, own->ai_addrlen) == 0 && listen(listener.get(), SOMAXCONN) == 0)
       return listener;
   }
   throw Failure{exit_status::failed,
@@ -51,10 +51,10 @@ Gate::Gate(EventLoop& loop, GateSettings settings) : loop_(loop), settings_(std:
     throw Failure{exit_status::failed, fmt::format("{} has no network address{}{}", host_name(),
                                                    settings_.interface.empty() ? "" : " on ", settings_.interface)};
   }
-  card_.addresses.resize(std::min(card_.addresses.size(), Card::most_addresses));
-  listener_ = open_port(settings_, card_.addresses.back().find(':') != std::string::npos);
+  card_.addresses.resize(std::min(card_.addresses.size(), settings_.interface.empty() ? Card::most_addresses : 1));
+  const char* const any = card_.addresses.back().find(':') == std::string::npos ? "0.0.0.0" : "::";
+  listener_ = open_port(settings_, settings_.interface.empty() ? any : card_.addresses[0]);
   card_.port = port_of(listener_);
-  listen();
 }
 
 Gate::~Gate() {
@@ -97,7 +97,7 @@ void Gate::greet(const std::shared_ptr<Caller>& caller) {
                               const std::shared_ptr<Caller> proven = weak.lock();
                               dismiss(proven);
                               proven->wire->listen({});
-                              dispatch(parcel, proven->wire);
+                              handlers_.dispatch(parcel, proven->wire);
                             },
                         .broken = [this, weak](const std::string&) { dismiss(weak.lock()); },
                         .largest_parcel = largest_first_parcel});

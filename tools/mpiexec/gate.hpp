@@ -10,14 +10,20 @@
 
 namespace weft::launch {
 
-// Its handlers are set for first parcels: on<M>(descriptor, [](const M&, std::shared_ptr<Wire> wire) {}). One that
-// wants the wire keeps it, and calls its listen().
-class Gate : public Dispatcher<std::shared_ptr<Wire>> {
+class Gate {
  public:
   // Throws a Failure if no port can be opened.
   Gate(EventLoop& loop, GateSettings settings);
   Gate(const Gate&) = delete;
   ~Gate();
+
+  // Sets the handler of a kind of first parcel: [](const Message&, std::shared_ptr<Wire> wire) {}. If it wants the
+  // wire, it keeps it and calls its listen(). Callers wait until there is a handler.
+  template <class Message, class Handler>
+  void on(const ProtobufCMessageDescriptor& kind, Handler handler) {
+    handlers_.on<Message>(kind, std::move(handler));
+    listen();
+  }
 
   const Card& card() const { return card_; }
   // With the identity that the own card shows.
@@ -40,6 +46,7 @@ class Gate : public Dispatcher<std::shared_ptr<Wire>> {
   Identity identity_;
   ipc::Descriptor listener_;
   Card card_;
+  Dispatcher<std::shared_ptr<Wire>> handlers_;
   std::list<std::shared_ptr<Caller>> callers_;
 };
 

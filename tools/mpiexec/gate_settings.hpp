@@ -8,7 +8,7 @@
 namespace weft::launch {
 
 struct GateSettings {
-  std::string interface;  // the only one to name on the card; empty for all
+  std::string interface;  // the only one to listen on; empty for all
   int first_port = 0;     // 0 lets the system choose
   int last_port = 0;
   Seconds patience{30};  // a host that has been silent for so long is dead

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <utility>
 
 #include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/failure.hpp"
@@ -138,6 +139,25 @@ HostList parse_host_list(std::string_view list) {
   }
   if (!item.empty()) reject_usage("a bracket in the list of hosts \"{}\" is not closed", list);
   return entries;
+}
+
+std::string abbreviate_hosts(const std::vector<std::string>& names) {
+  constexpr std::size_t most_digits = 9;
+  const auto stem_of = [](const std::string& name) { return name.substr(0, name.find_last_not_of("0123456789") + 1); };
+  const auto follows = [&](const std::string& name, const std::string& former) {
+    const std::size_t stem = stem_of(name).size();
+    return name.size() == former.size() && name.size() > stem && name.size() <= stem + most_digits &&
+           stem_of(name) == stem_of(former) && std::stoi(name.substr(stem)) == std::stoi(former.substr(stem)) + 1;
+  };
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, last = 0; first < names.size(); first = ++last) {
+    while (last + 1 < names.size() && follows(names[last + 1], names[last])) ++last;
+    const std::string stem = stem_of(names[first]);
+    runs.push_back(first == last ? names[first]
+                                 : fmt::format("{}[{}-{}]", stem, names[first].substr(stem.size()),
+                                               names[last].substr(stem.size())));
+  }
+  return join(runs, ",");
 }
 
 HostList parse_host_file(const std::string& path) {

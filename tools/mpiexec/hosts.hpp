@@ -19,6 +19,8 @@ using HostList = std::vector<HostEntry>;
 
 // "a:4,b,n[01-16]:2"
 HostList parse_host_list(std::string_view list);
+// The reverse, for names without counts, so that thousands fit on a command line.
+std::string abbreviate_hosts(const std::vector<std::string>& names);
 // A line for each entry: "HOST", "HOST:N" or "HOST slots=N".
 HostList parse_host_file(const std::string& path);
 

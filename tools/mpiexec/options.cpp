@@ -79,6 +79,7 @@ class Parser {
     do {
       parse_application();
     } while (runs_program() && skip(":"));
+    if (options_.launcher == Launcher::fork) options_.gate.interface = "lo";
     return std::move(options_);
   }
 

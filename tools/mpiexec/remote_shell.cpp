@@ -6,6 +6,7 @@
 
 #include "tools/location/location.hpp"
 #include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/hosts.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
@@ -81,7 +82,7 @@ Program srun_for(const std::vector<std::string>& hosts, const Card& parent, cons
               "--nodes=" + count,
               "--ntasks=" + count,
               "--ntasks-per-node=1",
-              "--nodelist=" + join(hosts, ","),
+              "--nodelist=" + abbreviate_hosts(hosts),
               "--job-name=weft-agent",
               "--overlap",
               "--whole",

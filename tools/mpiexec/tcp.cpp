@@ -22,6 +22,7 @@ ipc::Descriptor open_socket(int family, Seconds patience) {
   if (!made) return made;
   const double seconds = std::min(patience.count(), 86400.0);
   set_option(made, IPPROTO_TCP, TCP_NODELAY, 1);
+  set_option(made, SOL_SOCKET, SO_RCVBUF, 1 << 20);  // or as much as is allowed, which is usually 208 KiB
   set_option(made, SOL_SOCKET, SO_KEEPALIVE, 1);
   for (const int period : {TCP_KEEPIDLE, TCP_KEEPINTVL})
     set_option(made, IPPROTO_TCP, period, std::max(1.0, seconds / 6));

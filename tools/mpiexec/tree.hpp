@@ -38,6 +38,7 @@ class Tree : public Dispatcher<int> {
   const GateSettings& settings() const { return settings_; }
   // Opens it at the first call.
   Gate& gate();
+  void close_gate() { gate_.reset(); }
 
   // Takes a wire to the parent or to a child. Parcels for a neighbour wait until then.
   void attach(int neighbour, std::shared_ptr<Wire> wire);

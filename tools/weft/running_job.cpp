@@ -47,16 +47,6 @@ bool shares_own_pids(pid_t process) {
          own.st_ino == other.st_ino;
 }
 
-// Under another launcher, the agent is nobody's child and claims the pid of its host's first rank.
-bool has_member(RunningJob& job, pid_t process) {
-  constexpr double patience = 5;
-  Weft__Agent__AskMember question = WEFT__AGENT__ASK_MEMBER__INIT;
-  question.process = process;
-  job.ask(question.base, patience);
-  auto answer = job.next_answer();
-  return answer && (*answer)->kind_case == WEFT__AGENT__REPLY__KIND_NOTED;
-}
-
 // The same pid may be claimed from another pid namespace, so the agent must be seen to be its child, or to share its
 // namespace.
 std::optional<RunningJob> connect(pid_t claimed, const Addresses& addresses) {
@@ -65,6 +55,20 @@ std::optional<RunningJob> connect(pid_t claimed, const Addresses& addresses) {
     ipc::Connection agent = ipc::connect_to(address, ipc::Wait::no);
     const bool is_genuine = agent.socket && (launch::parent_of(agent.peer) == claimed || shares_own_pids(agent.peer));
     if (is_genuine) return RunningJob{claimed, std::move(agent.socket)};
+  }
+  return std::nullopt;
+}
+
+// Under another launcher, the agent is nobody's child and claims the pid of its host's first rank, so all are asked.
+std::optional<RunningJob> job_with_member(pid_t process) {
+  constexpr double patience = 2;
+  Weft__Agent__AskMember question = WEFT__AGENT__ASK_MEMBER__INIT;
+  question.process = process;
+  std::vector<RunningJob> jobs = own_jobs();
+  for (RunningJob& job : jobs) job.ask(question.base, patience);
+  for (RunningJob& job : jobs) {
+    auto answer = job.next_answer();
+    if (answer && (*answer)->kind_case == WEFT__AGENT__REPLY__KIND_NOTED) return std::move(job);
   }
   return std::nullopt;
 }
@@ -106,13 +110,11 @@ Result<RunningJob> find_job(pid_t process) {
   for (pid_t ancestor = process; ancestor > 0; ancestor = launch::parent_of(ancestor)) {
     if (auto job = connect(ancestor, addresses[ancestor])) return std::move(*job);
   }
-  for (RunningJob& job : own_jobs()) {
-    if (has_member(job, process)) return std::move(job);
-  }
   if (*owner != geteuid()) {
     return fail(MPI_ERR_ACCESS, "process {} belongs to another user (uid {}). Only a job's owner may reach it", process,
                 *owner);
   }
+  if (auto job = job_with_member(process)) return std::move(*job);
   return fail(MPI_ERR_ARG,
               "process {} is not part of a job that runs in this network namespace. `weft ps` lists your jobs",
               process);
