@@ -40,7 +40,8 @@ constexpr int background_milliseconds = 200;
     }
     if (length <= 0) _exit(0);
     for (ssize_t done = 0, written = 0; done < length; done += written) {
-      if ((written = write(STDOUT_FILENO, piece.data() + done, length - done)) < 0) _exit(0);
+      written = write(STDOUT_FILENO, piece.data() + done, length - done);
+      if (written < 0) _exit(0);
     }
   }
 }

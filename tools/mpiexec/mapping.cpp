@@ -59,7 +59,8 @@ Turns merged(const Turns& turns) {
 
 }  // namespace
 
-Mapping::Mapping(const Options& options, HostList common) : options_(options), ranks_per_host_(options.ranks_per_host) {
+Mapping::Mapping(const Options& options, const HostList& common)
+    : options_(options), ranks_per_host_(options.ranks_per_host) {
   const PlacementRule& rule = options.placement;
   if (rule.ranks_per_object && rule.map_by == HWLOC_OBJ_MACHINE) ranks_per_host_ = rule.ranks_per_object;
   const std::string in_slurm = first_variable({"SLURMD_NODENAME"});
@@ -173,7 +174,8 @@ std::vector<Mapping::Turn> Mapping::deal_all(const Facts& facts, std::vector<int
     std::vector<Turn>& supply = supplies[pool_of_[ends.size()]];
     for (long left = size; left > 0; left -= turns.back().ranks) {
       turns.push_back({supply.back().host, std::min(left, supply.back().ranks)});
-      if ((supply.back().ranks -= turns.back().ranks) == 0) supply.pop_back();
+      supply.back().ranks -= turns.back().ranks;
+      if (supply.back().ranks == 0) supply.pop_back();
     }
     ends.push_back((ends.empty() ? 0 : ends.back()) + size);
   }

@@ -14,7 +14,7 @@ class Mapping {
   using Facts = std::map<int, HostFacts>;
 
   // `common` is for the programs that name no hosts of their own. Throws a Failure if the job cannot run.
-  Mapping(const Options& options, HostList common);
+  Mapping(const Options& options, const HostList& common);
 
   // The names of those that need an agent, by its number. This host is the first, even if it has no rank.
   const std::vector<std::string>& hosts() const { return agents_; }
