@@ -1,6 +1,7 @@
 subdir('location')
 subdir('wrappers')
 subdir('mpiexec')
+subdir('broker')
 subdir('sidecar')
 subdir('weft')
 subdir('benchmark')

@@ -109,6 +109,11 @@ Result<> check_setting(std::string_view name, std::string_view spelling) {
 
 bool is_changeable(const Setting& setting) { return setting.name != plugin_path; }
 
+bool settings_are_fixed() {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().fixed;
+}
+
 Setting snapshot(const Setting& setting) {
   const std::scoped_lock lock(registry().mutex);
   return setting;

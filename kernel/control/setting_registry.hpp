@@ -21,6 +21,8 @@ Result<> check_setting(std::string_view name, std::string_view spelling);
 
 // plugin_path is not: it has been used by the time that anyone can name a setting.
 bool is_changeable(const Setting& setting);
+// Whether load_settings has been called.
+bool settings_are_fixed();
 // A copy that is safe while another thread changes the setting.
 Setting snapshot(const Setting& setting);
 // Fails with MPI_ERR_ARG for a bad value, and with MPI_ERR_READ_ONLY for a new one after load_settings.

@@ -1,8 +1,25 @@
 #include "kernel/group/group.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "kernel/control/job.hpp"
 
 namespace weft {
+namespace {
+
+// Plans are cached by the identity of a map, so a program that makes like groups over and over should get the same one.
+Ref<const NodeMap> one_like(const Ref<const NodeMap>& map) {
+  static constinit std::mutex mutex;
+  static auto& recent = *new std::array<Ref<const NodeMap>, 8>;
+  const std::lock_guard lock(mutex);
+  const auto found = std::ranges::find_if(recent, [&](const auto& known) { return known && known->is_like(*map); });
+  if (found != recent.end()) return *found;
+  std::shift_right(recent.begin(), recent.end(), 1);
+  return recent.front() = map;
+}
+
+}  // namespace
 
 constinit HandleTable<Group> groups;
 
@@ -22,7 +39,7 @@ const NodeMap* Group::node_map() const {
   std::call_once(mapped_, [this] {
     if (size() == 0) return;
     const auto map = make<NodeMap>(members_, *joined_job());
-    if (map->distribution.node_count() > 1) node_map_ = map;
+    if (map->distribution.node_count() > 1) node_map_ = one_like(map);
   });
   return node_map_.get();
 }

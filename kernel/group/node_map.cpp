@@ -1,5 +1,8 @@
 #include "kernel/group/node_map.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include "kernel/control/job.hpp"
 
 namespace weft {
@@ -50,6 +53,11 @@ NodeMap::NodeMap(const Members& members, const Job& job) {
   if (!neighbour) return;
   own_node = distribution.node_of(*neighbour);
   neighbours = distribution.ranks_on(own_node);
+}
+
+bool NodeMap::is_like(const NodeMap& other) const {
+  return own_node == other.own_node && one_job == other.one_job &&
+         std::ranges::equal(std::as_bytes(distribution.blocks()), std::as_bytes(other.distribution.blocks()));
 }
 
 const std::vector<std::int32_t>& NodeMap::listed() const {

@@ -22,6 +22,7 @@ class NodeMap : public Object {
 
   // The node of each rank. Made on first use, and as long as the group.
   const std::vector<std::int32_t>& listed() const;
+  bool is_like(const NodeMap& other) const;
 
   Distribution distribution;
   bool one_job = true;          // all members belong to this process's job

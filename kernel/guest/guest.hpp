@@ -49,6 +49,8 @@ class Guest {
   LocalRank seat{};                 // in that node
   Rank alias{};
   std::atomic<bool> linked = false;  // some lane has a link to it
+  // It has ended, and that is not about to end this job too. Calls that wait for it may now give up.
+  std::atomic<bool> written_off = false;
 
  private:
   std::atomic<Fate> fate_ = Fate::present;

@@ -131,6 +131,7 @@ bool review(GuestJob::Entry& entry, Holds holds) {
   if (guest.is_lost() && needed && ipc::now() - entry.seen_off_at > mourning) {
     abort_job(MPI_ERR_PROC_ABORTED, fmt::format("lost {} of a connected job: {}", describe(guest), guest.cause()));
   }
+  if (!guest.is_lost() || !needed) guest.written_off = true;
   return holds.groups == 0;
 }
 
@@ -221,13 +222,14 @@ Presence* presence_of_guest(ProcessName process) {
   return found != book().presences.end() ? found->second : nullptr;
 }
 
-bool all_are_near(const Members& members) {
+const NodeMap* memory_map_of(const Group& group) {
   const Job& job = this_node().job();
-  for (int place = 0; place < members.size(); ++place) {
-    const ProcessName member = members[place];
-    if (member.job == job.self.job ? !job.is_local(member.rank) : presence_of_guest(member) == nullptr) return false;
+  bool all_near = !group.guests().empty();
+  for (int place = 0; all_near && place < group.size(); ++place) {
+    const ProcessName member = group.member(Rank{place});
+    all_near = member.job == job.self.job ? job.is_local(member.rank) : presence_of_guest(member) != nullptr;
   }
-  return true;
+  return all_near ? nullptr : group.node_map();
 }
 
 void review_guests() {

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "ipc/clock.hpp"
-#include "kernel/group/members.hpp"
+#include "kernel/group/group.hpp"
 #include "kernel/guest/circle.hpp"
 #include "kernel/guest/machine.hpp"
 #include "schemas/sharing.h"
@@ -49,8 +49,8 @@ Result<> admit_far(const Card& card, const std::shared_ptr<Circle>& circle, std:
 
 // Null unless the process is a near guest. Valid while a group holds its job. May be called under a lane's lock.
 Presence* presence_of_guest(ProcessName process);
-// Whether all members share memory with this process. They all get the same answer.
-bool all_are_near(const Members& members);
+// The group's node map, but also null if its members are of several jobs and all near. They all get the same answer.
+const NodeMap* memory_map_of(const Group& group);
 
 // Notices the guests that have ended, and frees what is no longer needed. Ends the job if a connected one has failed.
 void review_guests();

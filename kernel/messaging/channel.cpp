@@ -90,7 +90,7 @@ bool Channel::open_writer() {
 }
 
 bool Channel::has_ended() const {
-  if (guest != nullptr) return guest->has_ended();
+  if (guest != nullptr) return guest->written_off;
   if (remote() != nullptr) return remote()->link().ended();
   return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
 }

@@ -35,8 +35,11 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 [[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
   Lane& lane = endpoint.lane();
   Channel& channel = lane.channel(endpoint.peers().member(to));
-  if (lane.node.holds(channel.peer())) {
-    endpoint.routes.remember(to, channel, std::min(endpoint.peers().size(), lane.node.size()));
+  // A near guest's channel lasts as long as the endpoint, too.
+  if (channel.remote() == nullptr) {
+    const Group& peers = endpoint.peers();
+    endpoint.routes.remember(to, channel,
+                             peers.guests().empty() ? std::min(peers.size(), lane.node.size()) : peers.size());
   }
   return channel;
 }

@@ -7,8 +7,7 @@ namespace weft {
 namespace {
 
 const std::int32_t* nodes_of(const Group& group) {
-  if (!group.guests().empty() && all_are_near(group.members())) return nullptr;
-  const NodeMap* map = group.node_map();
+  const NodeMap* map = memory_map_of(group);
   return map != nullptr ? map->listed().data() : nullptr;
 }
 

@@ -1,7 +1,6 @@
 #include "kernel/partitioned/partitioned_send.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <span>
 
@@ -21,7 +20,7 @@ PartitionedSend::PartitionedSend(const Endpoint& endpoint, Partitions partitions
     : endpoint_(endpoint), partitions_(std::move(partitions)), whole_(partitions_.whole()), to_(to), stream_(stream) {}
 
 Result<> PartitionedSend::start(Lane& /*lane*/) {
-  marked_.assign(partitions_.count(), false);
+  marked_.assign(partitions_.count(), 0);
   unmarked_ = partitions_.count();
   closed_ = to_ == no_process;
   if (unmarked_ > 1) flushed_at_ = ipc::now();
@@ -38,27 +37,23 @@ Progress PartitionedSend::advance(Lane& lane, Driver /*driver*/) {
 
 Result<> PartitionedSend::mark(int partition) {
   WEFT_TRY(partitions_.check(partition));
-  if (marked_[partition]) return fail(MPI_ERR_ARG, "partition {} has already been marked ready", partition);
-  marked_[partition] = true;
-  --unmarked_;
-  const Stretch stretch{partition * partitions_.size_each(), partitions_.size_each()};
-  if (closed_ || stretch.length == 0) return {};
-  held_size_ += stretch.length;
-  Stretch* const latest = held_.empty() ? nullptr : &held_.back();
-  if (latest != nullptr &&
-      (latest->offset + latest->length == stretch.offset || stretch.offset + stretch.length == latest->offset)) {
-    latest->offset = std::min(latest->offset, stretch.offset);
-    latest->length += stretch.length;
-  } else {
-    held_.push_back(stretch);
-  }
+  if (marked_[partition] != 0) return fail(MPI_ERR_ARG, "partition {} has already been marked ready", partition);
+  note_marked(partition);
+  if (unwatched_ > 0) --unwatched_;
+  const Bytes length = partitions_.size_each();
+  if (closed_ || length == 0) return {};
+  if (held_.empty() || !lengthen(held_.back(), partition)) held_.push_back({partition * length, length});
   return {};
 }
 
 // The clock costs more than a tiny partition, so it is read ever more seldom while they gather.
 bool PartitionedSend::burst_is_over() {
-  if (unmarked_ == 0 || held_size_ >= most_held) return true;
-  return std::has_single_bit(++releases_) && ipc::now() - flushed_at_ > longest_burst;
+  if (unmarked_ == 0) return true;
+  if (held_.empty() || unwatched_ > 0) return false;
+  const Count room = most_held / partitions_.size_each() - held_count_;
+  if (room <= 0 || ipc::now() - flushed_at_ > longest_burst) return true;
+  unwatched_ = std::min({3 * held_count_, room - 1, Count{unmarked_} - 1});
+  return false;
 }
 
 void PartitionedSend::release(Lane& lane, Request& request) {
@@ -70,7 +65,7 @@ void PartitionedSend::release(Lane& lane, Request& request) {
   }
   // What is held leaves with the next progress, which is the service thread's if the program makes none.
   if (request.stage == Request::Stage::waiting) lane.schedule(request);
-  if (closed_ || releases_ <= 1) lane.announce();
+  lane.announce();
 }
 
 void PartitionedSend::flush(Lane& lane) {
@@ -91,8 +86,7 @@ void PartitionedSend::flush(Lane& lane) {
     }
   } while (next != held_.end());
   held_.clear();
-  held_size_ = 0;
-  releases_ = 0;
+  held_count_ = unwatched_ = 0;
   closed_ = unmarked_ == 0;
   if (!closed_) flushed_at_ = ipc::now();
 }

@@ -123,7 +123,7 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
   const Rank peer{remote ? step.peer - call_.asked.size : step.peer};
   const Context context = collective_twin(endpoint.context());
   const Tag tag{static_cast<std::int32_t>(remote ? call_.tag | Team::remote_bit : call_.tag)};
-  Channel* const route = among_peers ? endpoint.routes.find(peer) : nullptr;
+  Channel* const route = among_peers && !observed() ? endpoint.routes.find(peer) : nullptr;
   if (step.action == WEFT_RECEIVE) {
     const Buffer into = locate(step.to, step.length);
     if (route != nullptr && !observed() && receive_at_once(lane, *route, into, {context, peer, tag})) return nullptr;

@@ -6,7 +6,7 @@
 #include <climits>
 
 #include "kernel/communicator/derive.hpp"
-#include "kernel/group/node_map.hpp"
+#include "kernel/guest/guest_book.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/memory/heap.hpp"
 #include "kernel/messaging/waiting.hpp"
@@ -34,7 +34,7 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
   weft_window_setup setup{flavor, hints.get("alloc_shared_noncontig") == "true",
                           operations == "same_op" || operations == "same_op_no_op",
                           WEFT_TRY(heap::alignment_in(hints))};
-  if (const NodeMap* map = parent.group().node_map()) {
+  if (const NodeMap* map = memory_map_of(parent.group())) {
     setup.neighbours = map->neighbours.data();
     setup.neighbour_count = static_cast<std::int32_t>(map->neighbours.size());
   }

@@ -21,9 +21,10 @@ def test_the_header_compiles_without_a_warning(prefix, language, standard):
     assert (compiled.returncode, compiled.stderr) == (0, "")
 
 
-def test_the_library_exports_the_implemented_calls_and_nothing_else(prefix):
+def test_the_library_exports_all_calls_of_the_standard_abi_and_nothing_else(prefix):
     topics = table.read(HERE.parents[1] / "schemas" / "api").topics
-    names = [call.name for calls in topics.values() for call in calls if call.implemented]
+    names = [call.name for calls in topics.values() for call in calls]
+    assert len(names) == 664
     listing = run("nm", "--dynamic", "--defined-only", prefix / "lib" / "libmpi.so").stdout
     exported = {tuple(line.split()[1:]) for line in listing.splitlines()}
     assert exported == {("T", f"PMPI_{name}") for name in names} | {("W", f"MPI_{name}") for name in names}

@@ -19,6 +19,9 @@ rank_tests = {
   'tool': {'sources': files('tool_test.cpp'), 'ranks': [2], 'world': false},
   'observation': {'sources': files('observation_test.cpp'), 'ranks': [2], 'split': [[2, 1]]},
   'partitioned': {'sources': files('partitioned_test.cpp'), 'ranks': [1, 3], 'split': [[2, 1]]},
+  'dynamic': {'sources': files('dynamic_test.cpp'), 'ranks': [2], 'split': [[1, 1]],
+    'environment': ['WEFT_NETWORK_PORTS=false', 'WEFT_UNEXPECTED_LIMIT=1M']},
+  'lifetime': {'sources': files('lifetime_test.cpp'), 'ranks': [2], 'environment': ['WEFT_NETWORK_PORTS=false']},
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],

@@ -98,6 +98,14 @@ class Observation : public testing::Test {
   MPI_Comm comm_ = MPI_COMM_NULL;
 };
 
+TEST_F(Observation, AToolThatComesAfterInitIsToldThatSettingsAreReadOnly) {
+  int index = -1;
+  int scope = 0;
+  MPI_T_cvar_get_index("reproducible", &index);
+  MPI_T_cvar_get_info(index, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, &scope);
+  EXPECT_EQ(scope, MPI_T_SCOPE_READONLY);
+}
+
 TEST_F(Observation, ACounterSeesEveryMessageWhileItIsStarted) {
   const MPI_T_pvar_handle messages = open("messages_sent", MPI_T_PVAR_CLASS_COUNTER);
   const MPI_T_pvar_handle bytes = open("bytes_sent", MPI_T_PVAR_CLASS_AGGREGATE);

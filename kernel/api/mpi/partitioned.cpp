@@ -1,10 +1,10 @@
 #include "kernel/api/mpi/partitioned.hpp"
 
 #include <mutex>
-#include <typeinfo>
 
 #include "kernel/api/mpi/check.hpp"
 #include "kernel/api/mpi/held_request.hpp"
+#include "kernel/api/mpi/partitioned_shortcuts.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/partitioned/partitioned_receive.hpp"
 #include "kernel/partitioned/partitioned_send.hpp"
@@ -23,14 +23,6 @@ Result<Partitions> check_buffer(const void* address, int partitions, Count count
   return Partitions(address, partitions, partitions > 0 ? count : 0, type);
 }
 
-// Null if the request is of another kind.
-template <class Partitioned>
-Partitioned* operation_of(const Held& held) {
-  if (held.request == nullptr || held.request->flags.kind != Request::Kind::operation) return nullptr;
-  Operation& operation = *held.request->operation;
-  return typeid(operation) == typeid(Partitioned) ? static_cast<Partitioned*>(&operation) : nullptr;
-}
-
 Error blamed(const Held& held, Error error) {
   if (held.request != nullptr && held.request->endpoint != nullptr) blame(*held.request->endpoint);
   return error;
@@ -39,7 +31,7 @@ Error blamed(const Held& held, Error error) {
 // `mark` marks partitions of the send.
 Result<> make_ready(MPI_Request request, auto mark) {
   const Held held = WEFT_TRY(find_request(request));
-  auto* const send = operation_of<PartitionedSend>(held);
+  auto* const send = operation_of<PartitionedSend>(held.request);
   if (send == nullptr) return blamed(held, fail(MPI_ERR_REQUEST, "request does not come from MPI_Psend_init"));
   if (!held.active) return blamed(held, fail(MPI_ERR_REQUEST, "request is not active; call MPI_Start first"));
   Lane& lane = *held.request->lane;
@@ -88,7 +80,7 @@ Result<> parrived(MPI_Request request, int partition, int& arrived) {
   arrived = 1;
   if (request == MPI_REQUEST_NULL) return {};
   const Held held = WEFT_TRY(find_request(request));
-  const auto* const receive = operation_of<PartitionedReceive>(held);
+  const auto* const receive = operation_of<PartitionedReceive>(held.request);
   if (receive == nullptr) return blamed(held, fail(MPI_ERR_REQUEST, "request does not come from MPI_Precv_init"));
   if (const Result<> exists = receive->partitions().check(partition); !exists) return blamed(held, exists.error());
   Lane& lane = *held.request->lane;

@@ -190,7 +190,9 @@ Result<> t_cvar_get_info(int index, std::string& name, int& verbosity, MPI_Datat
   datatype = setting.type == SettingType::flag ? MPI_INT : setting.type == SettingType::text ? MPI_CHAR : MPI_COUNT;
   enumeration = setting.type == SettingType::flag ? tool::handle_of(tool::Enumeration::flag) : MPI_T_ENUM_NULL;
   binding = MPI_T_BIND_NO_OBJECT;
-  scope = is_changeable(setting) ? MPI_T_SCOPE_ALL_EQ : MPI_T_SCOPE_READONLY;
+  // A variable's scope must never change, so it is that of the time when a tool first asks.
+  static const bool fixed = settings_are_fixed();
+  scope = is_changeable(setting) && !fixed ? MPI_T_SCOPE_ALL_EQ : MPI_T_SCOPE_READONLY;
   return {};
 }
 
