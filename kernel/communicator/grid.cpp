@@ -64,20 +64,32 @@ Grid Grid::subgrid(std::span<const int> kept) const {
   return Grid(std::move(dimensions));
 }
 
-std::vector<int> Grid::subgrid_ranks(std::span<const int> kept, Rank rank) const {
-  std::vector<int> ranks{number(rank)};
+std::vector<RankRange> Grid::subgrid_ranks(std::span<const int> kept, Rank rank) const {
+  int corner = number(rank);
+  std::vector<Dimension> spanned;
   for (int index = 0; index < dimension_count(); ++index) {
-    if (kept[index] == 0) continue;
-    const int own = coordinate(rank, index);
-    std::vector<int> wider;
-    for (const int base : ranks) {
-      for (int other = 0; other < dimensions_[index].extent; ++other) {
-        wider.push_back(base + (other - own) * dimensions_[index].stride);
-      }
+    Dimension dimension = dimensions_[index];
+    if (kept[index] == 0 || dimension.extent == 1) continue;
+    corner -= coordinate(rank, index) * dimension.stride;
+    // Dimensions that follow each other count as one.
+    if (!spanned.empty() && spanned.back().stride == dimension.extent * dimension.stride) {
+      dimension.extent *= spanned.back().extent;
+      spanned.pop_back();
     }
-    ranks = std::move(wider);
+    spanned.push_back(dimension);
   }
-  return ranks;
+  if (spanned.empty()) return {{corner, corner, 1}};
+
+  std::vector<RankRange> ranges{
+      {corner, corner + (spanned.back().extent - 1) * spanned.back().stride, spanned.back().stride}};
+  for (spanned.pop_back(); !spanned.empty(); spanned.pop_back()) {
+    const std::size_t inner = ranges.size();
+    for (std::size_t index = 0; index < inner * (spanned.back().extent - 1); ++index) {
+      const RankRange before = ranges[index];
+      ranges.push_back({before.first + spanned.back().stride, before.last + spanned.back().stride, before.stride});
+    }
+  }
+  return ranges;
 }
 
 }  // namespace weft

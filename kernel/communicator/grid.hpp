@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernel/error/result.hpp"
+#include "kernel/group/rank_range.hpp"
 #include "kernel/object/units.hpp"
 
 namespace weft {
@@ -33,7 +34,7 @@ class Grid {
 
   // The grid of the dimensions that are flagged, and the ranks of this grid that form one with `rank`, in order.
   Grid subgrid(std::span<const int> kept) const;
-  std::vector<int> subgrid_ranks(std::span<const int> kept, Rank rank) const;
+  std::vector<RankRange> subgrid_ranks(std::span<const int> kept, Rank rank) const;
 
  private:
   explicit Grid(std::vector<Dimension> dimensions);

@@ -5,15 +5,9 @@
 #include <span>
 
 #include "kernel/group/group.hpp"
+#include "kernel/group/rank_range.hpp"
 
 namespace weft {
-
-// The ranks first, first + stride, ... that do not pass `last`.
-struct RankRange {
-  int first;
-  int last;
-  int stride;
-};
 
 // These four fail if a rank is not one of the group's, or is given twice.
 Result<Ref<Group>> include(const Group& group, std::span<const int> ranks);

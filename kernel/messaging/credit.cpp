@@ -33,14 +33,16 @@ std::optional<Standing> ask(Lane& lane, LocalRank rank) {
 
 std::optional<bool> all_idle(Lane& lane) {
   const Node& node = lane.node;
-  bool answered = true;
+  // Asking a rank elsewhere makes a link to it. So no more are asked at once than have answered, or a few.
+  constexpr int first_questions = 32;
+  int unanswered = 0;
   // From this rank on, so that a busy neighbour mostly spares the questions.
   for (int step = 1; step < node.job().size; ++step) {
     const auto standing = ask(lane, node.local_rank(Rank{(number(node.job().self.rank) + step) % node.job().size}));
     if (standing && !standing->idle) return false;
-    answered &= standing.has_value();
+    if (!standing && ++unanswered >= std::max(first_questions, step / 2)) break;
   }
-  if (!answered) return {};
+  if (unanswered > 0) return {};
   return lane.guests ? lane.guests->all_idle() : true;
 }
 
