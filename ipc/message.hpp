@@ -20,6 +20,12 @@ struct FreeMessage {
 template <class Message>
 using Unpacked = std::unique_ptr<Message, FreeMessage>;
 
+inline std::vector<std::uint8_t> pack(const ProtobufCMessage& message) {
+  std::vector<std::uint8_t> bytes(protobuf_c_message_get_packed_size(&message));
+  protobuf_c_message_pack(&message, bytes.data());
+  return bytes;
+}
+
 // Encodes an `envelope` that holds only `part`. The envelope is a oneof, with one field of the part's type.
 inline std::vector<std::uint8_t> enclose(const ProtobufCMessageDescriptor& envelope, const ProtobufCMessage& part) {
   const ProtobufCFieldDescriptor* field = envelope.fields;
@@ -30,10 +36,7 @@ inline std::vector<std::uint8_t> enclose(const ProtobufCMessageDescriptor& envel
   std::memcpy(&storage[field->offset], static_cast<const void*>(&address), sizeof address);
   std::memcpy(&storage[field->quantifier_offset], &field->id, sizeof field->id);
 
-  const auto* message = reinterpret_cast<const ProtobufCMessage*>(storage.data());
-  std::vector<std::uint8_t> bytes(protobuf_c_message_get_packed_size(message));
-  protobuf_c_message_pack(message, bytes.data());
-  return bytes;
+  return pack(*reinterpret_cast<const ProtobufCMessage*>(storage.data()));
 }
 
 // protobuf-c wants pointers to mutable fields, though packing only reads them.

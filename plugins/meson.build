@@ -2,6 +2,8 @@
 # named after that folder. Its meson.build sets plugin_sources, and plugin_dependencies if it has any, looked up with
 # `required: plugin_option`.
 plugin_folders = [
+  'bootstrap/pmi',
+  'bootstrap/pmix',
   'collective/classic',
   'transport/ofi',
   'transport/psm2',

@@ -18,6 +18,7 @@ constexpr const char* spare_hosts_variable = "WEFT_SPARE_HOSTS";
 
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if
 // that launcher itself runs under mpiexec.
-inline constexpr std::array foreign_launcher_variables{"PMI_FD", "PMI_PORT", "PMIX_RANK", "SLURM_STEP_NUM_TASKS"};
+inline constexpr std::array foreign_launcher_variables{"PMI_FD", "PMI_PORT", "PMIX_NAMESPACE", "PMIX_RANK",
+                                                       "SLURM_STEP_NUM_TASKS"};
 
 }  // namespace weft

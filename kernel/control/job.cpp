@@ -13,6 +13,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "kernel/control/direct_launch.hpp"
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/program_output.hpp"
 #include "kernel/control/settings.hpp"
@@ -22,6 +23,7 @@ namespace {
 
 constinit std::mutex joining;
 constinit Job job{};
+constinit bool launched_directly = false;
 constinit std::atomic<const Job*> joined = nullptr;
 
 int usable_cpus() {
@@ -121,6 +123,12 @@ Result<const Job*> join_job() {
   WEFT_TRY(load_settings());
   const Launcher launcher = WEFT_TRY(find_launcher());
   job = WEFT_TRY(launcher.address.empty() ? job_of_one() : join_through(launcher));
+  if (launcher.direct) {
+    launched_directly = true;
+    job.application = launcher.direct->application;
+    job.universe_size = launcher.direct->universe_size;
+    job.agent = launcher.direct->process;
+  }
   WEFT_TRY(locate_ranks(job));
   pthread_atfork(nullptr, nullptr, leave_agent_to_parent);
   joined.store(&job, std::memory_order_release);
@@ -133,16 +141,25 @@ void report_in_use(bool in_use) {
   Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
   use.in_use = in_use;
   tell_agent(use.base);
+  if (!in_use) close_bootstrap();
+}
+
+void report_exit() {
+  Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
+  use.exiting = true;
+  tell_agent(use.base);
 }
 
 void abort_job(int status, std::string_view reason) {
   // Only the low byte of a status survives exit, and a failure must not turn into success.
   const int low_byte = status & 0xff;
   const int exit_status = status != 0 && low_byte == 0 ? 1 : low_byte;
-  // The agent is told first, so that the job ends even if the flush blocks.
-  const bool told = tell_agent_of_abort(exit_status, reason);
+  // The agent is told first, so that the job ends even if the flush blocks. Another launcher may kill it before it has
+  // printed the reason, so there it gets none.
+  const bool told = tell_agent_of_abort(exit_status, launched_directly ? "" : reason);
   flush_output_for_exit();
-  if (!told) print_abort(reason);
+  if (!told || launched_directly) print_abort(reason);
+  abort_through_launcher(exit_status);
   _exit(exit_status);
 }
 

@@ -45,6 +45,8 @@ const Job* joined_job();
 
 // Tells the agent whether MPI is in use here. A process that exits while it is has failed.
 void report_in_use(bool in_use);
+// Tells it that this process will never use MPI again, though it lingers.
+void report_exit();
 // Answers what the agent has sent. The service thread calls it when agent_socket is readable.
 void serve_agent();
 // Flushes the program's output and ends every rank of the job. `reason` is the one message that the user sees.

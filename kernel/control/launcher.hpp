@@ -1,6 +1,7 @@
 // Finds out from the environment which launcher started this process, and puts questions to its agent.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "ipc/message.hpp"
@@ -11,11 +12,20 @@
 namespace weft {
 
 struct Launcher {
-  std::string address;  // of the node's agent; empty if the process was started on its own
+  // What another launcher has told.
+  struct Direct {
+    int application;
+    int universe_size;
+    pid_t process;  // the one that has started this node's ranks; 0 if out of sight
+  };
+
+  std::string address;  // of the node's agent; empty if the process is a job of its own
   Rank rank{};
+  std::optional<Direct> direct;
 };
 
-// Fails if a launcher that Weft cannot talk to has started several processes.
+// Fails if a launcher that Weft cannot talk to has started several processes. Under one that it can talk to, the first
+// call waits for the other ranks to make it. The settings must be loaded.
 Result<Launcher> find_launcher();
 
 // The packet for one of the kinds of weft.agent.Request.

@@ -5,3 +5,6 @@ kernel_private += dependency('tomlplusplus').partial_dependency(compile_args: tr
 kernel_sources += files('job.cpp', 'lane_watch.cpp', 'launcher.cpp', 'program_output.cpp', 'steering.cpp', 'topology.cpp')
 kernel_private += [protocols['agent'], hwloc.partial_dependency(compile_args: true), dependency('dl')]
 kernel_sources += files('service.cpp')
+
+kernel_sources += files('ancestry.cpp', 'direct_launch.cpp', 'own_agent.cpp')
+kernel_private += protocols['handover']

@@ -2,6 +2,9 @@
 
 #include <dlfcn.h>
 #include <stdio_ext.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <ostream>
@@ -33,6 +36,18 @@ void flush_output_for_exit() {
   flush_cout();
   // Unlike fflush(nullptr), this does not wait for a thread that is blocked in reading a stream.
   fcloseall();
+}
+
+void wait_for_output_to_be_read() {
+  constexpr int most_naps = 200;  // less than the time that an agent leaves for last words
+  constexpr useconds_t nap = 1000;
+  const auto has_unread = [](int stream) {
+    struct stat status{};
+    int unread = 0;
+    return fstat(stream, &status) == 0 && S_ISFIFO(status.st_mode) && ioctl(stream, FIONREAD, &unread) == 0 &&
+           unread > 0;
+  };
+  for (int naps = 0; naps < most_naps && (has_unread(STDOUT_FILENO) || has_unread(STDERR_FILENO)); ++naps) usleep(nap);
 }
 
 }  // namespace weft

@@ -9,11 +9,11 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <cstring>
 #include <vector>
 
 #include "ipc/timer.hpp"
+#include "kernel/control/blocked_signals.hpp"
 #include "kernel/control/lane_watch.hpp"
 #include "kernel/guest/guest_book.hpp"
 #include "kernel/link/links.hpp"
@@ -134,12 +134,8 @@ void* serve(void* job) {
 Result<> start_service(const Job& job) {
   if (running) return {};
   stopping = false;
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const BlockedSignals blocked;
   const int error = pthread_create(&thread, nullptr, serve, const_cast<Job*>(&job));
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0)
     return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));
   running = true;

@@ -8,6 +8,8 @@
 #define WEFT_KERNEL_SETTINGS(SETTING) \
   SETTING(text, plugin_path, "", 0, 0, \
           "More plugin folders, separated by colons and searched before the installed one") \
+  SETTING(text, bootstrap, "", 0, 0, \
+          "The only plugin to speak to another launcher, as NAME or NAME@VERSION. Empty means whichever suits it") \
   SETTING(text, collective, "", 0, 0, \
           "The collective plugins, as NAME[@VERSION][:sidecar] with a comma between. Empty means the best installed") \
   SETTING(integer, collective_warm_up, 32, 0, 1'000'000'000, \

@@ -11,7 +11,8 @@ void warn(std::string_view message) {
 
 void warn_for_job(std::string_view message) {
   // From the launcher's variable, since MPI_T reads the settings before the process has joined its job.
-  const char* const rank = std::getenv("PMI_RANK");
+  const char* rank = std::getenv("PMI_RANK");
+  if (rank == nullptr) rank = std::getenv("PMIX_RANK");
   if (rank == nullptr || std::string_view(rank) == "0") warn(message);
 }
 

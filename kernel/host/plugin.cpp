@@ -21,7 +21,8 @@ namespace {
 
 using Descriptor = Weft__PluginDescriptor;
 
-constexpr auto hosted_kinds = std::to_array<std::string_view>({"collective", "io", "onesided", "transport"});
+constexpr auto hosted_kinds =
+    std::to_array<std::string_view>({"bootstrap", "collective", "io", "onesided", "transport"});
 
 struct FreeDescriptor {
   void operator()(Descriptor* descriptor) const { weft__plugin_descriptor__free_unpacked(descriptor, nullptr); }
@@ -82,6 +83,8 @@ Result<> take_details(Plugin& plugin, const Descriptor& descriptor) {
   for (const std::string& variable : plugin.environment) {
     if (variable.find('=', 1) == std::string::npos) return fail(MPI_ERR_OTHER, "\"{}\" is not NAME=VALUE", variable);
   }
+  plugin.launcher_variables.assign(descriptor.launcher_variables,
+                                   descriptor.launcher_variables + descriptor.n_launcher_variables);
   plugin.never_unload = descriptor.never_unload != 0;
   plugin.one_endpoint = descriptor.one_endpoint != 0;
   for (const auto* limit : std::span(descriptor.limits, descriptor.n_limits)) {

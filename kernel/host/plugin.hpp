@@ -28,6 +28,7 @@ struct Plugin {
   std::vector<std::string> cards;
   std::vector<std::string> environment;  // for this machine, with or without cards
   std::vector<std::string> leftovers;
+  std::vector<std::string> launcher_variables;
   bool never_unload = false;
   bool one_endpoint = false;
   std::vector<Setting> settings;

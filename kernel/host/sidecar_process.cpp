@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "ipc/sidecar_segment.hpp"
+#include "kernel/control/blocked_signals.hpp"
 #include "kernel/control/installation.hpp"
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/host/environment.hpp"
@@ -88,14 +89,10 @@ Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* envi
   const auto launch = std::make_unique<Launch>(socket, const_cast<char* const*>(arguments.data()), environment, tie);
 
   // None of the program's handlers may run on the borrowed memory.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
+  const BlockedSignals blocked;
   const pid_t between = __clone(go_between, &launch->stacks[0] + 1, CLONE_VM | CLONE_VFORK | CLONE_FILES, launch.get());
   const int error = between < 0 ? errno : launch->error;
   if (between > 0) waitpid(between, nullptr, __WCLONE);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (error != 0) return fail(MPI_ERR_OTHER, "cannot start {}: {}", program, strerrordesc_np(error));
   return launch->sidecar;
 }

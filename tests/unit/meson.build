@@ -1,6 +1,7 @@
 # One program for each entry: its sources, run in one process.
 unit_tests = {
-  'communicator': files('balance_test.cpp', 'context_block_test.cpp', 'group_test.cpp', 'world_test.cpp'),
+  'communicator': files('balance_test.cpp', 'context_block_test.cpp', 'group_test.cpp', 'world_test.cpp',
+    'process_mapping_test.cpp', '../../plugins/bootstrap/process_mapping.cpp'),
   'link': files('fake_transport.cpp', 'link_test.cpp', 'remote_channel_test.cpp'),
   'object': files('free_space_test.cpp', 'handle_table_test.cpp'),
   'messaging': files('biased_lock_test.cpp', 'chooser_test.cpp', 'matcher_test.cpp', 'ring_test.cpp'),

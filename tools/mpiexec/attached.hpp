@@ -13,7 +13,7 @@ struct Attachment {
   ipc::Descriptor listener;   // where the ranks join
   std::vector<std::string> command;
   int universe_size;
-  // Every rank of the job has left MPI, or the job has failed. From then on no other host needs this agent.
+  // Every rank of the job has ended or is exiting, or the job has failed. From then on no other host needs this agent.
   std::function<void()> released;
 };
 

@@ -38,7 +38,7 @@ Census::Census(Tree& tree) : tree_(tree) {
   });
   tree.on<RankFacts>(weft__tree__rank_news__descriptor, [this](const RankFacts& news, int) {
     const RankFacts former = std::exchange(ranks_[news.rank], news);
-    settled_ += (news.finalized || news.ended) - (former.finalized || former.ended);
+    settled_ += (news.exiting || news.ended) - (former.exiting || former.ended);
     rank_changed(news);
   });
 }

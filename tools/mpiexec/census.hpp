@@ -33,7 +33,7 @@ class Census {
   std::string host_of(int rank) const;
 
   bool all_vacant() const { return vacant_ == tree_.shape().hosts; }
-  // Whether every rank has finalized MPI or ended.
+  // Whether every rank has ended or is about to. One that has only finalized may yet start a session.
   bool all_settled() const { return shape && settled_ == shape->size(); }
 
   // From when the job starts.

@@ -8,6 +8,7 @@
 
 #include "schemas/agent_environment.hpp"
 #include "tools/mpiexec/guardian.hpp"
+#include "tools/mpiexec/listener.hpp"
 #include "tools/mpiexec/open_files.hpp"
 #include "tools/mpiexec/verdict.hpp"
 
@@ -16,12 +17,6 @@ namespace {
 
 constexpr int ranks_per_batch = 64;  // between batches, signals and failures are attended to
 constexpr int files_per_child = 3;   // its wire, and the streams of its remote shell
-
-ipc::Descriptor open_listener(const std::string& address) {
-  ipc::Descriptor listener = ipc::listen_at(address);
-  require(bool(listener), "open the agent's socket");
-  return listener;
-}
 
 }  // namespace
 
@@ -32,7 +27,7 @@ Crew::Crew(EventLoop& loop, Tree& tree, const Options& options, JobShape shape, 
       means_(std::move(means)),
       plan_(options, shape_, tree.self(), means_.hardware),
       ranks_(states_for(plan_.ranks())),
-      address_(fmt::format("{}{}-{:016x}", agent_address_prefix, getppid(), number_from(random_key()))),
+      address_(draw_agent_address(getppid())),
       server_(loop, tree, shape_, open_listener(address_),
               {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed}) {
   if (options.report_bindings) means_.console.print(plan_.describe_bindings());

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "tools/mpiexec/event_loop.hpp"
 
 namespace weft::launch {
 
 struct GateSettings {
+  static GateSettings from_environment();
+  // From FIRST:LAST. `what` names it in the error.
+  void set_ports(const std::string& text, std::string_view what);
+
   std::string interface;  // the only one to listen on; empty for all
   int first_port = 0;     // 0 lets the system choose
   int last_port = 0;

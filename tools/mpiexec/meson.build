@@ -10,6 +10,7 @@ mpiexec_library = static_library('weft-mpiexec',
     'placement_rule.cpp', 'plan.cpp', 'process_tree.cpp', 'program.cpp', 'rank.cpp', 'reception.cpp', 'recipient.cpp',
     'recruiter.cpp', 'remote_shell.cpp', 'roster.cpp', 'server.cpp', 'settings.cpp', 'spawn.cpp', 'status.cpp',
     'swapper.cpp', 'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
+    'gate_settings.cpp', 'listener.cpp',
   ),
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)

@@ -50,14 +50,6 @@ Seconds parse_seconds(const std::string& text, std::string_view what) {
   return Seconds(std::min(seconds, longest));
 }
 
-void parse_port_range(const std::string& text, std::string_view what, GateSettings& gate) {
-  const std::size_t separator = text.find_first_of(":-");
-  if (separator == std::string::npos) reject_usage("{} needs FIRST:LAST, not \"{}\"", what, text);
-  gate.first_port = parse_count(text.substr(0, separator), what);
-  gate.last_port = parse_count(text.substr(separator + 1), what, gate.first_port);
-  if (gate.last_port > UINT16_MAX) reject_usage("{} goes beyond the last port, {}", what, UINT16_MAX);
-}
-
 Launcher parse_launcher(const std::string& name) {
   if (name == "ssh" || name == "rsh") return Launcher::shell;
   if (name == "slurm" || name == "srun") return Launcher::slurm;
@@ -72,9 +64,7 @@ class Parser {
     if (const char* timeout = std::getenv("MPIEXEC_TIMEOUT"); timeout && *timeout) {
       options_.timeout = parse_seconds(timeout, "MPIEXEC_TIMEOUT");
     }
-    if (const std::string ports = first_variable({"MPIEXEC_PORT_RANGE"}); !ports.empty()) {
-      parse_port_range(ports, "MPIEXEC_PORT_RANGE", options_.gate);
-    }
+    options_.gate = GateSettings::from_environment();
     options_.remote_shell = first_variable({remote_shell_variable});
     do {
       parse_application();
@@ -178,7 +168,7 @@ class Parser {
     } else if (is({"iface"})) {
       options_.gate.interface = value();
     } else if (is({"port-range"})) {
-      parse_port_range(value(), flag_, options_.gate);
+      options_.gate.set_ports(value(), flag_);
     } else if (is({"host-timeout"})) {
       options_.gate.patience = std::max(parse_seconds(value(), flag_), Seconds(1));
     } else if (is({"agent-of"})) {

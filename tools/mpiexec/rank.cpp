@@ -25,7 +25,7 @@ void RankState::report(Tree& tree) const {
   news.member = member;
   news.generations = generations;
   news.in_use = in_use;
-  news.finalized = finalized;
+  news.exiting = exiting;
   news.ended = ended();
   tree.send(Tree::root, news.base);
 }

@@ -26,6 +26,7 @@ struct RankState {
   int generations = 0;  // how many members it has had: a script may run one MPI program after another
   bool in_use = false;  // the member uses MPI, or did when it ended
   bool finalized = false;
+  bool exiting = false;
 
   bool has_member() const { return connection >= 0; }
   bool ended() const { return started && process == 0 && !has_member(); }

@@ -112,6 +112,7 @@ bool Server::handle_member(RankState& rank, const Weft__Agent__Request& request)
   if (request.kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
     rank.in_use = request.use->in_use;
     rank.finalized = !rank.in_use;
+    rank.exiting = request.use->exiting;
     rank.report(tree_);
   }
   return generation_of(rank).handle(rank.number, request);
