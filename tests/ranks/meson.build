@@ -25,7 +25,7 @@ rank_tests = {
   'bindings': {'sources': files('attribute_test.cpp', 'environment_test.cpp', 'error_test.cpp'), 'ranks': [1, 2]},
   # Low crossover points, so that seven ranks use the algorithms of a large job.
   'collectives': {'sources': files('collective_reduction_test.cpp', 'collective_test.cpp'), 'ranks': [1, 2, 3, 7], 'split': [[7, 3]],
-    'environment': ['WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3',
+    'environment': ['WEFT_COLLECTIVE=classic', 'WEFT_CLASSIC_DIRECT_RANKS=3', 'WEFT_CLASSIC_CROWDED_DIRECT_RANKS=3',
       'WEFT_CLASSIC_NETWORK_DIRECT_RANKS=2']},
   'mistakes': {'sources': files('collective_mistake_test.cpp'), 'ranks': [3], 'split': [[4, 2]],
     'environment': ['WEFT_COLLECTIVE=classic', 'WEFT_CLASSIC_CROWDED_VECTOR=1K', 'WEFT_CLASSIC_NETWORK_CROWDED_VECTOR=1K']},
@@ -41,9 +41,11 @@ rank_tests = {
 
 rank_main = static_library('rank-main', 'main.cpp', 'type_model.cpp', include_directories: root, dependencies: [mpi, gtest])
 
+rank_programs = {}
 foreach name, entry : rank_tests
   program = executable(name, entry['sources'], include_directories: root, link_with: rank_main,
     dependencies: [mpi, gtest, threads], export_dynamic: entry.get('interposes', false))
+  rank_programs += {name: program}
   runs = entry.get('split', [])
   foreach ranks : entry['ranks']
     runs += [[ranks, 0]]
@@ -65,3 +67,10 @@ test('sharing', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '3', executa
   cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])
 test('datatype services', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '1', executable('datatype-services',
   'datatype_services_test.cpp', cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])
+
+# With no warm-up even the first start of a persistent collective needs all ranks, so one that is refused is left out.
+foreach ranks : ['2', '4']
+  test('collectives through node on ' + ranks, mpiexec, args: ['-n', ranks, rank_programs['collectives']],
+    env: ['WEFT_COLLECTIVE_WARM_UP=0', 'GTEST_FILTER=-*ARootThatRefused*/2'], depends: plugins,
+    suite: ranks == '2' ? 'ranks' : ['ranks', 'serial'], timeout: 300)
+endforeach

@@ -26,3 +26,8 @@ endif
 test('datatype-engine', executable('datatype-engine', 'datatype_test.cpp', 'reduction_test.cpp',
   '../ranks/type_model.cpp', cpp_args: '-fPIC', dependencies: [kernel, mpi, gtest, gtest_main]),
   suite: ['unit', 'serial'], protocol: 'gtest', timeout: 300)
+
+if is_variable('node_crew')
+  test('node', executable('node-crew', 'node_crew_test.cpp', dependencies: [node_crew, gtest, gtest_main]),
+    suite: ['unit', 'serial'], protocol: 'gtest', timeout: 300)
+endif

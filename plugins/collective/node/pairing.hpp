@@ -28,7 +28,7 @@ class Pairing {
   static constexpr Bytes longest_foreseen = 1024;
 
   bool send();
-  bool find(Post& post);
+  bool find(Post& post, bool has_just_sent);
 
   Task& task_;
   Bytes longest_one_way_;
@@ -137,25 +137,32 @@ inline bool Pairing::send() {
   return true;
 }
 
-inline bool Pairing::find(Post& post) {
+inline bool Pairing::find(Post& post, bool has_just_sent) {
   Board& board = task_.board;
   const bool tiny = length_ <= Board::longest_in_duet;
   if (tiny && board.find_in_duet(post)) return true;
   if (!exchanges_ && board.find_head(board.rank() ^ 1, Track::data, post)) return true;
   const Bytes foreseen = exchanges_ && length_ > Board::longest_in_line ? std::min(length_, longest_foreseen) : 0;
-  for (int spins = (task_.circumstances & WEFT_MAY_SPIN) != 0 ? longest_spin : 0; spins > 0; --spins) {
-    // The other rank is probably writing just now, and a look would take the line from it.
-    ipc::relax();
-    ipc::relax();
+  const auto fetch_ahead = [&] {
     if (tiny) board.prefetch_duet();
     board.prefetch_answer(foreseen);
+  };
+  // The other rank is probably writing just now, and a look would take the line from it.
+  const bool spins = (task_.circumstances & WEFT_MAY_SPIN) != 0;
+  if (has_just_sent && !spins && (task_.circumstances & WEFT_MAY_SLEEP) == 0) return false;
+  for (int left = spins ? longest_spin : 0; left > 0; --left) {
+    ipc::relax();
+    ipc::relax();
+    fetch_ahead();
     if ((tiny && board.find_in_duet(post)) || board.find_head(board.rank() ^ 1, Track::data, post)) return true;
   }
+  fetch_ahead();
   return task_.find_head(board.rank() ^ 1, Track::data, length_, post) == Found::head;
 }
 
 inline weft_headway Pairing::advance() {
   Board& board = task_.board;
+  const bool has_just_sent = sends_;
   if (sends_) {
     if (!send()) return WEFT_STUCK;
     sends_ = false;
@@ -163,7 +170,7 @@ inline weft_headway Pairing::advance() {
   if (own_to_ != nullptr) ipc::copy(std::exchange(own_to_, nullptr), own_, length_);
   if (receives_) {
     Post post;
-    if (!find(post)) return task_.failed ? task_.give_up() : WEFT_STUCK;
+    if (!find(post, has_just_sent)) return task_.failed ? task_.give_up() : WEFT_STUCK;
     if (post.length != length_) [[unlikely]] {
       task_.blame(board.rank() ^ 1, post.length, length_);
     } else if (combines_) {
