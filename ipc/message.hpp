@@ -55,4 +55,13 @@ Unpacked<Message> unpack(const Packet& packet, Message* (*generated)(ProtobufCAl
                                                 : generated(nullptr, packet.bytes.size(), packet.bytes.data()));
 }
 
+// For a repeated field of messages.
+template <class Message>
+std::vector<Message*> pointers_to(std::vector<Message>& messages) {
+  std::vector<Message*> pointers;
+  pointers.reserve(messages.size());
+  for (Message& message : messages) pointers.push_back(&message);
+  return pointers;
+}
+
 }  // namespace weft::ipc

@@ -8,10 +8,12 @@
 #include <mutex>
 
 #include "ipc/outbox.hpp"
+#include "kernel/control/collective_orders.hpp"
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/host/transport.hpp"
 #include "kernel/link/links.hpp"
+#include "kernel/schedule/selection.hpp"
 
 namespace weft {
 namespace {
@@ -33,6 +35,32 @@ Weft__Agent__Links describe(const LinkStatus& status) {
   return links;
 }
 
+// `carry_out` does what concerns the transport, and `tell` sends the outcome.
+void obey(const Weft__Agent__Order& order, auto carry_out, auto tell) {
+  Findings findings;
+  const Result<> done = concerns_collectives(order) ? steer_collectives(order, findings) : carry_out(findings);
+  const std::string failure = done ? "" : last_failure().substr(0, longest_cause);
+  const LinkStatus status = joined_job()->spans_nodes() ? link_status() : LinkStatus{};
+  Weft__Agent__Links links = describe(status);
+  Weft__Agent__Collectives collectives = describe_collectives();
+  std::vector<char*> titles;
+  titles.reserve(findings.choices.size());
+  for (const std::string& choice : findings.choices) titles.push_back(ipc::text_field(choice));
+  std::vector<Weft__Agent__Tally*> tallies = ipc::pointers_to(findings.tallies);
+
+  Weft__Agent__Outcome outcome = WEFT__AGENT__OUTCOME__INIT;
+  outcome.serial = order.serial;
+  outcome.failure = ipc::text_field(failure);
+  outcome.choices = titles.data();
+  outcome.n_choices = std::min(titles.size(), most_choices);
+  outcome.links = &links;
+  outcome.collectives = &collectives;
+  outcome.of_collectives = findings.of_collectives;
+  outcome.tallies = tallies.data();
+  outcome.n_tallies = tallies.size();
+  tell(outcome.base);
+}
+
 class Steering final : public Directory {
  public:
   explicit Steering(const Job& job) : job_(job) {}
@@ -46,7 +74,9 @@ class Steering final : public Directory {
 
   void handle(const Weft__Agent__Reply& message) {
     if (message.kind_case == WEFT__AGENT__REPLY__KIND_ORDER) {
-      obey(*message.order);
+      obey(
+          *message.order, [&](Findings& findings) { return carry_out(*message.order, findings); },
+          [&](const ProtobufCMessage& outcome) { tell(outcome); });
     } else if (message.kind_case == WEFT__AGENT__REPLY__KIND_ADDRESS) {
       const Weft__Agent__Address& peer = *message.address;
       learn_address(Epoch{peer.epoch}, Rank{peer.rank}, ipc::view_of(peer.address), peer.host);
@@ -97,30 +127,14 @@ class Steering final : public Directory {
     outbox_.send(job_.agent_socket, request_packet(request));
   }
 
-  void obey(const Weft__Agent__Order& order) {
-    std::vector<std::string> choices;
-    const std::string failure = carry_out(order, choices) ? "" : last_failure().substr(0, longest_cause);
-    const LinkStatus status = link_status();
-    Weft__Agent__Links links = describe(status);
-    std::vector<char*> titles;
-    titles.reserve(choices.size());
-    for (const std::string& choice : choices) titles.push_back(ipc::text_field(choice));
-
-    Weft__Agent__Outcome outcome = WEFT__AGENT__OUTCOME__INIT;
-    outcome.serial = order.serial;
-    outcome.failure = ipc::text_field(failure);
-    outcome.choices = titles.data();
-    outcome.n_choices = std::min(titles.size(), most_choices);
-    outcome.links = &links;
-    tell(outcome.base);
-  }
-
-  Result<> carry_out(const Weft__Agent__Order& order, std::vector<std::string>& choices) {
+  Result<> carry_out(const Weft__Agent__Order& order, Findings& findings) {
     const Epoch epoch{order.epoch};
     switch (order.step) {
       case WEFT__AGENT__ORDER__STEP__SURVEY:
+        // The swap of a user may be of either kind.
+        findings.of_collectives = Selection::is_asked_for(order.request);
         for (const TransportChoice& choice : WEFT_TRY(find_transports(order.request)))
-          choices.push_back(choice.title());
+          findings.choices.push_back(choice.title());
         break;
       case WEFT__AGENT__ORDER__STEP__PREPARE: return prepare(epoch, order.request);
       case WEFT__AGENT__ORDER__STEP__COMMIT: commit(); break;
@@ -177,8 +191,14 @@ void serve_agent() {
     // An agent outlives its ranks unless it is killed, and then nobody else is left to end them.
     if (packet.closed) kill(getpid(), SIGKILL);
     const auto message = ipc::unpack(packet, weft__agent__reply__unpack);
-    if (!message || steering == nullptr) return;
-    steering.load()->handle(*message);
+    if (!message) return;
+    if (steering != nullptr) {
+      steering.load()->handle(*message);
+    } else if (message->kind_case == WEFT__AGENT__REPLY__KIND_ORDER) {
+      obey(
+          *message->order, [](Findings& /*findings*/) { return Result<>(); },
+          [&](const ProtobufCMessage& outcome) { ipc::send_packet(socket, request_packet(outcome)); });
+    }
   }
 }
 

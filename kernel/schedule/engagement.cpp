@@ -15,11 +15,15 @@ constexpr std::uint64_t waits_per_check = 16;
 
 }  // namespace
 
+constinit std::atomic<int> Engagement::crews_ = 0;
+
 Engagement::Engagement(const Series& series, Selection& selection)
     : question_{.rank = number(series.endpoint().rank()), .size = series.local().size()}, selection_(selection) {}
 
 Engagement::~Engagement() {
-  if (crew_ != nullptr) calls_->leave(crew_);
+  if (crew_ == nullptr) return;
+  calls_->leave(crew_);
+  --crews_;
 }
 
 // The place in line counts as one of the request's children, so its lane leaves it alone.

@@ -42,6 +42,8 @@ class Engagement : public Object {
   // Has the ranks try for a crew in the background, to serve from the turn `from` on. It follows the attempts before
   // it, those of `former` included.
   void attempt(Series& series, std::uint64_t from, std::uint64_t uses, Ref<Engagement> former);
+  // How many have a crew in this process.
+  static int crew_count() { return crews_; }
   bool is_attempting() const { return !attempts_.empty(); }
   bool has_crew() const { return crew_ != nullptr; }
   // If so, it does once has_crew(), unless this has turned false by then.
@@ -131,6 +133,8 @@ class Engagement : public Object {
   weft_headway unstage(weft_headway headway);
   void conclude_attempt(weft_crew* crew);
   void pass_on_skip();
+
+  static std::atomic<int> crews_;
 
   const weft_mover_calls* calls_ = nullptr;
   weft_crew* crew_ = nullptr;

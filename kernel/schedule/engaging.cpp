@@ -153,7 +153,10 @@ void Engagement::attempt(Series& series, std::uint64_t from, std::uint64_t uses,
 
 void Engagement::conclude_attempt(weft_crew* crew) {
   attempts_.erase(attempts_.begin());
-  if (crew != nullptr) crew_ = crew;
+  if (crew != nullptr) {
+    crew_ = crew;
+    ++crews_;
+  }
   if (!has_crew()) from_ = attempts_.empty() ? Series::never : attempts_.front();
   pass_on_skip();
 }

@@ -144,9 +144,12 @@ Selection& Selection::of(Edition edition) {
 
 Edition Selection::present() { return present_edition; }
 
-void Selection::make_present(Edition edition) {
-  Planner* const former = of(present_edition.exchange(edition)).planner_;
-  if (former != nullptr && former != of(edition).planner_) former->rest();
+void Selection::make_present(Edition edition) { abandon(present_edition.exchange(edition)); }
+
+// A series that has yet to change over starts the sidecar again if it needs a new plan.
+void Selection::abandon(Edition edition) {
+  Planner* const planner = of(edition).planner_;
+  if (planner != nullptr && planner != of(present()).planner_) planner->rest();
 }
 
 bool Selection::is_asked_for(std::string_view request) { return find_by_name(request, fresh_catalogue()) != nullptr; }
@@ -210,13 +213,16 @@ const Plugin* Selection::planner_plugin() const {
   return planner != nullptr ? &planner->plugin() : expected(parts_of_setting().planner.value_or(""), false);
 }
 
+bool Selection::plans_in_sidecar() const {
+  const Planner* const planner = opened_planner();
+  return planner != nullptr ? planner->in_sidecar() : asks_for_sidecar(parts_of_setting().planner.value_or(""));
+}
+
 std::string Selection::title() const {
   const Plugin* const mover = mover_plugin();
   const Plugin* const planner = planner_plugin();
-  const bool in_sidecar = opened_planner() != nullptr ? opened_planner()->in_sidecar()
-                                                      : asks_for_sidecar(parts_of_setting().planner.value_or(""));
   return (mover != nullptr ? weft::title(*mover) + "," : "") + (planner != nullptr ? weft::title(*planner) : "") +
-         (in_sidecar ? ":sidecar" : "");
+         (plans_in_sidecar() ? ":sidecar" : "");
 }
 
 }  // namespace weft

@@ -34,6 +34,7 @@ class Selection {
   static Result<std::vector<std::string>> survey(std::string_view request);
   static Result<> prepare(Edition edition, std::string_view exact_request);
   static void make_present(Edition edition);
+  static void abandon(Edition edition);
 
   Result<Planner*> planner() {
     Planner* const known = planner_.load(std::memory_order_acquire);
@@ -48,6 +49,7 @@ class Selection {
   const Plugin* mover_plugin() const;
   const Plugin* planner_plugin() const;
   const Planner* opened_planner() const { return planner_.load(std::memory_order_acquire); }
+  bool plans_in_sidecar() const;
   // As a request.
   std::string title() const;
 

@@ -4,7 +4,6 @@
 #include <mutex>
 #include <tuple>
 
-#include "kernel/control/job.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
@@ -20,16 +19,9 @@ constinit Series* first_series = nullptr;
 
 auto name_of(const Tally& tally) { return std::tuple(tally.context, tally.first_member, tally.tag); }
 
-bool is_of_this_job(const Group& group) {
-  for (int index = 0; index < group.members().run_count(); ++index) {
-    if (group.members().run(index).job != joined_job()->self.job) return false;
-  }
-  return true;
-}
-
 // Another job knows nothing of this one's swaps.
 bool can_swap(const Endpoint& endpoint, const Group& local) {
-  return is_of_this_job(local) && is_of_this_job(endpoint.peers());
+  return local.guests().empty() && endpoint.peers().guests().empty();
 }
 
 template <class Visit>
@@ -122,28 +114,20 @@ std::vector<Tally> Series::pause_all() {
   std::vector<Tally> tallies;
   const std::lock_guard lock(listing);
   for (Series* series = first_series; series != nullptr; series = series->next_) {
-    const bool named = series->context_ != Context{} && can_swap(series->endpoint_, series->local_);
-    series->proposed_ = named ? series->count_ : never;
-    if (named && series->tally().members > 1) tallies.push_back(series->tally());
+    series->was_tallied_ = series->context_ != Context{} && can_swap(series->endpoint_, series->local_);
+    if (series->was_tallied_ && series->tally().members > 1) tallies.push_back(series->tally());
   }
   return tallies;
 }
 
-void Series::postpone(std::vector<Tally> exceptions) {
+void Series::change_all(Edition edition, std::vector<Tally> exceptions) {
   std::ranges::sort(exceptions, {}, name_of);
   const std::lock_guard lock(listing);
   for (Series* series = first_series; series != nullptr; series = series->next_) {
-    if (series->proposed_ == never) continue;
+    if (!series->was_tallied_) continue;
     const auto name = name_of(series->tally());
     const auto found = std::ranges::lower_bound(exceptions, name, {}, name_of);
-    if (found != exceptions.end() && name_of(*found) == name) series->proposed_ = found->count;
-  }
-}
-
-void Series::change_all(Edition edition) {
-  const std::lock_guard lock(listing);
-  for (Series* series = first_series; series != nullptr; series = series->next_) {
-    const std::uint64_t at = std::exchange(series->proposed_, never);
+    const std::uint64_t at = found != exceptions.end() && name_of(*found) == name ? found->count : series->count_;
     if (at == never) continue;
     if (!series->changes_.empty() && series->changes_.front().at == at) series->changes_.pop_front();
     series->changes_.push_front({at, edition});

@@ -71,8 +71,7 @@ class Series {
   // where this rank is, unless it is told of a later count that another has reached, or that it cannot.
   static std::vector<Tally> pause_all();
   static constexpr std::uint64_t never = UINT64_MAX;
-  static void postpone(std::vector<Tally> exceptions);
-  static void change_all(Edition edition);
+  static void change_all(Edition edition, std::vector<Tally> exceptions);
   static void resume_all();
 
  private:
@@ -102,16 +101,16 @@ class Series {
   std::uint32_t tag_;
   bool given_back_ = false;
   bool engages_ = true;
+  bool was_tallied_ = false;  // in the latest pause. Guarded as the fields at the end
 
   Edition edition_;
   std::uint64_t adopted_at_ = 0;
   std::uint64_t next_attempt_ = never;
-  Ref<Engagement> former_;  // of an earlier edition, if it may still be sending with this series' tag
+  Ref<Engagement> former_;             // of an earlier edition, if it may still be sending with this series' tag
   std::forward_list<Change> changes_;  // the latest first
 
   // Guarded by the lock of the list of all series.
   Context context_;
-  std::uint64_t proposed_ = never;
   Series* previous_ = nullptr;
   Series* next_ = nullptr;
 };

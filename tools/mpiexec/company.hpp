@@ -1,6 +1,7 @@
-// Company is what the root holds of one generation: its members on all hosts, and their transport.
+// Company is what the root holds of one generation: its members on all hosts, and their plugins.
 #pragma once
 
+#include "tools/mpiexec/collective_swapper.hpp"
 #include "tools/mpiexec/node_layout.hpp"
 #include "tools/mpiexec/swapper.hpp"
 
@@ -11,11 +12,13 @@ struct Company {
           Swapper::Events events)
       : layout(shape, first),
         roster(shape.size(), std::move(reach)),
-        swapper(loop, roster, layout.transport(), std::move(events)) {}
+        swapper(loop, roster, layout.transport(), std::move(events)),
+        collective_swapper(loop, roster) {}
 
   NodeLayout layout;
   Roster roster;
   Swapper swapper;
+  CollectiveSwapper collective_swapper;
   int ended = 0;  // how many members have come and gone
 };
 

@@ -28,9 +28,7 @@ void Director::hear(const Weft__Tree__Statement& statement) {
   }
   Company& company = companies_.at(statement.generation);
   switch (request.kind_case) {
-    case WEFT__AGENT__REQUEST__KIND_USE:
-      company.roster[rank].phase = request.use->in_use ? Member::Phase::running : Member::Phase::finalized;
-      break;
+    case WEFT__AGENT__REQUEST__KIND_USE: company.roster.note_use(rank, request.use->in_use); break;
     case WEFT__AGENT__REQUEST__KIND_ENROL:
       company.roster.enrol(rank);
       company.swapper.equip(rank);
@@ -90,6 +88,10 @@ Swapper::Events Director::events_of(int generation) {
                 news.epoch = epoch;
                 news.open = open;
                 tree_.broadcast(news.base);
+              },
+          .pass_on =
+              [this, generation](const std::weak_ptr<Recipient>& asker, const std::string& request, Seconds patience) {
+                companies_.at(generation).collective_swapper.swap(asker, request, patience, "the plugin has gone");
               }};
 }
 
@@ -120,11 +122,12 @@ void Director::swap(const std::shared_ptr<Recipient>& asker, const Weft__Agent__
     return asker->refuse(has_had_members_ ? "all ranks have finalized MPI"
                                           : "MPI has not been initialized yet on any rank");
   }
-  if (!company->layout.several()) {
-    return asker->refuse("the job has one node, and so no transport. WEFT_SPLIT_HOST=1 makes each rank a node");
-  }
-  company->swapper.swap(asker, request.request,
-                        Seconds(request.seconds > 0 ? std::min(request.seconds, longest_wait) : 0));
+  const Seconds patience(request.seconds > 0 ? std::min(request.seconds, longest_wait) : 0);
+  if (company->layout.several()) return company->swapper.swap(asker, request.request, patience);
+  company->collective_swapper.swap(asker, request.request, patience,
+                                   fmt::format("\"{}\" is not a collective plugin, and the job has one node, and so no "
+                                               "transport. WEFT_SPLIT_HOST=1 makes each rank a node",
+                                               request.request));
 }
 
 Company* Director::present_company() { return companies_.empty() ? nullptr : &companies_.begin()->second; }

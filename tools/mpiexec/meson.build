@@ -11,6 +11,9 @@ mpiexec_library = static_library('weft-mpiexec',
     'recruiter.cpp', 'remote_shell.cpp', 'roster.cpp', 'server.cpp', 'settings.cpp', 'spawn.cpp', 'status.cpp',
     'swapper.cpp', 'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
     'gate_settings.cpp', 'listener.cpp',
+    'swapper.cpp',
+    'collective_swapper.cpp', 'swapping.cpp',
+    'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
   ),
   dependencies: mpiexec_dependencies)
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)

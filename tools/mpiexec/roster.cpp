@@ -17,6 +17,19 @@ void Roster::enrol(int rank) {
   enrolled_.insert(rank);
 }
 
+void Roster::note_use(int rank, bool in_use) {
+  members_[rank].phase = in_use ? Member::Phase::running : Member::Phase::finalized;
+  if (!in_use && !members_[rank].enrolled) excuse(rank);
+}
+
+std::set<int> Roster::listening() const {
+  std::set<int> ranks = enrolled_;
+  for (const auto& [rank, member] : members_) {
+    if (member.phase == Member::Phase::running) ranks.insert(rank);
+  }
+  return ranks;
+}
+
 void Roster::hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stopped) {
   members_[rank].outcome =
       ipc::unpack({ipc::enclose(weft__agent__request__descriptor, outcome.base)}, weft__agent__request__unpack);
@@ -24,6 +37,9 @@ void Roster::hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stoppe
   if (wait == waits_.end() || !wait->second.awaited.contains(rank)) return;
   wait->second.answers.push_back(
       {rank, outcome.failure, {outcome.choices, outcome.choices + outcome.n_choices}, was_stopped});
+  Answer& answer = wait->second.answers.back();
+  answer.of_collectives = outcome.of_collectives != 0;
+  for (std::size_t index = 0; index < outcome.n_tallies; ++index) answer.tallies.push_back(*outcome.tallies[index]);
   tick_off(outcome.serial, rank);
 }
 
@@ -31,6 +47,10 @@ void Roster::remove(int rank) {
   members_[rank].phase = Member::Phase::ended;
   members_[rank].enrolled = false;
   enrolled_.erase(rank);
+  excuse(rank);
+}
+
+void Roster::excuse(int rank) {
   // The end of one round may begin and end others.
   for (auto wait = waits_.begin(); wait != waits_.end();) {
     const Round round = wait->first;
@@ -53,6 +73,9 @@ void Roster::await(Round round, std::vector<int> ranks) {
   order.step = wait.order.step;
   order.epoch = wait.order.epoch;
   order.request = ipc::text_field(wait.order.request);
+  std::vector<Weft__Agent__Tally*> tallies = ipc::pointers_to(wait.order.tallies);
+  order.tallies = tallies.data();
+  order.n_tallies = tallies.size();
   reach_.deliver(order, std::move(ranks));
 }
 

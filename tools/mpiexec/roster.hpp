@@ -18,7 +18,7 @@ struct Member {
 
   Phase phase = Phase::starting;
   pid_t pid = 0;
-  bool enrolled = false;                        // from its enrolment to its end: while it obeys orders
+  bool enrolled = false;                        // from its enrolment to its end: while it has a transport
   ipc::Unpacked<Weft__Agent__Request> outcome;  // its latest
 };
 
@@ -26,6 +26,7 @@ struct Order {
   Step step;
   Epoch epoch = 0;
   std::string request;
+  std::vector<Weft__Agent__Tally> tallies;
 };
 
 struct Answer {
@@ -33,6 +34,8 @@ struct Answer {
   std::string failure;  // empty on success
   std::vector<std::string> choices;
   bool was_stopped = false;  // when the order reached it
+  bool of_collectives = false;
+  std::vector<Weft__Agent__Tally> tallies;
 };
 
 class Roster {
@@ -52,14 +55,17 @@ class Roster {
   Member& operator[](int rank) { return members_[rank]; }
   const Member& operator[](int rank) const;
   const std::set<int>& enrolled() const { return enrolled_; }
+  // Those that answer orders: the enrolled, and all others while they use MPI.
+  std::set<int> listening() const;
   // "rank 3 (node02, pid 4711)"
   std::string name(int rank) const;
 
   void enrol(int rank);
+  void note_use(int rank, bool in_use);
   void hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stopped = false);
   void remove(int rank);
 
-  // `done` is called later, once each of the ranks, which must be enrolled and at least one, has answered or ended.
+  // `done` is called later, once each of the ranks, which must be at least one, has answered or stopped listening.
   Round ask(const std::set<int>& ranks, Order order, Done done);
   void include(Round round, int rank) { await(round, {rank}); }
   // Stops waiting, and gives the ranks that have not answered.
@@ -74,6 +80,7 @@ class Roster {
   };
 
   void await(Round round, std::vector<int> ranks);
+  void excuse(int rank);
   void tick_off(Round round, int rank);
 
   int size_;

@@ -25,6 +25,7 @@ void send_statuses(Recipient& asker, const JobFacts& job, const Company* company
     status.host = ipc::text_field(host);
     status.state = ipc::text_field(state);
     status.links = member.outcome ? member.outcome->outcome->links : nullptr;
+    status.collectives = member.outcome ? member.outcome->outcome->collectives : nullptr;
     asker.send(status.base);
   }
   send_job_status(asker, job, company);
@@ -45,14 +46,15 @@ void send_job_status(Recipient& asker, const JobFacts& job, const Company* compa
 }
 
 void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company) {
-  if (!company || company->roster.enrolled().empty()) return send_statuses(*asker, job, company, {});
+  const std::set<int> listening = company ? company->roster.listening() : std::set<int>{};
+  if (listening.empty()) return send_statuses(*asker, job, company, {});
   // The round owns this, and ends before the company does.
   const auto answer = std::make_shared<std::function<void(const std::set<int>&)>>(
       [asker = std::weak_ptr(asker), &job, company](const std::set<int>& silent) {
         if (const auto present = asker.lock()) send_statuses(*present, job, company, silent);
       });
   Roster& roster = company->roster;
-  const Roster::Round round = roster.ask(roster.enrolled(), {WEFT__AGENT__ORDER__STEP__REPORT},
+  const Roster::Round round = roster.ask(listening, {WEFT__AGENT__ORDER__STEP__REPORT},
                                          [answer](const std::vector<Answer>&) { (*answer)({}); });
   loop.after(patience, [&roster, round, pending = std::weak_ptr(answer)] {
     if (const auto late = pending.lock()) (*late)(roster.give_up(round));

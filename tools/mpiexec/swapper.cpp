@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/swapping.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
@@ -11,14 +12,6 @@ namespace {
 
 // "tcp@1.0.0" for "tcp@1.0.0:sidecar"
 std::string plugin_of(const std::string& choice) { return choice.substr(0, choice.find(':')); }
-
-// Names the lowest rank that has failed. Empty if none has.
-std::string first_failure(const Roster& roster, std::vector<Answer> answers) {
-  std::erase_if(answers, [](const Answer& answer) { return answer.failure.empty(); });
-  if (answers.empty()) return {};
-  const Answer& first = *std::ranges::min_element(answers, {}, &Answer::rank);
-  return fmt::format("{}: {}", and_others(roster.name(first.rank), answers.size()), first.failure);
-}
 
 void append(std::string& causes, const std::string& cause) { causes += (causes.empty() ? "" : "; ") + cause; }
 
@@ -39,7 +32,8 @@ void Swapper::equip(int rank) {
 }
 
 void Swapper::swap(const std::weak_ptr<Recipient>& asker, std::string request, Seconds patience) {
-  queue_.push_back(std::make_shared<Change>(Change{std::move(request), asker}));
+  queue_.push_back(
+      std::make_shared<Change>(Change{.request = std::move(request), .asker = asker, .patience = patience}));
   // A change that still exists is still in the queue, so this object exists too.
   loop_.after(patience, [this, patience, change = std::weak_ptr(queue_.back())] {
     if (const auto late = change.lock()) time_out(late, patience);
@@ -103,6 +97,10 @@ void Swapper::survey() {
 }
 
 void Swapper::prepare(const std::vector<Answer>& offers) {
+  if (change().asker && std::ranges::any_of(offers, &Answer::of_collectives)) {
+    events_.pass_on(*change().asker, change().request, change().patience);
+    return finish();
+  }
   // A stopped rank cannot be dialled, which is no fault of the transport. The job gets it anew now that the rank runs.
   if (std::exchange(change().is_accusation, false) && std::ranges::any_of(offers, &Answer::was_stopped)) {
     ruled_out_.erase(transport_);
@@ -120,10 +118,7 @@ void Swapper::prepare(const std::vector<Answer>& offers) {
 }
 
 std::string Swapper::choose(const std::vector<Answer>& offers) {
-  std::vector<std::string> common = std::ranges::min_element(offers, {}, &Answer::rank)->choices;
-  for (const Answer& offer : offers) {
-    std::erase_if(common, [&](const std::string& choice) { return std::ranges::count(offer.choices, choice) == 0; });
-  }
+  std::vector<std::string> common = common_choices(offers);
   if (!change().asker) {
     std::erase_if(common, [&](const std::string& choice) { return ruled_out_.contains(choice); });
     // Code that has failed in one placement is the last resort in the other.
@@ -153,11 +148,7 @@ void Swapper::commit(const std::vector<Answer>& preparations) {
 
 void Swapper::confirm(const std::vector<Answer>& commitments) {
   if (const auto asker = change().asker ? change().asker->lock() : nullptr) {
-    Weft__Agent__Swapped swapped = WEFT__AGENT__SWAPPED__INIT;
-    swapped.former = ipc::text_field(change().former);
-    swapped.present = ipc::text_field(transport_);
-    swapped.ranks = static_cast<int>(commitments.size());
-    asker->send(swapped.base);
+    tell_swapped(*asker, change().former, transport_, static_cast<int>(commitments.size()));
   }
   finish();
 }
@@ -181,16 +172,13 @@ void Swapper::give_up(const std::string& cause) {
 void Swapper::time_out(const std::shared_ptr<Change>& late, Seconds patience) {
   const auto asker = late->asker.value_or(std::weak_ptr<Recipient>()).lock();
   if (late != queue_.front()) {
-    if (asker) asker->refuse(fmt::format("an earlier swap is still under way after {} s", patience.count()));
+    if (asker) asker->refuse(still_queued(patience));
     std::erase(queue_, late);
     return;
   }
-  const std::set<int> silent = roster_.give_up(round_);
-  const std::string cause = fmt::format("no answer within {} s from {}, which may be stopped", patience.count(),
-                                        and_others(roster_.name(*silent.begin()), silent.size()));
+  const std::string cause = no_answer(roster_, roster_.give_up(round_), patience);
   if (stage_ != Stage::committing) return give_up(cause);
-  if (asker)
-    asker->refuse(fmt::format("{}. The others have switched to {}, and it will when it runs again", cause, transport_));
+  if (asker) asker->refuse(switched_without(cause, transport_));
   finish();
 }
 

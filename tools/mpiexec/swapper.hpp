@@ -16,6 +16,8 @@ class Swapper {
     std::function<void(const std::string&)> notice;
     std::function<void(const std::string&)> stranded;  // no transport works, so the job cannot go on
     std::function<void(Epoch, bool open)> keep_addresses;
+    // The request names a collective plugin.
+    std::function<void(const std::weak_ptr<Recipient>& asker, const std::string& request, Seconds patience)> pass_on;
   };
 
   // `setting` is the transport that the job was asked to start with.
@@ -40,6 +42,7 @@ class Swapper {
     bool is_accusation = false;                     // of the transport in use, by a rank whose link stays broken
     std::string choice;                             // empty until the survey has ended
     std::string former;
+    Seconds patience{};
   };
   enum class Stage : std::uint8_t { idle, surveying, preparing, committing };
 

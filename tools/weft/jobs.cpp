@@ -28,6 +28,27 @@ const Weft__Agent__Links& links_of(const Weft__Agent__RankStatus& rank) {
   return rank.links != nullptr ? *rank.links : none;
 }
 
+const Weft__Agent__Collectives& collectives_of(const Weft__Agent__RankStatus& rank) {
+  static const Weft__Agent__Collectives none = WEFT__AGENT__COLLECTIVES__INIT;
+  return rank.collectives != nullptr ? *rank.collectives : none;
+}
+
+std::string title(const Weft__Agent__Collectives& plugins) {
+  if (*plugins.planner == '\0') return "-";
+  const std::string mover = *plugins.mover != '\0' ? fmt::format("{}@{},", plugins.mover, plugins.mover_version) : "";
+  return fmt::format("{}{}@{}{}", mover, plugins.planner, plugins.planner_version,
+                     plugins.in_sidecar ? ":sidecar" : "");
+}
+
+toml::table describe(const Weft__Agent__Collectives& plugins) {
+  const toml::table planner{{"name", plugins.planner},
+                            {"version", plugins.planner_version},
+                            {"placement", plugins.in_sidecar ? "sidecar" : "in_process"},
+                            {"sidecar_pid", plugins.sidecar_pid}};
+  const toml::table mover{{"name", plugins.mover}, {"version", plugins.mover_version}, {"serves", plugins.crews}};
+  return toml::table{{"planner", planner}, {"mover", mover}};
+}
+
 toml::table describe(pid_t pid, const Weft__Agent__JobStatus& job) {
   return toml::table{{"pid", pid},
                      {"size", job.size},
@@ -48,12 +69,17 @@ toml::table describe(const Weft__Agent__RankStatus& rank) {
                               {"bytes_received", links.bytes_received},
                               {"breaks", links.breaks},
                               {"frames_replayed", links.frames_replayed}};
-  return toml::table{{"rank", rank.rank}, {"pid", rank.pid},     {"node", rank.node},
-                     {"host", rank.host}, {"state", rank.state}, {"transport", transport}};
+  return toml::table{{"rank", rank.rank},
+                     {"pid", rank.pid},
+                     {"node", rank.node},
+                     {"host", rank.host},
+                     {"state", rank.state},
+                     {"transport", transport},
+                     {"collective", describe(collectives_of(rank))}};
 }
 
 constexpr std::string_view job_row = "{:>8} {:>6} {:>5} {:>9}  {:<18}  {}\n";
-constexpr std::string_view rank_row = "{:>6} {:>8} {:>5}  {:<13}  {:<12} {:>8} {:>5} {:>13} {:>13} {:>6}  {}\n";
+constexpr std::string_view rank_row = "{:>6} {:>8} {:>5}  {:<13}  {:<12} {:>8} {:>5} {:>13} {:>13} {:>6}  {:<24}  {}\n";
 
 void print(pid_t pid, const Weft__Agent__JobStatus& job) {
   const std::string time = fmt::format("{}:{:02}:{:02}", job.seconds / 3600, job.seconds / 60 % 60, job.seconds % 60);
@@ -68,7 +94,7 @@ void print(const Weft__Agent__RankStatus& rank) {
   fmt::print(rank_row, rank.rank, rank.pid, rank.node, rank.state,
              *links.name == '\0' ? "-" : fmt::format("{}@{}", links.name, links.version),
              links.sidecar_pid != 0 ? std::to_string(links.sidecar_pid) : "-", links.count, links.bytes_sent,
-             links.bytes_received, links.breaks, rank.host);
+             links.bytes_received, links.breaks, title(collectives_of(rank)), rank.host);
 }
 
 }  // namespace
@@ -113,7 +139,7 @@ Result<> show_status(int process, Format format) {
   print(job.pid, *answer->job_status);
   fmt::print("\n");
   fmt::print(rank_row, "RANK", "PID", "NODE", "STATE", "TRANSPORT", "SIDECAR", "LINKS", "SENT", "RECEIVED", "BREAKS",
-             "HOST");
+             "COLLECTIVES", "HOST");
   for (const auto& rank : ranks) print(*rank->rank_status);
   return {};
 }

@@ -55,7 +55,7 @@ int main(int argc, char** argv) {
   CLI::App* const tuning = app.add_subcommand("tune", "Measure the crossover points of collectives, and save them");
   CLI::App* const ps = app.add_subcommand("ps", "List your running jobs");
   CLI::App* const status = app.add_subcommand("status", "Show a job's ranks and their links");
-  CLI::App* const swap = app.add_subcommand("swap", "Replace the transport of a running job");
+  CLI::App* const swap = app.add_subcommand("swap", "Replace the transport or the collective plugins of a running job");
   int job = 0;
   for (CLI::App* command : {status, swap})
     command->add_option("job", job, "The pid of mpiexec or of any rank")->required();
