@@ -144,8 +144,8 @@ constexpr weft_transport_calls calls{
 
 }  // namespace
 
-const weft_transport_calls* start(const weft_host* services) {
-  host = services;
+const weft_transport_calls* start(const weft_host* host) {
+  fabric::host = host;
   process = getpid();
   if (sodium_init() >= 0) return &calls;
   host->explain_failure(host, "libsodium cannot start");

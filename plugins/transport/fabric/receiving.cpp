@@ -122,7 +122,8 @@ void Session::assemble(const Prefix& prefix, ByteSpan body) {
   if (frame.landing.place != nullptr) {
     frame.landing.place = std::ranges::copy(body, static_cast<std::byte*>(frame.landing.place)).out;
   }
-  if ((frame.payload_left -= body.size()) > 0) return;
+  frame.payload_left -= body.size();
+  if (frame.payload_left > 0) return;
   const weft_landing landing = frame.landing;
   assembly_.reset();
   if (landing.place != nullptr) events.landed(&events, peer_, landing.token);
