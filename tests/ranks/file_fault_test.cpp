@@ -53,7 +53,7 @@ extern "C" ssize_t pwrite64(int descriptor, const void* data, std::size_t length
 
 extern "C" ssize_t process_vm_readv(pid_t process, const iovec* to, unsigned long to_count, const iovec* from,
                                     unsigned long from_count, unsigned long flags) noexcept {
-  const bool cut = mock.denies_copies && process == getpid();
+  const bool cut = process == getpid() && mock.denies_copies;
   return syscall(SYS_process_vm_readv, process, to, cut ? to_count / 2 : to_count, from, from_count, flags);
 }
 

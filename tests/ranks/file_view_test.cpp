@@ -70,9 +70,13 @@ class FileViewTest : public FileTest {
   static Hints random_hints(std::mt19937& common) {
     const auto choice = [&] { return std::array{"enable", "enable", "automatic", "disable"}[between(common, 0, 3)]; };
     const auto amount = [&] { return std::to_string(between(common, 0, 2) * between(common, 300, 6000)); };
-    return {{"romio_cb_write", choice()},     {"romio_cb_read", choice()},
-            {"romio_ds_read", choice()},      {"cb_buffer_size", amount()},
-            {"ind_rd_buffer_size", amount()}, {"cb_nodes", std::to_string(between(common, 0, 4))}};
+    return {{"romio_cb_write", choice()},
+            {"romio_cb_read", choice()},
+            {"romio_ds_read", choice()},
+            {"romio_ds_write", choice()},
+            {"cb_buffer_size", amount()},
+            {"ind_rd_buffer_size", amount()},
+            {"cb_nodes", std::to_string(between(common, 0, 4))}};
   }
 
   long access(bool writes, Form form, long offset, void* data, int count, MPI_Datatype type) {
@@ -164,7 +168,8 @@ TEST_F(FileViewTest, IndependentWritesLeaveEachOthersBytesAlone) {
   constexpr int count = 20000;
   open();
   interleave(1);
-  for (int round = 1; round <= 5; ++round) {
+  for (int round = 1; round <= 8; ++round) {
+    MPI_File_set_info(file, Info(Hints{{"romio_ds_write", round % 2 == 0 ? "enable" : "automatic"}}).handle);
     MPI_File_write_at(file, 0, Bytes(count, round * size + rank).data(), count, MPI_BYTE, &status);
     Bytes expected(std::size_t{count} * size);
     for (std::size_t at = 0; at < expected.size(); ++at) expected[at] = round * size + at % size;

@@ -10,9 +10,11 @@ namespace {
 using Wide = __int128;
 
 // From these lengths on, a call for each run costs less than passing the run to another rank.
-constexpr Bytes long_local_read = 4 * kibibyte;
-constexpr Bytes long_local_write = 32 * kibibyte;
+constexpr Bytes long_local_read = 12 * kibibyte;
+constexpr Bytes long_local_write = 16 * kibibyte;
 constexpr Bytes long_remote_run = mebibyte;
+// A shorter one is not worth another aggregator's messages.
+constexpr Bytes least_local_window = 32 * kibibyte;
 // So few local calls on each rank cost less than one exchange.
 constexpr Count few_local_runs = 4;
 // The most file that the data may be spread over, for each of its bytes. Beyond the first, few runs would be joined;
@@ -66,11 +68,18 @@ std::vector<int> choose_aggregators(const weft_team& team, int count) {
 // Whole stripes, so that no two aggregators write to one; and no more of them than gives each aggregator some.
 Bytes choose_window_size(Bytes spread, int aggregators, const Hints& hints) {
   if (hints.collective_buffer < hints.stripe) return hints.collective_buffer;
-  const Bytes share = std::max(spread / aggregators, hints.local ? long_local_write : long_remote_run);
+  const Bytes share = std::max(spread / aggregators, hints.local ? least_local_window : long_remote_run);
   return std::min(share / hints.stripe + 1, hints.collective_buffer / hints.stripe) * hints.stripe;
 }
 
 }  // namespace
+
+bool may_aggregate(bool writes, const Hints& hints, const weft_team& team) {
+  const Choice choice = writes ? hints.collective_writes : hints.collective_reads;
+  // The page cache is nearer than another node.
+  if (choice == Choice::automatic) return writes || !hints.local || team.nodes == nullptr;
+  return choice == Choice::enable;
+}
 
 std::optional<Division> divide(std::span<const Footprint> footprints, bool writes, const Hints& hints,
                                const weft_team& team) {

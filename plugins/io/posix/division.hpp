@@ -20,6 +20,8 @@ struct Division {
   std::vector<int> aggregators;
 };
 
+// False if there is no need to ask what the ranks will access.
+bool may_aggregate(bool writes, const Hints& hints, const weft_team& team);
 // Nothing if each rank had better move its own data. All ranks have the same arguments, and so the same answer.
 std::optional<Division> divide(std::span<const Footprint> footprints, bool writes, const Hints& hints,
                                const weft_team& team);

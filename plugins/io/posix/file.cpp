@@ -142,7 +142,12 @@ File::Order File::take_order(const weft_io_access& access) {
 }
 
 Bytes File::carry_out(Order& order) {
-  Passage passage{storage_, hints_, view_, order.access.data, order.access.writes != 0};
+  Passage passage{storage_,
+                  hints_,
+                  view_,
+                  order.access.data,
+                  order.access.writes != 0,
+                  hints_.sieved_writes && !atomic_ ? &ledger_ : nullptr};
   order.outcome.attempt([&] {
     passage.offset = ledger_.end_advance(order.place);
     if (!view_.empty()) passage.footprint = view_.footprint(passage.offset, passage.data.size);
@@ -165,7 +170,7 @@ Bytes File::move_alone(const Passage& passage) {
 
 // Aggregators would mix the ranks' accesses window by window, which atomic mode forbids.
 Bytes File::move_together(const Passage& passage, Outcome& outcome) {
-  if (!atomic_ && (passage.writes ? hints_.collective_writes : hints_.collective_reads) != Choice::disable) {
+  if (!atomic_ && may_aggregate(passage.writes, hints_, team_)) {
     std::vector<Footprint> footprints(team_.size);
     check(teams->allgather(&team_, &passage.footprint, footprints.data(), sizeof(Footprint)));
     if (const std::optional<Division> division = divide(footprints, passage.writes, hints_, team_)) {
@@ -186,8 +191,8 @@ Bytes File::access(const weft_io_access& access) {
 void File::start(const weft_io_access& access, weft_io_done* done, void* asker) {
   Order order = take_order(access);
   const bool collective = order.access.collective != 0;
-  const bool immediate =
-      !collective && !atomic_ && storage_.local() && access.data.size <= immediate_limit && order.place.reply_tag == 0;
+  const bool immediate = !collective && !atomic_ && !hints_.sieved_writes && storage_.local() &&
+                         access.data.size <= immediate_limit && order.place.reply_tag == 0;
   auto job = [this, order = std::move(order), done, asker]() mutable {
     Bytes moved = 0;
     const int error_class = answer([&] { moved = carry_out(order); });

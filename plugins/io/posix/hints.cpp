@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 3> choice_names{"automatic", "enable", "d
 
 // On a local file system, buffers that stay in a core's cache do best. Elsewhere long requests matter more.
 constexpr Bytes local_collective_buffer = 512 * kibibyte;
-constexpr Bytes local_sieve_buffer = 256 * kibibyte;
+constexpr Bytes local_sieve_buffer = mebibyte;
 constexpr Bytes remote_collective_buffer = 16 * mebibyte;
 constexpr Bytes remote_sieve_buffer = 4 * mebibyte;
 constexpr Bytes largest_buffer = 1024 * mebibyte;
@@ -49,6 +49,7 @@ void Hints::set(std::string_view key, std::string_view value) {
   if (key == "romio_cb_read") set_choice(collective_reads, value);
   if (key == "romio_cb_write") set_choice(collective_writes, value);
   if (key == "romio_ds_read") set_choice(sieved_reads, value);
+  if (key == "romio_ds_write") sieved_writes = value == "enable";
   if (key == "cb_buffer_size") set_amount(collective_buffer, value);
   if (key == "ind_rd_buffer_size") set_amount(sieve_buffer, value);
   if (key == "cb_nodes") set_amount(aggregators, value);
@@ -110,7 +111,7 @@ void Hints::describe(const weft_team& team, const std::function<void(const char*
   take("cb_block_size", std::to_string(stripe));
   take("cb_nodes", std::to_string(aggregator_count(team)));
   take("romio_ds_read", name_of(sieved_reads));
-  take("romio_ds_write", name_of(Choice::disable));
+  take("romio_ds_write", name_of(sieved_writes ? Choice::enable : Choice::disable));
   take("ind_rd_buffer_size", std::to_string(sieve_buffer));
   if (permissions >= 0) take("file_perm", in_octal(permissions));
   if (access_style[0] != '\0') take("access_style", access_style.data());

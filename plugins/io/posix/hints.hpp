@@ -30,6 +30,7 @@ struct Hints {
   Choice collective_reads = Choice::automatic;
   Choice collective_writes = Choice::automatic;
   Choice sieved_reads = Choice::automatic;
+  bool sieved_writes = false;  // safe only if nothing writes to the file but through this open
   Bytes collective_buffer = 0;
   Bytes sieve_buffer = 0;
   Count aggregators = 0;  // 0 leaves it to aggregator_count

@@ -6,7 +6,7 @@ namespace weft::posix {
 namespace {
 
 // Reading this many bytes more costs about as much as one more call.
-constexpr Bytes local_sieve_pitch = 4 * kibibyte;
+constexpr Bytes local_sieve_pitch = 8 * kibibyte;
 constexpr Bytes remote_sieve_pitch = 256 * kibibyte;
 
 // Takes a long run by itself, and short ones in batches. Each step says whether it met the end of the file.
@@ -32,6 +32,7 @@ class Mover {
     cursor_.skip(run.size());
     std::byte* const bytes = passage_.open_data(moved_, run.size(), workspace_->packed);
     if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes, workspace_->detour), run.size());
+    const auto turn = passage_.take_turn(run);
     passage_.storage.write(run, bytes, workspace_->detour);
     moved_ += run.size();
     return false;
@@ -40,18 +41,36 @@ class Mover {
   bool move_batch(Bytes first) {
     std::vector<weft_block>& blocks = workspace_->blocks;
     blocks.clear();
-    const Bytes size = cursor_.take_before(first + passage_.hints.sieve_buffer, blocks);
+    const bool rewrites = passage_.writes && passage_.hints.sieved_writes && passage_.storage.readable();
+    const Bytes end = passage_.writes && !rewrites ? Storage::end_of_batch(first) : first + passage_.hints.sieve_buffer;
+    const Bytes size = cursor_.take_before(end, blocks);
     std::byte* const bytes = passage_.open_data(moved_, size, workspace_->packed);
     if (!passage_.writes)
       return end_read(bytes, sieves(blocks) ? sieve(blocks, bytes) : read_each(blocks, bytes), size);
-    passage_.storage.write(blocks, bytes, workspace_->detour);
+    const auto turn = passage_.take_turn(hull_of(blocks));
+    if (rewrites && is_dense(blocks)) {
+      rewrite(blocks, bytes);
+    } else {
+      passage_.storage.write(blocks, bytes, workspace_->detour);
+    }
     moved_ += size;
     return false;
   }
 
+  bool is_dense(Blocks blocks) const { return hull_of(blocks).size() / runs_in(blocks) <= pitch_; }
+
+  void rewrite(Blocks blocks, const std::byte* from) {
+    const Stretch hull = hull_of(blocks);
+    const Image image(workspace_->image, hull);
+    const Bytes got = passage_.storage.read(hull, image.at(hull.first), workspace_->detour);
+    std::fill(image.at(hull.first + got), image.at(hull.end), std::byte{0});
+    image.scatter(blocks, from);
+    passage_.storage.write(hull, image.at(hull.first), workspace_->detour);
+  }
+
   bool sieves(Blocks blocks) const {
     const Choice choice = passage_.hints.sieved_reads;
-    return choice == Choice::automatic ? hull_of(blocks).size() / runs_in(blocks) <= pitch_ : choice == Choice::enable;
+    return choice == Choice::automatic ? is_dense(blocks) : choice == Choice::enable;
   }
 
   Bytes sieve(Blocks blocks, std::byte* to) {

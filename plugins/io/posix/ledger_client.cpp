@@ -54,7 +54,7 @@ Ledger& LedgerClient::ledger() {
     }
     mapped_.store(true, std::memory_order_release);
   }
-  return *ledger_;  // NOLINT(bugprone-unchecked-optional-access): it has just been made, if not before
+  return *ledger_;
 }
 
 int LedgerClient::next_reply_tag() { return static_cast<int>(first_reply_tag + replies_++ % reply_tags); }

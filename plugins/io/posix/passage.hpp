@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/io/posix/hints.hpp"
+#include "plugins/io/posix/ledger_client.hpp"
 #include "plugins/io/posix/storage.hpp"
 #include "plugins/io/posix/view.hpp"
 
@@ -22,11 +23,18 @@ struct Passage {
     if (!weft_is_plain(&data)) datatypes->unpack(&data, start, bytes, size);
   }
 
+  // Keeps a write apart from any that rewrites the gaps between its own runs.
+  std::optional<LedgerClient::Turn> take_turn(Stretch written) const {
+    if (turns == nullptr) return std::nullopt;
+    return std::optional<LedgerClient::Turn>(std::in_place, *turns, written, true);
+  }
+
   Storage& storage;
   const Hints& hints;
   const View& view;
   weft_buffer data;
   bool writes;
+  LedgerClient* turns;  // null if no rank sieves its writes, or if the whole access has a turn
   Bytes offset = 0;
   Footprint footprint;
 };

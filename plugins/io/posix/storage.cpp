@@ -82,11 +82,13 @@ void Storage::open(const std::string& path, int mode, int permissions, bool shar
   }
   block_size_ = std::max<Bytes>(status.st_blksize, page);
   local_ = std::ranges::count(local_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
-  mappable_ = local_ && S_ISREG(status.st_mode);
+  mappable_ = local_ && S_ISREG(status.st_mode) && host->setting_number(host, "cross_process_copy") != 0;
   // An NFS client serves stale pages, and writes whole pages back with their stale parts, unless its cache is bypassed.
   caches_privately_ = system.f_type == NFS_SUPER_MAGIC;
   if (caches_privately_ && shared && fcntl(descriptor_.get(), F_SETFL, O_DIRECT) != 0) fail_to("open", path_);
 }
+
+bool Storage::readable() const { return (fcntl(descriptor_.get(), F_GETFL) & O_ACCMODE) != O_WRONLY; }
 
 void Storage::close() {
   if (::close(descriptor_.release()) != 0 && errno != EINTR) fail_to("close", path_);
@@ -200,8 +202,9 @@ bool Storage::write_mapped(Blocks blocks, const std::byte* from) {
   // Only a write extends the file without the risk of shortening it.
   write_directly({hull.end - 1, hull.end}, from + size - 1);
 
-  const Bytes origin = hull.first / getpagesize() * getpagesize();
-  void* const mapping = mmap(nullptr, hull.end - origin, PROT_WRITE, MAP_SHARED, descriptor_.get(), origin);
+  const Bytes origin = hull.first / largest_folio * largest_folio;
+  const Bytes mapped_size = end_of_batch(hull.end - 1) - origin;
+  void* const mapping = mmap(nullptr, mapped_size, PROT_WRITE, MAP_SHARED, descriptor_.get(), origin);
   if (mapping == MAP_FAILED) return mappable_ = false;
   std::array<iovec, IOV_MAX / 4> targets;
   std::size_t listed = 0;
@@ -219,7 +222,7 @@ bool Storage::write_mapped(Blocks blocks, const std::byte* from) {
     source.iov_len += length;
   });
   flush();
-  munmap(mapping, hull.end - origin);
+  munmap(mapping, mapped_size);
   changed_ = true;
   if (!good) mappable_ = false;
   return good;

@@ -23,6 +23,7 @@ class Storage {
 
   // Whether all who use the file share one page cache, which makes a small call cheap.
   bool local() const { return local_; }
+  bool readable() const;
   Bytes block_size() const { return block_size_; }
   Bytes size() const;
   void resize(Bytes size);
@@ -36,8 +37,13 @@ class Storage {
   void write(Stretch stretch, const std::byte* from, Scratch& detour);
   // The blocks' bytes lie back to back.
   void write(Blocks blocks, const std::byte* from, Scratch& detour);
+  // Where a list of short runs that starts at `first` had best end.
+  static Bytes end_of_batch(Bytes first) { return (first / largest_folio + 1) * largest_folio; }
 
  private:
+  // The page cache is made of folios. One that a mapping holds whole takes one fault, and any other one for each page.
+  static constexpr Bytes largest_folio = 2 * mebibyte;
+
   Bytes read_directly(Stretch stretch, std::byte* to) const;
   void write_directly(Stretch stretch, const std::byte* from);
   bool needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length) const;

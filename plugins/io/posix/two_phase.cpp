@@ -77,6 +77,7 @@ class Aggregator {
       std::memmove(packed + size, image_.at(position), length);
       size += length;
     });
+    const auto turn = passage_.take_turn(hull_);
     passage_.storage.write(runs, packed, workspace_.detour);
   }
 
