@@ -1,6 +1,9 @@
 // The collectives that combine data, and collectives that are in flight together.
+#include <unistd.h>
+
 #include <bit>
 #include <cmath>
+#include <csignal>
 #include <thread>
 
 #include "collective_forms.hpp"
@@ -104,6 +107,25 @@ TEST(Reproducibility, FloatingPointSumsHaveTheSameBitsAtEveryLengthAndRank) {
     EXPECT_EQ(result, expected);
     MPI_Reduce_scatter_block(mine.data(), result.data(), length, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     EXPECT_EQ(result, expected);
+  }
+}
+
+// Up to fifteen operands are a group of eight and a rest, each summed from left to right.
+TEST(Reproducibility, FloatingPointScansHaveTheSameBitsAtEveryLength) {
+  ASSERT_LT(size_of(), 16);
+  const auto operand = [](int rank) { return std::pow(-1.7, rank % 11) / 3; };
+  const auto sum_of_first = [&](int count) {
+    std::array<double, 2> sums{};
+    for (int rank = 0; rank < count; ++rank) sums[rank / 8] += operand(rank);
+    return sums[0] + sums[1];
+  };
+  for (const int length : lengths) {
+    const std::vector<double> mine(length, operand(rank_in()));
+    std::vector<double> result(length);
+    MPI_Exscan(mine.data(), result.data(), length, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(result, std::vector<double>(length, sum_of_first(rank_in())));
+    MPI_Scan(mine.data(), result.data(), length, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(result, std::vector<double>(length, sum_of_first(rank_in() + 1)));
   }
 }
 
@@ -214,6 +236,29 @@ TEST(InFlight, ACollectiveOutlivesItsHandlesAndRunsUserFunctionsOnlyInTheProgram
   if (rank_in() % 2 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   EXPECT_TRUE(stretches == std::vector<Stretch>(5'000, {0, 5, size_of()}));
+}
+
+// All but the last rank stay outside MPI until that one has its result, which takes all their steps.
+TEST(InFlight, ACollectiveAdvancesWhileTheProgramIsElsewhere) {
+  sigset_t release;
+  sigemptyset(&release);
+  sigaddset(&release, SIGUSR1);
+  pthread_sigmask(SIG_BLOCK, &release, nullptr);
+  const int process = getpid();
+  Ints processes(size_of());
+  MPI_Allgather(&process, 1, MPI_INT, processes.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  processes.pop_back();
+  const bool last = rank_in() + 1 == size_of();
+  for (const int length : {1, 300'000}) {
+    Ints data = block(rank_in(), 0, length);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, data.data(), length, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    if (int signal = 0; !last) sigwait(&release, &signal);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    for (const int other : last ? processes : Ints()) kill(other, SIGUSR1);
+    EXPECT_EQ(data, sum_of(size_of(), 0, length));
+  }
+  pthread_sigmask(SIG_UNBLOCK, &release, nullptr);
 }
 
 TEST(InFlight, ThreadsRunCollectivesOnTheirOwnCommunicators) {

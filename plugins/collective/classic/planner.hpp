@@ -143,6 +143,11 @@ class Planner {
   bool takes_any_order() const { return has(WEFT_EXACT) && has(WEFT_COMMUTATIVE); }
   // What recursive halving takes at a time. It moves half of that in its first round, and a quarter in the next.
   Bytes halving_length(const Party& party) const { return 4 * limits(party).segment; }
+  // What each member sends to each other at a time. Between nodes each such round waits for acknowledgements, so two or
+  // three members make theirs as long as those of more.
+  Bytes exchange_segment(const Party& party) const {
+    return std::max(limits(party).segment, party.spans_nodes ? halving_length(party) / (party.size - 1) : 0);
+  }
 
   // Visits `total` bytes in parts of about `length`. They take turns with two sets of scratch, so that one part can
   // arrive while the one before is worked on.

@@ -62,7 +62,7 @@ void Planner::reduce(const Party& party, int root, Range mine, Range result) {
 // Each member reduces one block, and hands it to the root or, if that is WEFT_NOBODY, to all.
 void Planner::reduce_in_blocks(const Party& party, int root, Range mine, Range result) {
   const bool direct = reduces_directly(party, mine.length);
-  for_each_segment(mine.length, limits(party).segment * party.size, [&](Part part) {
+  for_each_segment(mine.length, exchange_segment(party) * party.size, [&](Part part) {
     const Blocks operands(mine[part], party.size, element_);
     const Blocks sums = operands.in(result[part]);
     const bool keeps = root == WEFT_NOBODY || root == party.me;

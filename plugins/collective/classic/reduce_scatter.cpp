@@ -66,7 +66,7 @@ void Planner::reduce_scatter(const Party& party, const Blocks& mine, Range resul
     return for_each_slice(party, mine, result,
                           [&](const Blocks& slice, Range to) { reduce_scatter_by_halving(party, slice, to); });
   }
-  for_each_segment(longest_of(mine), limits(party).segment, [&](Part part) {
+  for_each_segment(longest_of(mine), exchange_segment(party), [&](Part part) {
     if (direct) return reduce_scatter_directly(party, mine, part, result);
     reduce_scatter_by_ring(party, mine, part, result);
   });
