@@ -19,6 +19,9 @@ struct Description {
   // What only the v, w and neighbourhood forms need. It is apart so that the others are quick to make.
   struct Lists {
     Lists() {}  // a defaulted one would have all the room of the lists zeroed
+    // They are too large for the allocator's quick way, so the memory of one is kept for the next.
+    static void* operator new(std::size_t size);
+    static void operator delete(void* memory);
 
     Listed asked;
     boost::container::small_vector<Buffer, short_list> input_blocks;

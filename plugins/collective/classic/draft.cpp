@@ -108,7 +108,8 @@ void Draft::wait_for_all() {
 std::size_t Draft::earliest_place(const std::vector<int>& order, const weft_step& receive) const {
   std::size_t place = order.size();
   bool ahead = false;
-  for (std::size_t at = order.size(); at-- > 0 && order.size() - at <= most_overtaken;) {
+  for (std::size_t overtaken = 1; overtaken <= std::min(order.size(), most_overtaken); ++overtaken) {
+    const std::size_t at = order.size() - overtaken;
     const bool waits = steps_[order[at]].action == WEFT_WAIT;
     const weft_step& step = steps_[waits ? steps_[order[at]].peer : order[at]];
     if (touches(step, {receive.to, receive.length})) break;
