@@ -10,6 +10,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <unordered_map>
@@ -36,6 +37,7 @@ std::uintptr_t address_of(const void* memory) { return reinterpret_cast<std::uin
 struct Arena {
   std::uintptr_t start;
   weft_ticket ticket;
+  const SharedSegment* segment;
 };
 
 // Doubling exhausts any address space sooner. An entry is written before the count that covers it.
@@ -95,7 +97,7 @@ class Heap {
     if (!made) return false;
     const SharedSegment* segment = made.take().release();
     madvise(segment->base(), size, MADV_HUGEPAGE);
-    arenas[index] = {address_of(segment->base()), segment->ticket()};
+    arenas[index] = {address_of(segment->base()), segment->ticket(), segment};
     arena_count.store(index + 1, std::memory_order_release);
     reserved_ += size;
     // The gap keeps a block from spanning two segments that happen to lie side by side.
@@ -129,12 +131,11 @@ Heap& the_heap() {
 // A segment that could not be mapped is not tried again.
 std::byte* base_of_foreign(weft_ticket ticket) {
   static constinit std::mutex mutex;
-  static auto& bases = *new std::unordered_map<std::uint64_t, std::byte*>;
+  static auto& segments = *new std::unordered_map<std::uint64_t, std::unique_ptr<SharedSegment>>;
   const std::lock_guard lock(mutex);
-  const auto [entry, fresh] = bases.try_emplace(ticket.key);
-  if (!fresh) return entry->second;
-  if (auto segment = SharedSegment::attach(ticket)) entry->second = segment.take().release()->base();
-  return entry->second;
+  const auto [entry, fresh] = segments.try_emplace(ticket.key);
+  if (fresh) entry->second = SharedSegment::attach(ticket).take();
+  return entry->second ? entry->second->base() : nullptr;
 }
 
 }  // namespace

@@ -91,7 +91,13 @@ class Router {
   }
 
  private:
-  enum class Way : std::uint8_t { memory, copies, copies_and_poll, by_pong, requests };
+  enum class Way : std::uint8_t {
+    memory,
+    copies,
+    copies_and_poll,  // to take in the answer to a ping
+    by_pong,          // requests if the target answers the ping at once, and else copies
+    requests,
+  };
 
   Way choose_way() {
     Conversation& conversation = *conversation_;
@@ -224,9 +230,8 @@ bool try_to_append(Window& window, int rank, const Accumulation* how, const std:
                    Bytes size) {
   Exchange& exchange = window.exchange;
   Conversation* conversation = exchange.find(rank);
-  if (conversation == nullptr ||
-      size >= std::min({services.copy_threshold, services.remote_memory_threshold, longest_part}))
-    return false;
+  const Bytes too_long = std::min({services.copy_threshold, services.remote_memory_threshold, longest_part});
+  if (conversation == nullptr || size >= too_long) return false;
   const Guard guard(window.station.team);
   if (conversation->neighbour) {
     // Its memory may be mapped.

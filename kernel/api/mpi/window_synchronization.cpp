@@ -78,7 +78,7 @@ Result<> win_lock(int type, Rank target, int assertions, Window& window) {
 }
 
 Result<> win_unlock(Rank target, Window& window) {
-  if (target == no_process) return {};
+  if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().unlock(target));
   return with_breath(window, window.ask(&Calls::unlock, number(target)));
 }
@@ -95,7 +95,7 @@ Result<> win_unlock_all(Window& window) {
 }
 
 Result<> win_flush(Rank target, Window& window) {
-  if (target == no_process) return {};
+  if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().check_locked(target));
   return with_breath(window, window.ask(&Calls::flush, number(target)));
 }
@@ -106,7 +106,7 @@ Result<> win_flush_all(Window& window) {
 }
 
 Result<> win_flush_local(Rank target, Window& window) {
-  if (target == no_process) return {};
+  if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().check_locked(target));
   return with_breath(window, window.ask(&Calls::flush_locally, number(target)));
 }
