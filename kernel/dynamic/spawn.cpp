@@ -107,12 +107,13 @@ std::string agent_address() {
 // One program's part of mpiexec's command line, but for what depends on the port.
 struct Application {
   Words options;
+  int size = 0;
   std::int64_t number = -1;
   const Words* command = nullptr;
 };
 
 Result<Application> describe(const Brood& brood, int size) {
-  Application application{{"-n", std::to_string(size)}, -1, &brood.command};
+  Application application{{"-n", std::to_string(size)}, size, -1, &brood.command};
   Words& options = application.options;
   const Info& hints = *brood.hints;
   for (const auto& [key, option] : option_hints) {
@@ -138,8 +139,11 @@ Result<Application> describe(const Brood& brood, int size) {
 
 // The parents are running too, so the children are bound only on request.
 Words command_line(const std::vector<Application>& applications, bool placed, std::string_view port) {
+  // Their universe has room for both jobs.
+  std::int64_t both = joined_job()->size;
+  for (const Application& application : applications) both += application.size;
   Words words{agent_address(), installed_program(WEFT_LIBRARY_TO_PROGRAMS, "mpiexec"), "-usize",
-              std::to_string(joined_job()->universe_size)};
+              std::to_string(std::max<std::int64_t>(both, joined_job()->universe_size))};
   if (!placed) words.insert(words.end(), {"-bind-to", "none"});
   for (const Application& application : applications) {
     if (&application != applications.data()) words.emplace_back(":");

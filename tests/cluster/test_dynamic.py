@@ -16,7 +16,7 @@ def meet(build_program):
 
 @pytest.fixture
 def start(jobs, network, mpiexec, meet, tmp_path):
-    """start(host, launch, *words) runs the program under mpiexec with the options `launch`, or alone if that is None."""
+    """start(host, launch, *words) runs the program under mpiexec with the options `launch`, or else alone."""
     jobs.environment |= {
         "WEFT_NAME_FOLDER": str(tmp_path / "names"),
         "MPIEXEC_REMOTE_SHELL": str(network.light_shell),
@@ -70,7 +70,8 @@ def test_a_port_admits_only_those_who_have_its_whole_name(jobs, start):
 def test_two_processes_join_over_a_socket(jobs, start, host):
     ends = socket.socketpair()
     with ends[0], ends[1]:
-        pair = [start(at, None, "join", end.fileno(), pass_fds=[end.fileno()]) for at, end in zip(("n1", host), ends)]
+        places = zip(("n1", host), ends, strict=True)
+        pair = [start(at, None, "join", end.fileno(), pass_fds=[end.fileno()]) for at, end in places]
     for job in pair:
         assert sorted(sorted_lines(jobs.finish(job))[0].split()) == sorted(["2", "on", "n1", host])
 

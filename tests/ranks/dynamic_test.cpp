@@ -113,6 +113,10 @@ TEST(Spawn, ParentsAndChildrenTalk) {
   MPI_Comm inter = family(3);
   EXPECT_EQ(is_child() ? size_of() : remote_size_of(inter), 3);
   EXPECT_EQ(parent(), is_child() ? inter : MPI_COMM_NULL);
+  int* universe = nullptr;
+  int found = 0;
+  MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_UNIVERSE_SIZE, static_cast<void*>(&universe), &found);
+  EXPECT_GE(*universe, size_of() + (is_child() ? remote_size_of(inter) : 0));
   talk_across(inter, is_child());
   MPI_Comm_disconnect(&inter);
   EXPECT_EQ(parent(), MPI_COMM_NULL);
