@@ -31,7 +31,7 @@ class Dispatcher {
  public:
   // As in on<Weft__Tree__Text>(weft__tree__text__descriptor, [](const Weft__Tree__Text& text, int from) {}).
   template <class Message, class Handler>
-  void on(const ProtobufCMessageDescriptor& kind, Handler handler) {
+  void on(const ProtobufCMessageDescriptor& kind, const Handler& handler) {
     handlers_[&kind] = [handler](const ProtobufCMessage& content, Context... context) {
       handler(reinterpret_cast<const Message&>(content), std::move(context)...);
     };
