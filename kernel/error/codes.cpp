@@ -43,6 +43,11 @@ Result<int> next_code() {
   return last + 1;
 }
 
+Result<> check_has_no_text(int code) {
+  if (!added().at(code).text) return {};
+  return fail(MPI_ERR_ARG, "error code {} still has a string; call MPI_Remove_error_string first", code);
+}
+
 }  // namespace
 
 Result<int> class_of_error(int code) {
@@ -95,6 +100,7 @@ Result<> remove_error_class(int error_class) {
   if (const int members = WEFT_TRY(find_added_class(error_class))->members; members > 0) {
     return fail(MPI_ERR_ARG, "error class {} still has {} codes; remove them first", error_class, members);
   }
+  WEFT_TRY(check_has_no_text(error_class));
   added().erase(error_class);
   return {};
 }
@@ -103,6 +109,7 @@ Result<> remove_error_code(int code) {
   const std::lock_guard lock(added_mutex);
   const int error_class = WEFT_TRY(find_added(code))->error_class;
   if (error_class == code) return fail(MPI_ERR_ARG, "{} is an error class; use MPI_Remove_error_class", code);
+  WEFT_TRY(check_has_no_text(code));
   if (const auto owner = added().find(error_class); owner != added().end()) --owner->second.members;
   added().erase(code);
   return {};

@@ -20,7 +20,8 @@ class PartitionedReceive final : public Operation {
 
   const Partitions& partitions() const { return partitions_; }
   // Needs the lane's lock, and an active request.
-  bool has_arrived(int partition) const { return missing_[partition] == 0; }
+  // Nothing is sent for an empty partition, which arrives only when the whole operation is done.
+  bool has_arrived(int partition) const { return partitions_.size_each() > 0 && missing_[partition] == 0; }
 
  private:
   struct Landing {

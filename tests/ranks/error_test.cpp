@@ -156,10 +156,14 @@ TEST_F(Errors, AProgramAddsAndRemovesClassesCodesAndStrings) {
   EXPECT_EQ(MPI_Add_error_code(code, &value), MPI_ERR_ARG);
   EXPECT_EQ(MPI_Remove_error_class(error_class), MPI_ERR_ARG);
   EXPECT_EQ(MPI_Remove_error_code(error_class), MPI_ERR_ARG);
+  EXPECT_EQ(MPI_Remove_error_code(code), MPI_ERR_ARG) << "it still has its string";
 
   EXPECT_EQ(MPI_Remove_error_string(code), MPI_SUCCESS);
   EXPECT_EQ(text_of(code), "");
   EXPECT_EQ(MPI_Remove_error_code(code), MPI_SUCCESS);
+  MPI_Add_error_string(error_class, "meshes");
+  EXPECT_EQ(MPI_Remove_error_class(error_class), MPI_ERR_ARG);
+  MPI_Remove_error_string(error_class);
   EXPECT_EQ(MPI_Remove_error_class(error_class), MPI_SUCCESS);
   EXPECT_EQ(MPI_Error_class(code, &value), MPI_ERR_ARG);
   EXPECT_EQ(last_used_code(), MPI_ERR_LASTCODE);

@@ -52,6 +52,19 @@ class Intercommunicator : public testing::Test {
   MPI_Comm inter = MPI_COMM_NULL;
 };
 
+TEST_F(Intercommunicator, ThoseBesideTheRootOfAReductionMayNameAnyDatatype) {
+  const int one = 1;
+  int sum = 0;
+  if (left(rank_in())) {
+    MPI_Reduce(&one, nullptr, 1, MPI_INT, MPI_SUM, 0, inter);
+  } else if (rank_in(inter) == 0) {
+    MPI_Reduce(nullptr, &sum, 1, MPI_INT, MPI_SUM, MPI_ROOT, inter);
+    EXPECT_EQ(sum, std::ssize(remote));
+  } else {
+    EXPECT_EQ(MPI_Reduce(nullptr, nullptr, 0, MPI_BYTE, MPI_SUM, MPI_PROC_NULL, inter), MPI_SUCCESS);
+  }
+}
+
 TEST_F(Intercommunicator, IsMadeFromGroups) {
   MPI_Group own = group_of(local);
   MPI_Group other = group_of(remote);

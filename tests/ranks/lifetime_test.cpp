@@ -70,6 +70,7 @@ void small_objects() {
   MPI_Alloc_mem(100'000, info, static_cast<void*>(&memory));
   MPI_Add_error_class(&error_class);
   MPI_Add_error_string(error_class, "a text that is too long to lie within a string");
+  MPI_Remove_error_string(error_class);
   MPI_Remove_error_class(error_class);
   MPI_Free_mem(memory);
   MPI_Errhandler_free(&handler);

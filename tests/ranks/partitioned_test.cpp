@@ -105,6 +105,17 @@ class Pair {
   int first_value_ = 0;
 };
 
+TEST(Partitioned, AnEmptyPartitionDoesNotArriveBeforeItIsSent) {
+  Pair pair(0, {2, 1, 1}, {2, 1, 1});
+  pair.start(0);
+  EXPECT_FALSE(pair.arrived(0));
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Pready_range(0, 1, pair.send());
+  while (!pair.arrived(0)) {
+  }
+  pair.finish();
+}
+
 TEST(Partitioned, AnyShapesAndAnyOrderGiveTheSameBuffer) {
   std::mt19937 random(5);
   const auto pick = [&](std::vector<int> choices) { return choices[random() % choices.size()]; };
@@ -176,7 +187,9 @@ TEST(Partitioned, RequestsPairInTheOrderOfTheirInitsAndApartFromOtherMessages) {
   int other = 0;
   MPI_Request wild = MPI_REQUEST_NULL;
   MPI_Irecv(&other, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wild);
-  { const Pair unused(1, {1, 1, 1}, {1, 1, 1}); }
+  {
+    const Pair unused(1, {1, 1, 1}, {1, 1, 1});
+  }
   Pair first(2, {1, 1, 1}, {1, 1, 1});
   Pair second(2, {1, 1, 1}, {2, 1, 1});
   second.start(20);
@@ -213,7 +226,8 @@ TEST(Partitioned, MistakesAreRefused) {
   MPI_Request send = MPI_REQUEST_NULL;
   MPI_Request receive = MPI_REQUEST_NULL;
   int flag = 0;
-  EXPECT_EQ(MPI_Precv_init(&flag, 1, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send), MPI_ERR_RANK);
+  EXPECT_EQ(MPI_Precv_init(&flag, 1, 1, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send),
+            MPI_ERR_RANK);
   EXPECT_EQ(MPI_Psend_init(nullptr, 1, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send), MPI_ERR_BUFFER);
   MPI_Psend_init(sent.data(), 2, 1000, MPI_INT, next_rank(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send);
   MPI_Precv_init(received.data(), 1, 1999, MPI_INT, former_rank(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &receive);

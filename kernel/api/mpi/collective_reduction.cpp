@@ -44,6 +44,8 @@ Result<Handle> reduce(const void* from, void* to, Count count, const Datatype& t
                       Communicator& comm, Form form) {
   CollectiveCall call(comm, WEFT_REDUCE, form);
   const bool is_root = call->set_root(root);
+  // Beside the root of an intercommunicator, the datatype and the operation need not suit each other.
+  if (call->in_root_group() && !is_root) return call.submit();
   return combine(call, call->in_root_group() ? std::nullopt : std::optional(Vector{from, count}),
                  is_root ? std::optional(Vector{to, count}) : std::nullopt, type, op);
 }
