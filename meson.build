@@ -22,6 +22,11 @@ fmt = declare_dependency(link_with: static_library('weft-fmt', 'ipc/fmt.cpp', de
 private_runtime = declare_dependency(
   link_args: get_option('b_sanitize') == 'none' ? ['-static-libstdc++', '-Wl,--gc-sections'] : [])
 
+precompiled = {}
+foreach name : ['standard', 'kernel', 'tests']
+  precompiled += {name: meson.current_source_dir() / 'tools/precompiled' / name + '.hpp'}
+endforeach
+
 subdir('schemas')
 subdir('ipc')
 subdir('kernel')

@@ -35,6 +35,7 @@ kernel_library = shared_library('weft-kernel', kernel_sources,
   dependencies: kernel_public + kernel_private + [ipc, private_runtime],
   link_args: ['-Wl,--version-script=@0@/symbols.map'.format(meson.current_build_dir()), '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
   cpp_args: scalar_moves,
+  cpp_pch: precompiled['kernel'],
   link_depends: kernel_symbols,
   install: true)
 kernel = declare_dependency(link_with: kernel_library, dependencies: kernel_public)

@@ -45,7 +45,7 @@ foreach folder : plugin_folders
   stem = '-'.join([folder.split('/')[0], folder.split('/')[-1], version])
   plugins += shared_module(stem, plugin_sources,
     name_prefix: '', dependencies: plugin_dependencies + [schemas],
-    gnu_symbol_visibility: 'inlineshidden',
+    gnu_symbol_visibility: 'inlineshidden', cpp_pch: plugin_sources.length() > 5 ? [precompiled['standard']] : [],
     link_args: ['-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'],
     install: true, install_dir: plugin_directory)
   plugins += custom_target(input: descriptor, output: stem + '.descriptor', command: encode_descriptor,

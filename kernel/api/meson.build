@@ -9,6 +9,7 @@ mpi_symbols = meson.current_source_dir() / 'c' / 'symbols.map'
 mpi_library = shared_library('mpi_abi', wrappers, 'c/wrapper.cpp',
   dependencies: [kernel, private_runtime],
   cpp_args: scalar_moves,
+  cpp_pch: precompiled['kernel'],
   link_args: '-Wl,--version-script=' + mpi_symbols,
   link_depends: mpi_symbols,
   soversion: '1',

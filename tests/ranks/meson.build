@@ -43,9 +43,17 @@ rank_tests = {
 rank_main = static_library('rank-main', 'main.cpp', 'type_model.cpp', include_directories: root, dependencies: [mpi, gtest])
 
 rank_programs = {}
+# Compiled together, to share a precompiled header. Their time is spent in the library, so they are not optimised.
+rank_sources = []
 foreach name, entry : rank_tests
-  program = executable(name, entry['sources'], include_directories: root, link_with: rank_main,
-    dependencies: [mpi, gtest, threads], export_dynamic: entry.get('interposes', false))
+  rank_sources += entry['sources']
+endforeach
+rank_objects = static_library('rank-tests', rank_sources, include_directories: root, dependencies: [mpi, gtest, threads],
+  cpp_pch: precompiled['tests'], override_options: ['optimization=0'])
+
+foreach name, entry : rank_tests
+  program = executable(name, objects: rank_objects.extract_objects(entry['sources']), link_language: 'cpp',
+    link_with: rank_main, dependencies: [mpi, gtest, threads], export_dynamic: entry.get('interposes', false))
   rank_programs += {name: program}
   runs = entry.get('split', [])
   foreach ranks : entry['ranks']

@@ -14,5 +14,6 @@ test_plugins = [
 test('transports', executable('transports',
   'conformance_test.cpp', 'fabric_test.cpp', 'host_test.cpp', 'network_test.cpp', 'party.cpp', 'reader_test.cpp', 'sidecar_test.cpp',
   'subjects.cpp', 'tcp_test.cpp',
-  cpp_args: '-fPIC', override_options: ['optimization=1'], dependencies: [kernel, fabric_parts, tcp_parts, gtest]),
+  cpp_args: '-fPIC', cpp_pch: precompiled['tests'], override_options: ['optimization=1'],
+  dependencies: [kernel, fabric_parts, tcp_parts, gtest]),
   depends: plugins + test_plugins, suite: 'unit', protocol: 'gtest', timeout: 300)

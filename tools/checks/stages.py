@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,9 @@ BUILDS = {
     "thread": ["-Db_sanitize=thread", *SANITIZED],
 }
 SANITIZER_OPTIONS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "TSAN_OPTIONS": "halt_on_error=1"}
+# For clang-tidy. The warnings are g++'s job.
+C_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-w"]
+CPP_FLAGS = ["-std=c++20", "-D_GNU_SOURCE", "-w"]
 
 Command = Sequence[str | Path]
 
@@ -93,6 +97,16 @@ def sanitized_tests(name: str, *options: str) -> Tally:
     return meson_tests(build(name, "meson-test-prereq"), "--timeout-multiplier", "2", *options)
 
 
+def search_flags(folder: Path) -> dict[Path, list[str]]:
+    """The include folders and the macros with which each file is built."""
+    flags = {}
+    for entry in json.loads((folder / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        includes = [f"-I{(folder / word[2:]).resolve()}" for word in words if word.startswith("-I")]
+        flags[(folder / entry["file"]).resolve()] = includes + [word for word in words if word.startswith("-D")]
+    return flags
+
+
 def style() -> Tally:
     """clang-format, ruff and mypy"""
     python = [sys.executable, "-m"]
@@ -133,15 +147,18 @@ def thread() -> Tally:
 def tidy() -> Tally:
     """clang-tidy"""
     folder = install()
-    entries = json.loads((folder / "compile_commands.json").read_text())
-    built = {(folder / entry["file"]).resolve() for entry in entries}
+    # Parsing the standard library anew for each file would take most of the time.
+    headers = {name: WORK / f"{name}.pch" for name in ("kernel", "tests")}
+    for name, header in headers.items():
+        require(["clang++-22", *CPP_FLAGS, "-x", "c++-header", f"tools/precompiled/{name}.hpp", "-o", header])
+    built = search_flags(folder)
+    # What Meson does not build is compiled against the installed tree by a test.
+    outside = [f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft", f"-I{Path.cwd()}"]
     commands: dict[str, Command] = {}
     for path in sources(".c", ".cpp"):
-        # What Meson does not build is compiled against the installed tree by a test. The warnings are g++'s job.
-        standard = "-std=gnu11" if path.suffix == ".c" else "-std=c++20"
-        outside = ["--", standard, "-D_GNU_SOURCE", f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft"]
-        flags = [f"-p={folder}"] if path.resolve() in built else outside
-        commands[str(path)] = ["clang-tidy-22", "--quiet", "--extra-arg=-w", path, *flags]
+        header = headers["tests" if path.parts[0] == "tests" else "kernel"]
+        language = C_FLAGS if path.suffix == ".c" else [*CPP_FLAGS, "-include-pch", str(header)]
+        commands[str(path)] = ["clang-tidy-22", "--quiet", path, "--", *language, *built.get(path.resolve(), outside)]
     return lint(commands)
 
 

@@ -15,7 +15,7 @@ mpiexec_library = static_library('weft-mpiexec',
     'collective_swapper.cpp', 'swapping.cpp',
     'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
   ),
-  dependencies: mpiexec_dependencies)
+  dependencies: mpiexec_dependencies, cpp_pch: precompiled['kernel'])
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)
 
 mpiexec = executable('mpiexec', 'main.cpp', dependencies: [mpiexec_parts, private_runtime],

@@ -5,5 +5,6 @@ if fabric_sodium.found()
   fabric_parts = declare_dependency(dependencies: [fabric_sodium, hwloc, fmt, ipc], link_with: static_library('fabric-parts',
     files('calls.cpp', 'cards.cpp', 'desk.cpp', 'greeting.cpp', 'lane.cpp', 'meeting.cpp', 'receiving.cpp', 'sending.cpp'),
     dependencies: [schemas, fabric_sodium, hwloc], pic: true, build_by_default: false,
-    gnu_symbol_visibility: 'inlineshidden'))
+    gnu_symbol_visibility: 'inlineshidden',
+    cpp_pch: precompiled['standard']))
 endif

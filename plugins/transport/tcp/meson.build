@@ -8,7 +8,8 @@ endif
 tcp_parts = declare_dependency(dependencies: [sodium, fmt, ipc], link_with: static_library('tcp-parts',
   files('address.cpp', 'connecting.cpp', 'frame_reader.cpp', 'frame_writer.cpp', 'handshake.cpp', 'interfaces.cpp',
     'lane.cpp', 'lender.cpp', 'sockets.cpp'),
-  dependencies: [schemas, sodium, fmt], pic: true, gnu_symbol_visibility: 'inlineshidden'))
+  dependencies: [schemas, sodium, fmt], pic: true, gnu_symbol_visibility: 'inlineshidden',
+  cpp_pch: precompiled['standard']))
 
 plugin_sources = files('plugin.cpp')
 plugin_dependencies += tcp_parts
