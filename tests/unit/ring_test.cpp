@@ -88,7 +88,9 @@ INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 0xffffff00U));
 
 TEST(Ring, ServesAnotherWriterOnceClosed) {
   const auto ring = std::make_unique<Ring>();
-  Relay none;
+  // It waits for a turn that nobody gives it.
+  Slot unused{};
+  Relay none(unused, false);
   for (std::uint32_t writer = 0; writer < 50; ++writer) {
     RingWriter out(*ring);
     RingReader in(*ring);

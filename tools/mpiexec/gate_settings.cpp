@@ -8,9 +8,10 @@
 namespace weft::launch {
 
 GateSettings GateSettings::from_environment() {
-  constexpr const char* variable = "MPIEXEC_PORT_RANGE";
   GateSettings settings;
-  if (const std::string ports = first_variable({variable}); !ports.empty()) settings.set_ports(ports, variable);
+  settings.interface = first_variable({interface_variable});
+  const std::string ports = first_variable({ports_variable});
+  if (!ports.empty()) settings.set_ports(ports, ports_variable);
   return settings;
 }
 

@@ -9,6 +9,9 @@
 namespace weft::launch {
 
 struct GateSettings {
+  static constexpr const char* interface_variable = "MPIEXEC_IFACE";
+  static constexpr const char* ports_variable = "MPIEXEC_PORT_RANGE";
+
   static GateSettings from_environment();
   // From FIRST:LAST. `what` names it in the error.
   void set_ports(const std::string& text, std::string_view what);

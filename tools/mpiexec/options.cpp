@@ -39,6 +39,7 @@ are accepted. The exit status is that of the first rank to fail.
 )";
 
 constexpr const char* remote_shell_variable = "MPIEXEC_REMOTE_SHELL";
+constexpr const char* prefix_variable = "MPIEXEC_PREFIX";
 
 Seconds parse_seconds(const std::string& text, std::string_view what) {
   constexpr double longest = 1e9;  // keeps a deadline within the clock's range
@@ -66,6 +67,7 @@ class Parser {
     }
     options_.gate = GateSettings::from_environment();
     options_.remote_shell = first_variable({remote_shell_variable});
+    options_.prefix = first_variable({prefix_variable});
     do {
       parse_application();
     } while (runs_program() && skip(":"));
@@ -147,6 +149,13 @@ class Parser {
     return true;
   }
 
+  // The flag's value, which the ranks get as this variable, so that a job that they start reaches hosts the same way.
+  std::string handed_on_as(const char* variable) {
+    std::string text = value();
+    options_.variables[variable] = text;
+    return text;
+  }
+
   bool host_flag() {
     if (is({"hosts"})) {
       options_.host_list = value();
@@ -159,16 +168,15 @@ class Parser {
     } else if (is({"launcher", "bootstrap"})) {
       options_.launcher = parse_launcher(value());
     } else if (is({"remote-shell", "launcher-exec", "bootstrap-exec"})) {
-      // A job that a rank starts goes the same way.
-      options_.variables[remote_shell_variable] = options_.remote_shell = value();
+      options_.remote_shell = handed_on_as(remote_shell_variable);
     } else if (is({"prefix"})) {
-      options_.prefix = value();
+      options_.prefix = handed_on_as(prefix_variable);
     } else if (is({"tree-width"})) {
       options_.tree_width = parse_count(value(), flag_);
     } else if (is({"iface"})) {
-      options_.gate.interface = value();
+      options_.gate.interface = handed_on_as(GateSettings::interface_variable);
     } else if (is({"port-range"})) {
-      options_.gate.set_ports(value(), flag_);
+      options_.gate.set_ports(handed_on_as(GateSettings::ports_variable), flag_);
     } else if (is({"host-timeout"})) {
       options_.gate.patience = std::max(parse_seconds(value(), flag_), Seconds(1));
     } else if (is({"agent-of"})) {
