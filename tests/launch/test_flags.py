@@ -33,6 +33,12 @@ def test_ways_to_ask_for_three_ranks(jobs, flags):
     assert sorted_lines(jobs.run(*flags.split(), *echo("$PMI_RANK/$PMI_SIZE"))) == ["0/3", "1/3", "2/3"]
 
 
+def test_ranks_get_the_options_that_a_job_of_their_own_needs_to_reach_hosts(jobs):
+    flags = ["--port-range", "40000:40100", "--iface", "lo", "--prefix", "/opt/weft 1", "-n", 1]
+    result = jobs.run(*flags, *echo("$MPIEXEC_PORT_RANGE,$MPIEXEC_IFACE,$MPIEXEC_PREFIX"))
+    assert sorted_lines(result) == ["40000:40100,lo,/opt/weft 1"]
+
+
 def test_a_host_file_gives_slots(jobs, tmp_path):
     (tmp_path / "hosts").write_text("# mine\nlocalhost\tslots=2 max_slots=4\n\n  localhost:3 # more\n")
     assert sorted_lines(jobs.run("--hostfile", tmp_path / "hosts", *echo("$PMI_SIZE"))) == ["5"] * 5
