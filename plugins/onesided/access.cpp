@@ -175,6 +175,7 @@ class Router {
     Conversation& conversation = *conversation_;
     Caller& caller = conversation.caller;
     while (done_ < access_.length && !caller.congested()) done_ += caller.request_part(access_, done_);
+    if (done_ < access_.length) caller.ask_if_due();
     exchange_.touch(conversation);
     uses_buffers_ = access_.result != nullptr;
     ticket_ = caller.ticket();

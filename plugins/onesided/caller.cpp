@@ -35,7 +35,7 @@ void Caller::signal(Kind kind, bool flag) {
 
 std::byte* Caller::add_access(Kind kind, const Access& access, Bytes at, Bytes length, Bytes operand_size) {
   station_.made_requests = true;
-  if (charged_ - questioned_ >= bytes_per_question) signal(Kind::flush);
+  ask_if_due();
   Heading heading{kind, access.elements.layout != nullptr ? slot_of(access.elements.layout) : std::uint8_t{0}};
   if (access.how != nullptr) heading.name = access.how->name;
   const bool parted = has_part(heading);

@@ -40,7 +40,7 @@ class Caller {
   // The same for all of a short put or accumulate, unless that would take more than the record.
   [[gnu::always_inline]] bool try_to_append(const Accumulation* how, const std::byte* operand, Bytes offset,
                                             Bytes length) {
-    if (charged_ - questioned_ >= bytes_per_question || congested()) return false;
+    if (question_is_due() || congested()) return false;
     const Heading heading{how != nullptr ? Kind::accumulate : Kind::put, 0,
                           how != nullptr ? how->name : AccumulationName{},
                           static_cast<std::uint16_t>(sizeof offset + length), static_cast<std::uint16_t>(length)};
@@ -55,6 +55,11 @@ class Caller {
   void bypass(const Access& access);
   // A request that has no body.
   void signal(Kind kind, bool flag = false);
+  // Only an answer relieves congestion, so whoever is going to wait for that calls this first.
+  void ask_if_due() {
+    if (question_is_due()) signal(Kind::flush);
+  }
+  bool question_is_due() const { return charged_ - questioned_ >= bytes_per_question; }
 
   // Makes sure that a ticket which is taken next is reached only when all requests have taken effect.
   void confirm() {

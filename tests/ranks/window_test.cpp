@@ -97,6 +97,23 @@ std::vector<std::pair<MPI_Win, int>> raised;
 
 void record_error(MPI_Win* window, int* code, ...) { raised.emplace_back(*window, *code); }
 
+TEST(Window, TakesATargetTypeWhoseDescriptionAloneCongests) {
+  constexpr long blocks = 200000;
+  const Numbers numbers(Make::created, 3 * blocks);
+  std::vector<int> places(blocks);
+  for (long block = 0; block < blocks; ++block) places[block] = static_cast<int>(3 * block + block * block % 7 % 2);
+  MPI_Datatype scattered = MPI_DATATYPE_NULL;
+  MPI_Type_indexed(blocks, std::vector<int>(blocks, 1).data(), places.data(), MPI_INT64_T, &scattered);
+  MPI_Type_commit(&scattered);
+  const std::vector<Number> ones(blocks, 1);
+  MPI_Win_fence(0, numbers.window);
+  MPI_Accumulate(ones.data(), blocks, MPI_INT64_T, numbers.next(), 0, 1, scattered, MPI_SUM, numbers.window);
+  MPI_Win_fence(0, numbers.window);
+  MPI_Type_free(&scattered);
+  EXPECT_TRUE(std::ranges::all_of(places, [&](int place) { return numbers.data[place] == 1; }));
+  EXPECT_EQ(std::count(numbers.data, numbers.data + 3 * blocks, 0), 2 * blocks);
+}
+
 TEST(Window, RunsItsOwnErrorHandler) {
   const Numbers numbers(Make::created, 1);
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
