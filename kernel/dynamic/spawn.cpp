@@ -110,6 +110,7 @@ struct Application {
   int size = 0;
   std::int64_t number = -1;
   const Words* command = nullptr;
+  bool travels = true;  // it may run on other hosts
 };
 
 Result<Application> describe(const Brood& brood, int size) {
@@ -120,8 +121,10 @@ Result<Application> describe(const Brood& brood, int size) {
     if (const auto value = hints.get(key)) options.insert(options.end(), {option, *value});
   }
   if (!hints.get("host") && !hints.get("hostfile")) {
-    if (const std::string hosts = take_spare_hosts(size); !hosts.empty())
-      options.insert(options.end(), {"-host", hosts});
+    const std::string spare = take_spare_hosts(size);
+    application.travels = !spare.empty();
+    // Given no hosts, mpiexec would take those of a batch job.
+    options.insert(options.end(), {"-host", application.travels ? spare : fmt::format("localhost:{}", size)});
   }
   for (const auto& [key, variable] : setting_hints) {
     if (const auto value = hints.get(key)) options.insert(options.end(), {"-env", variable, *value});
@@ -164,7 +167,7 @@ OpenedLine start_children(const std::vector<Brood>& broods, std::span<const Quot
     Application& application = applications.emplace_back(WEFT_TRY(describe(broods[index], quotas[index].granted)));
     if (application.number < 0) application.number = static_cast<std::int64_t>(index);
     const auto has = [&](const char* option) { return std::ranges::count(application.options, option) > 0; };
-    travels |= has("-host") || has("-hostfile");
+    travels |= application.travels;
     placed |= has("-map-by") || has("-bind-to");
   }
   if (applications.empty()) return fail(MPI_ERR_SPAWN, "maxprocs and the hint \"soft\" allow no process at all");

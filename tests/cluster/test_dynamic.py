@@ -89,6 +89,12 @@ def test_children_go_where_they_are_told_or_to_the_spare_slots(jobs, start, laun
     assert sorted_lines(jobs.finish(start("n1", launch, "spawn", hosts, "child"))) == [expected] * 2
 
 
+def test_children_stay_on_the_roots_host_in_a_batch_job_that_mpiexec_has_not_seen(jobs, start, tmp_path):
+    (tmp_path / "nodes").write_text("n2\nn3\n")
+    job = start("n1", None, "spawn", "", "child", env={"PBS_NODEFILE": str(tmp_path / "nodes")})
+    assert sorted_lines(jobs.finish(job)) == ["3 on n1 n1 n1"] * 2
+
+
 def test_mpiexec_waits_for_children_that_outlive_their_parents(jobs, start):
     assert sorted_lines(jobs.finish(start("n1", "-n 1", "spawn", "", "linger"))).count("lingered") == 2
 
