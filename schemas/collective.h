@@ -74,7 +74,8 @@ struct weft_question_lists {
   const int64_t* sources;      /* likewise for each output block */
   /* The node of each rank of this group. Nodes are numbered in the order of their first ranks. Null means one node. */
   const int32_t* nodes;
-  /* The same in a form that does not grow with the group. A planner with the capability "node_blocks" gets only this. */
+  /* The same in a form that does not grow with the group. A planner with the capability "node_blocks" gets only this.
+   */
   const struct weft_node_block* node_blocks;
   int64_t node_block_count;
 };

@@ -64,7 +64,7 @@ enum weft_headway {
   WEFT_FINISHED,
   WEFT_STUCK,
   WEFT_MOVED,
-  WEFT_FAULTED,  /* and over */
+  WEFT_FAULTED, /* and over */
   WEFT_DECLINED /* by every rank, before any byte was touched */
 };
 

@@ -32,7 +32,8 @@ struct weft_host {
   /* A further table of services, by the name that its header gives; null if this host has none by that name. */
   const void* (*services)(const struct weft_host* host, const char* name);
 
-  /* Makes the call with the descriptor's `environment` shown, for a library that reads a variable only after opening. */
+  /* Makes the call with the descriptor's `environment` shown, for a library that reads a variable only after opening.
+   */
   void (*with_environment)(const struct weft_host* host, void (*call)(void* argument), void* argument);
 };
 

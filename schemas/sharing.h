@@ -34,10 +34,10 @@ struct weft_sharing_services {
   /* Withdraws and unmaps. */
   void (*release)(struct weft_segment* segment);
 
-  /* Returns once `done(argument)` is not 0. Meanwhile it advances messages and nonblocking operations, and spins, yields
-     and sleeps as any blocked call does. `context` is that of the communicator that the wait is about, or any other
-     number that the waker also knows: threads that wait with different ones seldom wake each other.
-     Never call it from inside a call that the kernel says must not block. */
+  /* Returns once `done(argument)` is not 0. Meanwhile it advances messages and nonblocking operations, and spins,
+     yields and sleeps as any blocked call does. `context` is that of the communicator that the wait is about, or any
+     other number that the waker also knows: threads that wait with different ones seldom wake each other. Never call it
+     from inside a call that the kernel says must not block. */
   void (*wait)(uint64_t context, int (*done)(void* argument), void* argument);
   /* Call it after the store that may end a wait of that process. Unless the process sleeps, it costs one cached load.
      A sleeper that nobody wakes looks again within 25 ms. */

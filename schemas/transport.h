@@ -101,8 +101,8 @@ struct weft_transport_events {
 };
 
 /* The capability "remote_memory", and with `atomic` also "atomics". Operations answer as `post` does, and a posted one
-   ends in `sent` once it has taken effect at the target. They are in no order, and `broken` gives them up like payloads.
-   A key is used on the lane of the same number. Atomics are atomic only among themselves. */
+   ends in `sent` once it has taken effect at the target. They are in no order, and `broken` gives them up like
+   payloads. A key is used on the lane of the same number. Atomics are atomic only among themselves. */
 #define WEFT_LARGEST_KEY 256
 struct weft_region;
 enum weft_atomic { WEFT_FETCH_ADD, WEFT_SWAP, WEFT_COMPARE_SWAP };

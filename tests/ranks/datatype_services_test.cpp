@@ -18,8 +18,7 @@ Places places_in(const model::TypeMap& map, long count) {
   const long extent = map.extent();
   for (long element = 0; element < count; ++element) {
     for (const model::Entry& entry : map.entries) {
-      for (long byte = 0; byte < entry.size; ++byte)
-        places.push_back(element * extent + entry.displacement + byte);
+      for (long byte = 0; byte < entry.size; ++byte) places.push_back(element * extent + entry.displacement + byte);
     }
   }
   return places;
