@@ -27,7 +27,12 @@ BUILDS = {
     "address": ["-Db_sanitize=address,undefined", *SANITIZED],
     "thread": ["-Db_sanitize=thread", *SANITIZED],
 }
-SANITIZER_OPTIONS = {"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1", "TSAN_OPTIONS": "halt_on_error=1"}
+# Some tests ask for more memory than there is, and expect an error.
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
+}
 # For clang-tidy. The warnings are g++'s job.
 C_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-w"]
 CPP_FLAGS = ["-std=c++20", "-D_GNU_SOURCE", "-w"]
