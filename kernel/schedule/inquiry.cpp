@@ -14,9 +14,9 @@ using ipc::millisecond;
 using ipc::Nanoseconds;
 
 constexpr Nanoseconds look_period = 50 * millisecond;
-// A rank asks again each time that its wait has doubled.
+// A rank asks again each time that its wait has doubled, without limit. A question restarts the wait of the rank that
+// hears it, and one with idle threads must wait undisturbed for doubtful_wait before credit is extended.
 constexpr Nanoseconds shortest_patience = 200 * millisecond;
-constexpr Nanoseconds longest_patience = 8 * ipc::second;
 constexpr int questions_per_look = 8;
 // Any further peers of a run that gives up find out by asking.
 constexpr int most_announced = 64;
@@ -142,7 +142,7 @@ bool Inquiry::look_at(Lane& lane, PlanRun& run, Nanoseconds now, int& questions_
     return true;
   }
   --questions_left;
-  stall.next_question = now + std::min(now - stall.since, longest_patience);
+  stall.next_question = now + (now - stall.since);
   tell(channel, note_for(run, peer));
   return false;
 }

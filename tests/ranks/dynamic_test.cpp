@@ -168,6 +168,9 @@ TEST(Spawn, JobsWriteOneFileTogether) {
 }
 
 TEST(Spawn, AProgramThatLeansOnBufferingFinishesAcrossJobs) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer's thread counts as the program's, so each extension of credit takes 10 s or more";
+#endif
   MPI_Comm inter = family(size_of());
   std::vector<char> data(30'000);
   for (int turn = 0; turn < 200; ++turn) MPI_Send(data.data(), 30'000, MPI_CHAR, rank_in(), turn, inter);
