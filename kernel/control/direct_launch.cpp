@@ -7,8 +7,8 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "ipc/blocked_signals.hpp"
 #include "kernel/control/ancestry.hpp"
-#include "kernel/control/blocked_signals.hpp"
 #include "kernel/control/own_agent.hpp"
 #include "kernel/control/program_output.hpp"
 #include "kernel/control/settings.hpp"
@@ -96,7 +96,7 @@ class Meeting {
 
 Result<const weft_bootstrap_calls*> open(const std::string& request, weft_launch& launch) {
   // The threads of a launcher's library must not get the program's signals.
-  const BlockedSignals blocked;
+  const ipc::BlockedSignals blocked;
   const auto* const calls = static_cast<const weft_bootstrap_calls*>(WEFT_TRY(open_plugin("bootstrap", request)).calls);
   WEFT_TRY(check(calls->open(&launch)));
   return calls;

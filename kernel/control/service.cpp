@@ -12,8 +12,8 @@
 #include <cstring>
 #include <vector>
 
+#include "ipc/blocked_signals.hpp"
 #include "ipc/timer.hpp"
-#include "kernel/control/blocked_signals.hpp"
 #include "kernel/control/lane_watch.hpp"
 #include "kernel/guest/guest_book.hpp"
 #include "kernel/link/links.hpp"
@@ -134,7 +134,7 @@ void* serve(void* job) {
 Result<> start_service(const Job& job) {
   if (running) return {};
   stopping = false;
-  const BlockedSignals blocked;
+  const ipc::BlockedSignals blocked;
   const int error = pthread_create(&thread, nullptr, serve, const_cast<Job*>(&job));
   if (error != 0)
     return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));

@@ -12,8 +12,8 @@
 #include <cstring>
 #include <memory>
 
+#include "ipc/blocked_signals.hpp"
 #include "ipc/sidecar_segment.hpp"
-#include "kernel/control/blocked_signals.hpp"
 #include "kernel/control/installation.hpp"
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/host/environment.hpp"
@@ -89,7 +89,7 @@ Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* envi
   const auto launch = std::make_unique<Launch>(socket, const_cast<char* const*>(arguments.data()), environment, tie);
 
   // None of the program's handlers may run on the borrowed memory.
-  const BlockedSignals blocked;
+  const ipc::BlockedSignals blocked;
   const pid_t between = __clone(go_between, &launch->stacks[0] + 1, CLONE_VM | CLONE_VFORK | CLONE_FILES, launch.get());
   const int error = between < 0 ? errno : launch->error;
   if (between > 0) waitpid(between, nullptr, __WCLONE);

@@ -1,31 +1,11 @@
 #include "plugins/io/posix/worker.hpp"
 
-#include <pthread.h>
-
-#include <csignal>
 #include <system_error>
 
+#include "ipc/blocked_signals.hpp"
 #include "plugins/io/posix/failure.hpp"
 
 namespace weft::posix {
-namespace {
-
-// A thread inherits the mask, so the program's signals never go to one that is started while this lasts.
-class BlockedSignals {
- public:
-  BlockedSignals() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  BlockedSignals(const BlockedSignals&) = delete;
-  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
 
 Worker::~Worker() {
   if (!thread_.joinable()) return;
@@ -38,7 +18,7 @@ Worker::~Worker() {
 }
 
 void Worker::start() try {
-  const BlockedSignals blocked;
+  const ipc::BlockedSignals blocked;
   thread_ = std::thread([this] { run(); });
 } catch (const std::system_error& error) {
   throw Failure{MPI_ERR_OTHER,

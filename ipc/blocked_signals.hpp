@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-namespace weft {
+namespace weft::ipc {
 
 class BlockedSignals {
  public:
@@ -21,4 +21,4 @@ class BlockedSignals {
   sigset_t before_;
 };
 
-}  // namespace weft
+}  // namespace weft::ipc
