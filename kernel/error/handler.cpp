@@ -42,7 +42,7 @@ ErrorHandler& initial_error_handler() {
     ErrorHandler& aborting = predefine(MPI_ERRORS_ABORT, ErrorHandler::Action::end_job);
     ErrorHandler& fatal = predefine(MPI_ERRORS_ARE_FATAL, ErrorHandler::Action::end_job);
     // Reading the settings may fail, but this may be the way to report another failure.
-    const std::string reason = last_failure();
+    const std::string reason = last_failure();  // NOLINT(performance-unnecessary-copy-initialization): it changes
     const std::string name = initial_error_handler_name();
     static_cast<void>(fail(MPI_ERR_OTHER, "{}", reason));
     return name == "mpi_errors_return" ? returning : name == "mpi_errors_abort" ? aborting : fatal;

@@ -58,6 +58,7 @@ const Setting& value_of(const Setting& declared) {
   const Setting* const registered = find_setting(declared.name);
   const bool chosen =
       registered != nullptr && registered->origin != declared.origin && registered->type == declared.type;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a declared setting lasts as long as its plugin
   return chosen ? *registered : declared;
 }
 

@@ -62,7 +62,8 @@ Result<> Window::free() {
 }
 
 void Window::breathe(int calls) const {
-  if ((calls_until_breath -= calls) > 0) return;
+  calls_until_breath -= calls;
+  if (calls_until_breath > 0) return;
   calls_until_breath = calls_per_breath;
   if (!poll(lane()) && this_node().crowded()) sched_yield();
 }

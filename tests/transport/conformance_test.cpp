@@ -52,7 +52,10 @@ class Conformance : public testing::TestWithParam<Subject> {
     weft_outcome outcome = WEFT_RETRY;
     const std::size_t breaks = a_.causes.size();
     const bool ended = run({&a_, &b_}, [&] {
-      if (outcome == WEFT_RETRY && (outcome = start(access)) == WEFT_POSTED) a_.leaving[access.token].first = b_.name;
+      if (outcome == WEFT_RETRY) {
+        outcome = start(access);
+        if (outcome == WEFT_POSTED) a_.leaving[access.token].first = b_.name;
+      }
       return outcome != WEFT_RETRY && !a_.leaving.contains(access.token);
     });
     return ended && a_.causes.size() == breaks;

@@ -20,8 +20,8 @@ class Gate {
   // Sets the handler of a kind of first parcel: [](const Message&, std::shared_ptr<Wire> wire) {}. If it wants the
   // wire, it keeps it and calls its listen(). Callers wait until there is a handler.
   template <class Message, class Handler>
-  void on(const ProtobufCMessageDescriptor& kind, Handler handler) {
-    handlers_.on<Message>(kind, std::move(handler));
+  void on(const ProtobufCMessageDescriptor& kind, const Handler& handler) {
+    handlers_.on<Message>(kind, handler);
     listen();
   }
 
