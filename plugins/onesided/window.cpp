@@ -4,6 +4,18 @@
 #include <utility>
 
 namespace weft::onesided {
+namespace {
+
+// Ranks on other nodes count too, though this process cannot load their memory. It is 0 if all parts are empty.
+int first_with_memory(Window& window) {
+  if (window.common_extent) return 0;
+  for (int rank = 0; rank < window.station.team.size; ++rank) {
+    if (window.target(rank).extent.size > 0) return rank;
+  }
+  return 0;
+}
+
+}  // namespace
 
 Window::~Window() {
   const Guard guard(station.team);
@@ -56,11 +68,7 @@ void Window::await_fence_of(int seat) {
 
 int query(Window& window, int rank, weft_window_memory& memory) {
   const Board& board = window.station.board;
-  if (rank == MPI_PROC_NULL) {
-    int seat = 0;
-    while (seat < board.seats() && board.seat(seat).extent.size == 0) ++seat;
-    rank = board.rank_at(seat % board.seats());
-  }
+  if (rank == MPI_PROC_NULL) rank = first_with_memory(window);
   const Target& target = window.target(rank);
   const bool reachable = target.mapped && (target.extent.size > 0 || rank == window.station.team.rank ||
                                            board.seat(target.seat).place.segment.key != 0);

@@ -160,6 +160,20 @@ TEST(Window, ShowsTheMemoryOfNeighboursThatIsFromMpi) {
   }
 }
 
+TEST(Window, TheNullRankStandsForTheFirstWithMemoryOnAnyNode) {
+  const int rank = rank_in();
+  for (int first = 0; first < size_of(); ++first) {
+    char* base = nullptr;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_Win_allocate(rank < first ? 0 : 10 + rank, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
+    const bool near = first / ranks_per_node() == rank / ranks_per_node();
+    const Part part(window, MPI_PROC_NULL);
+    EXPECT_EQ(part.size, near ? 10 + first : 0);
+    EXPECT_EQ(part.base, Part(window, first).base);
+    MPI_Win_free(&window);
+  }
+}
+
 TEST(Window, CanBeEmpty) {
   for (const Make make : {Make::created, Make::allocated, Make::shared, Make::dynamic}) {
     const Numbers numbers(make, 0);
