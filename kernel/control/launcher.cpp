@@ -72,6 +72,16 @@ Result<Launcher> find_launcher() {
   return *found;
 }
 
+std::optional<int> announced_size() {
+  for (const char* variable : size_variables) {
+    const char* text = std::getenv(variable);
+    const long size = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+    if (size > 0 && std::in_range<int>(size)) return static_cast<int>(size);
+  }
+  if (std::ranges::any_of(foreign_launcher_variables, std::getenv)) return std::nullopt;
+  return 1;
+}
+
 Result<AgentAnswer> ask_agent(const Launcher& launcher, const ProtobufCMessage& request) {
   ipc::Connection connection = ipc::connect_to(launcher.address);
   if (!connection.socket || !ipc::send_packet(connection.socket.get(), request_packet(request))) {

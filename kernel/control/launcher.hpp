@@ -28,6 +28,9 @@ struct Launcher {
 // call waits for the other ranks to make it. The settings must be loaded.
 Result<Launcher> find_launcher();
 
+// The size of the job as far as the environment tells it, without a word to any launcher.
+std::optional<int> announced_size();
+
 // The packet for one of the kinds of weft.agent.Request.
 inline std::vector<std::uint8_t> request_packet(const ProtobufCMessage& request) {
   return ipc::enclose(weft__agent__request__descriptor, request);

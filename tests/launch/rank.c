@@ -207,10 +207,31 @@ static int open_sessions(void) {
   return 0;
 }
 
+static void print_environment(void) {
+  MPI_Info info;
+  MPI_Info_create_env(0, NULL, &info);
+  char processes[16] = "unknown";
+  int length = sizeof processes, found, keys;
+  MPI_Info_get_string(info, "maxprocs", &length, processes, &found);
+  MPI_Info_get_nkeys(info, &keys);
+  printf("%s processes, %d keys\n", processes, keys);
+  MPI_Info_free(&info);
+}
+
+static int environment_at_each_stage(void) {
+  print_environment();
+  MPI_Init(NULL, NULL);
+  print_environment();
+  MPI_Finalize();
+  print_environment();
+  return 0;
+}
+
 int main(int count, char** arguments) {
   if (count < 2) return 2;
   argument = arguments[2];
   if (strcmp(arguments[1], "open_sessions") == 0) return open_sessions();
+  if (strcmp(arguments[1], "environment_at_each_stage") == 0) return environment_at_each_stage();
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

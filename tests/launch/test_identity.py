@@ -14,6 +14,15 @@ def test_a_program_without_a_launcher_is_a_job_of_one(jobs, rank):
     assert sorted_lines(jobs.run_command(rank, "hello")) == ALONE
 
 
+def test_the_environment_reads_the_same_before_during_and_after_mpi(jobs, rank):
+    alone = sorted_lines(jobs.run_command(rank, "environment_at_each_stage"))
+    assert alone == [alone[0]] * 3
+    assert alone[0].startswith("1 processes")
+    launched = sorted_lines(jobs.run("-n", 2, rank, "environment_at_each_stage"))
+    assert launched == [launched[0]] * 6
+    assert launched[0].startswith("2 processes")
+
+
 @pytest.mark.parametrize(
     "wrapper",
     [

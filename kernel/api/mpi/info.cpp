@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernel/control/job.hpp"
+#include "kernel/control/launcher.hpp"
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/error/handler.hpp"
 #include "kernel/session/thread_level.hpp"
@@ -42,6 +43,7 @@ std::vector<std::string> own_command_line() {
   return words;
 }
 
+// The keys that are the same before, during and after the use of MPI.
 void describe_environment(Info& info, std::span<const std::string> command_line) {
   const auto set = [&](std::string_view key, std::string_view value) {
     if (!value.empty()) info.set(key, value.substr(0, MPI_MAX_INFO_VAL - 1));
@@ -52,13 +54,15 @@ void describe_environment(Info& info, std::span<const std::string> command_line)
     for (const std::string& word : command_line.subspan(1)) arguments += (arguments.empty() ? "" : " ") + word;
     set("argv", arguments);
   }
-  if (const Job* job = joined_job()) set("maxprocs", std::to_string(job->size));
+  const Job* job = joined_job();
+  if (const std::optional<int> size = job != nullptr ? job->size : announced_size()) {
+    set("maxprocs", std::to_string(*size));
+  }
   if (utsname system{}; uname(&system) == 0) {
     set("host", system.nodename);
     set("arch", system.machine);
   }
   if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr) set("wdir", directory);
-  if (world_state() == WorldState::running) set("thread_level", thread_level_name(world_thread_level()));
   set("mpi_initial_errhandler", initial_error_handler_name());
   if (const Setting* kinds = find_setting("memory_alloc_kinds")) set("mpi_memory_alloc_kinds", snapshot(*kinds).text);
 }
@@ -69,6 +73,7 @@ Info& environment_info() {
   static Info& environment = []() -> Info& {
     auto* info = new Info;
     describe_environment(*info, own_command_line());
+    if (world_state() == WorldState::running) info->set("thread_level", thread_level_name(world_thread_level()));
     infos.predefine(to_handle(MPI_INFO_ENV), info);
     return *info;
   }();
