@@ -96,10 +96,11 @@ TEST_F(Grid, SubgridsKeepTheFlaggedDimensions) {
 
 TEST_F(Grid, MistakesAreRefused) {
   MPI_Comm_set_errhandler(grid, MPI_ERRORS_RETURN);
-  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm comm = MPI_COMM_SELF;
   int answer = 0;
   const Triple huge{65536, 65536, 1};
   EXPECT_EQ(class_of(MPI_Cart_create(grid, 3, huge.data(), periodic.data(), 0, &comm)), MPI_ERR_ARG);
+  EXPECT_EQ(comm, MPI_COMM_NULL);
   EXPECT_EQ(class_of(MPI_Cart_create(grid, 3, Triple{1, 0, 1}.data(), periodic.data(), 0, &comm)), MPI_ERR_DIMS);
   EXPECT_EQ(class_of(MPI_Cart_rank(grid, huge.data(), &answer)), MPI_ERR_ARG);
   EXPECT_EQ(class_of(MPI_Cart_shift(grid, 3, 1, &answer, &answer)), MPI_ERR_DIMS);

@@ -65,6 +65,9 @@ def _guarded_body(call: Call) -> list[str]:
         for parameter in in_order
         for line in crossings[parameter].before
     ]
+    if result and result.kind.name == "comm":
+        # Programs that ignore the code of a failed call test for the null handle.
+        lines.insert(0, f"if ({result.name} != nullptr) *{result.name} = MPI_COMM_NULL;")
     invocation = f"WEFT_TRY(mpi::{call.entry_point}({', '.join(arguments)}));"
     lines.append(f"const auto {result.name}_ = {invocation}" if result else invocation)
     lines += [line for parameter in call.parameters for line in crossings[parameter].after]
