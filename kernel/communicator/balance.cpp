@@ -41,11 +41,20 @@ class Factoring {
     return prime != primes_.rend() ? *prime : 1;
   }
 
+  void consider_trial() {
+    const int spread = trial_.front() - trial_.back();
+    if (spread > best_spread_) return;
+    if (spread == best_spread_ &&
+        !std::lexicographical_compare(best_.rbegin(), best_.rend(), trial_.rbegin(), trial_.rend())) {
+      return;
+    }
+    best_ = trial_;
+    best_spread_ = spread;
+  }
+
   void extend(std::size_t position, int rest) {
     if (position == trial_.size()) {
-      if (rest != 1) return;
-      best_ = trial_;
-      best_spread_ = best_.front() - best_.back();
+      if (rest == 1) consider_trial();
       return;
     }
     // The next factor is at least the geometric mean of those that remain, and the last is at most that.
@@ -54,7 +63,7 @@ class Factoring {
     const int largest = position == 0 ? rest : std::min(rest, trial_[position - 1]);
     for (auto next = std::ranges::lower_bound(divisors_, least); next != divisors_.end() && *next <= largest; ++next) {
       trial_[position] = *next;
-      if (trial_.front() - mean >= best_spread_) return;
+      if (trial_.front() - mean > best_spread_) return;
       if (rest % *next == 0) extend(position + 1, rest / *next);
     }
   }

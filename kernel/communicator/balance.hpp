@@ -8,7 +8,8 @@
 namespace weft {
 
 // Replaces the zeros among `extents` so that the product of all is `size`. The new extents do not increase, and their
-// largest and smallest are as close as they can be; of equally close answers, the first in dictionary order is taken.
+// largest and smallest are as close as they can be. Of equally close answers it takes the one with the greatest last
+// extent, then the greatest last but one, and so on, which gives the grids that MPICH gives.
 Result<> balance(int size, std::span<int> extents);
 
 }  // namespace weft

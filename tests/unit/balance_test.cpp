@@ -30,10 +30,16 @@ TEST(Balance, AgreesWithAnExhaustiveSearch) {
     for (int count = 1; count <= 5; ++count) {
       std::vector<Extents> all;
       list_factorings(size, count, {}, all);
-      const auto spread = [](const Extents& extents) { return extents.front() - extents.back(); };
-      ASSERT_EQ(balanced(size, Extents(count)), std::ranges::min(all, {}, spread)) << size;
+      const auto merit = [](const Extents& extents) {
+        return std::pair(extents.back() - extents.front(), Extents(extents.rbegin(), extents.rend()));
+      };
+      ASSERT_EQ(balanced(size, Extents(count)), std::ranges::max(all, {}, merit)) << size;
     }
   }
+}
+
+TEST(Balance, BreaksTiesByTheSmallestExtents) {
+  EXPECT_EQ(balanced(5040, Extents(3)), (Extents{21, 16, 15}));  // not 20, 18, 14
 }
 
 TEST(Balance, KeepsTheExtentsThatAreGiven) {
