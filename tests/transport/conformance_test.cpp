@@ -6,12 +6,25 @@
 #include <cstring>
 #include <thread>
 
+#include "kernel/control/setting_registry.hpp"
 #include "tests/transport/subjects.hpp"
 
 namespace weft::test {
 namespace {
 
 using ipc::millisecond;
+
+// The settings go to the registry, as a user's do: a library that is never unloaded keeps its first descriptor.
+TransportChoice choose_and_set(const Subject& subject) {
+  TransportChoice choice = choose(subject.request);
+  for (const auto& [name, value] : subject.settings) {
+    // change_setting would refuse, since the settings are in use.
+    auto& setting = const_cast<Setting&>(*find_setting(name));
+    EXPECT_TRUE(setting.assign(value));
+    setting.origin = "a test";
+  }
+  return choice;
+}
 
 class Conformance : public testing::TestWithParam<Subject> {
  protected:
@@ -82,7 +95,7 @@ class Conformance : public testing::TestWithParam<Subject> {
     EXPECT_EQ(window.substr(offset + sizeof(Word), 8), after);
   }
 
-  const TransportChoice choice_ = with_settings(choose(GetParam().request), GetParam().settings);
+  const TransportChoice choice_ = choose_and_set(GetParam());
   Party a_{choice_, 0};
   Party b_{choice_, 1};
   std::mt19937_64 random_{1};
