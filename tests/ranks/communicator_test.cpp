@@ -285,10 +285,10 @@ TEST(Communicator, MistakesAreRefused) {
   MPI_Comm comm = MPI_COMM_WORLD;
   int size = 0;
   EXPECT_EQ(class_of(MPI_Comm_free(&comm)), MPI_ERR_COMM);
-  EXPECT_EQ(class_of(MPI_Comm_split(comm, -5, 0, &comm)), MPI_ERR_ARG);
-  EXPECT_EQ(class_of(MPI_Comm_split_type(comm, 12345, 0, MPI_INFO_NULL, &comm)), MPI_ERR_ARG);
-  EXPECT_EQ(class_of(MPI_Comm_remote_size(comm, &size)), MPI_ERR_COMM);
-  EXPECT_EQ(class_of(MPI_Intercomm_merge(comm, 0, &comm)), MPI_ERR_COMM);
+  EXPECT_EQ(class_of(MPI_Comm_split(MPI_COMM_WORLD, -5, 0, &comm)), MPI_ERR_ARG);
+  EXPECT_EQ(class_of(MPI_Comm_split_type(MPI_COMM_WORLD, 12345, 0, MPI_INFO_NULL, &comm)), MPI_ERR_ARG);
+  EXPECT_EQ(class_of(MPI_Comm_remote_size(MPI_COMM_WORLD, &size)), MPI_ERR_COMM);
+  EXPECT_EQ(class_of(MPI_Intercomm_merge(MPI_COMM_WORLD, 0, &comm)), MPI_ERR_COMM);
   MPI_Group everyone = group_of(first_ranks(size_of()));
   if (size_of() > 1) {
     EXPECT_EQ(class_of(MPI_Comm_create(MPI_COMM_SELF, everyone, &comm)), MPI_ERR_GROUP);

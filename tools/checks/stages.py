@@ -108,7 +108,8 @@ def search_flags(folder: Path) -> dict[Path, list[str]]:
     for entry in json.loads((folder / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
         includes = [f"-I{(folder / word[2:]).resolve()}" for word in words if word.startswith("-I")]
-        flags[(folder / entry["file"]).resolve()] = includes + [word for word in words if word.startswith(("-D", "-isystem"))]
+        others = [word for word in words if word.startswith(("-D", "-isystem"))]
+        flags[(folder / entry["file"]).resolve()] = includes + others
     return flags
 
 
