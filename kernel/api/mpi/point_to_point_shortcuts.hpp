@@ -1,5 +1,4 @@
-// The commonest sends and receives, in a third of the instructions that a checked call takes. See the API table's
-// README.
+// The commonest sends and receives, in fewer instructions than a checked call takes. See the API table's README.
 #pragma once
 
 #include "kernel/api/mpi/check.hpp"
