@@ -72,6 +72,9 @@ const char* standard_error_text(int error_class) {
     WEFT_CLASS(MPI_ERR_SESSION, "invalid session");
     WEFT_CLASS(MPI_ERR_ERRHANDLER, "invalid error handler");
     WEFT_CLASS(MPI_ERR_ABI, "the ABI cannot be set as asked");
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED, "a process has failed");
+    WEFT_CLASS(MPIX_ERR_PROC_FAILED_PENDING, "a process that might have sent the message has failed");
+    WEFT_CLASS(MPIX_ERR_REVOKED, "the communicator is revoked");
     WEFT_CLASS(MPI_T_ERR_CANNOT_INIT, "the tool interface cannot be initialized");
     WEFT_CLASS(MPI_T_ERR_NOT_ACCESSIBLE, "not accessible now");
     WEFT_CLASS(MPI_T_ERR_NOT_INITIALIZED, "the tool interface is not initialized");

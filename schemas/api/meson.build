@@ -2,6 +2,7 @@ api_topics = [
   'attribute', 'buffer', 'collective', 'communicator', 'datatype', 'dynamic', 'environment', 'error', 'file', 'group',
   'info', 'pack', 'partitioned', 'point_to_point', 'reduction', 'request', 'session', 'status', 'tool', 'topology',
   'window',
+  'recovery',
 ]
 
 generator_parent = meson.project_source_root() / 'tools'
@@ -22,4 +23,5 @@ endforeach
 
 mpi_header = custom_target(output: 'mpi.h', command: [binding_generator, 'header', api_table, '@OUTDIR@'],
   env: binding_environment, depend_files: binding_inputs, install: true, install_dir: get_option('includedir'))
+install_headers('mpi-ext.h')
 mpi_include = include_directories('.')

@@ -21,13 +21,13 @@ def test_the_header_compiles_without_a_warning(prefix, language, standard):
     assert (compiled.returncode, compiled.stderr) == (0, "")
 
 
-def test_the_library_exports_all_calls_of_the_standard_abi_and_nothing_else(prefix):
+def test_the_library_exports_all_calls_of_the_table_and_nothing_else(prefix):
     topics = table.read(HERE.parents[1] / "schemas" / "api").topics
-    names = [call.name for calls in topics.values() for call in calls]
-    assert len(names) == 664
+    names = [call.symbol for calls in topics.values() for call in calls if call.implemented]
+    assert sum(name.startswith("MPI_") for name in names) == 664
     listing = run("nm", "--dynamic", "--defined-only", prefix / "lib" / "libmpi.so").stdout
     exported = {tuple(line.split()[1:]) for line in listing.splitlines()}
-    assert exported == {("T", f"PMPI_{name}") for name in names} | {("W", f"MPI_{name}") for name in names}
+    assert exported == {("T", f"P{name}") for name in names} | {("W", name) for name in names}
 
 
 def test_a_job_of_a_c_program_loads_no_cxx_library(prefix):

@@ -12,15 +12,15 @@ _HANDLES = [kind for kind in KINDS.values() if kind.family in (Family.OBJECT, Fa
 
 
 def header(api: Api) -> str:
-    calls = sorted((call for calls in api.topics.values() for call in calls), key=lambda call: call.name)
+    calls = sorted((call for calls in api.topics.values() for call in calls), key=lambda call: call.symbol)
     enumerations = [group for group in api.constants if group.kind.name in _ENUMERATIONS]
     return Template(Path(__file__).with_name("mpi.h.in").read_text()).substitute(
         handles="\n".join(f"typedef struct MPI_ABI_{kind.type[4:]} *{kind.type};" for kind in _HANDLES),
         enumerations="\n\n".join(map(_enumeration, enumerations)),
         callbacks="\n".join(f"typedef {signature(call, f'(MPI_{call.name})')};" for call in api.callbacks),
         constants="\n\n".join(_macros(group) for group in api.constants if group not in enumerations),
-        functions="\n".join(f"{signature(call, f'MPI_{call.name}')};" for call in calls),
-        profiling="\n".join(f"{signature(call, f'PMPI_{call.name}')};" for call in calls),
+        functions="\n".join(f"{signature(call, call.symbol)};" for call in calls),
+        profiling="\n".join(f"{signature(call, f'P{call.symbol}')};" for call in calls),
         conversions="\n".join(
             f"#define {prefix}_{call.name.removesuffix(new)}{old} {prefix}_{call.name}"
             for prefix in ("MPI", "PMPI")

@@ -29,8 +29,8 @@ def wrappers(topic: str, calls: list[Call]) -> str:
             lines += _function("[[gnu::noinline]] static " + signature(call, f"checked_{call.name}"), body)
             names = ", ".join(parameter.name for parameter in call.declared)
             body = [f"return mpi::shortcut::{call.entry_point}({names}) ? MPI_SUCCESS : checked_{call.name}({names});"]
-        lines += _function(signature(call, f"PMPI_{call.name}"), body)
-        lines.append(f"WEFT_WEAK_ALIAS(MPI_{call.name});")
+        lines += _function(signature(call, f"P{call.symbol}"), body)
+        lines.append(f"WEFT_WEAK_ALIAS({call.symbol});")
     return "\n".join(lines) + "\n"
 
 
@@ -71,7 +71,7 @@ def _guarded_body(call: Call) -> list[str]:
     invocation = f"WEFT_TRY(mpi::{call.entry_point}({', '.join(arguments)}));"
     lines.append(f"const auto {result.name}_ = {invocation}" if result else invocation)
     lines += [line for parameter in call.parameters for line in crossings[parameter].after]
-    opening = f'return guarded("MPI_{call.name}", {_scope(call)}, [&]() WEFT_INLINE -> Result<> {{'
+    opening = f'return guarded("{call.symbol}", {_scope(call)}, [&]() WEFT_INLINE -> Result<> {{'
     return [opening, *(f"  {line}" for line in lines), "  return {};", "});"]
 
 

@@ -38,7 +38,7 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Call:
-    name: str  # without MPI_
+    name: str  # without the prefix
     parameters: tuple[Parameter, ...]
     entry_point: str = ""
     implemented: bool = False
@@ -48,6 +48,12 @@ class Call:
     shortcut: bool = False
     form: Form | None = None  # set if the entry point serves all three
     large: bool = False  # this is a large-count twin
+    prefix: str = "MPI"  # MPIX for an extension
+
+    @property
+    def symbol(self) -> str:
+        """The name that programs call. Its profiling twin has a P in front."""
+        return f"{self.prefix}_{self.name}"
 
     @property
     def widens(self) -> bool:

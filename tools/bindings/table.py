@@ -9,7 +9,7 @@ from .kinds import KINDS, Family, Kind
 from .model import Api, Call, Constants, Direction, Form, Parameter
 
 _CALL = re.compile(
-    r"(?P<mark>[-+]|callback) (?P<name>\w+)\((?P<parameters>.*)\)"
+    r"(?P<mark>[-+]|callback) (?:(?P<prefix>MPIX)_)?(?P<name>\w+)\((?P<parameters>.*)\)"
     r"(?: -> (?P<returns>\w+))?(?: = (?P<entry>\w+))?(?P<options>(?: forms| tells_large| shortcut)*)"
 )
 _PARAMETER = re.compile(
@@ -105,6 +105,7 @@ def _call(entry: str, kinds: Kinds) -> Call:
         tells_large="tells_large" in match["options"],
         shortcut="shortcut" in match["options"],
         form=Form.BLOCKING if "forms" in match["options"] else None,
+        prefix=match["prefix"] or "MPI",
     )
     _validate(call)
     return call
