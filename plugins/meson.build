@@ -23,6 +23,7 @@ subdir('transport/fabric')
 foreach folder : plugin_folders
   option_name = folder.underscorify()
   plugin_option = get_option(option_name)
+  plugin_tag = 'plugin-' + folder.replace('/', '-')  # names its package
   plugin_dependencies = []
   obstacles = []
   if plugin_option.disabled()
@@ -47,10 +48,10 @@ foreach folder : plugin_folders
     name_prefix: '', dependencies: plugin_dependencies + [schemas],
     gnu_symbol_visibility: 'inlineshidden', cpp_pch: plugin_sources.length() > 5 ? [precompiled['standard']] : [],
     link_args: ['-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'],
-    install: true, install_dir: plugin_directory)
+    install: true, install_dir: plugin_directory, install_tag: plugin_tag)
   plugins += custom_target(input: descriptor, output: stem + '.descriptor', command: encode_descriptor,
     feed: true, capture: true, depend_files: schema_directory / 'descriptor.proto',
-    install: true, install_dir: plugin_directory)
+    install: true, install_dir: plugin_directory, install_tag: plugin_tag)
   summary(folder, [true, version], section: 'Plugins', bool_yn: true, list_sep: ' ')
 endforeach
 

@@ -19,5 +19,5 @@ mpiexec_library = static_library('weft-mpiexec',
 mpiexec_parts = declare_dependency(link_with: mpiexec_library, dependencies: mpiexec_dependencies)
 
 mpiexec = executable('mpiexec', 'main.cpp', dependencies: [mpiexec_parts, private_runtime],
-  link_args: ['-static-libstdc++', '-static-libgcc'], install: true)
-install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: get_option('bindir'))
+  link_args: ['-static-libstdc++', '-static-libgcc'], install: true, install_tag: 'tools')
+install_symlink('mpirun', pointing_to: 'mpiexec', install_dir: get_option('bindir'), install_tag: 'tools')

@@ -3,4 +3,4 @@ executable('weft', 'bench.cpp', 'benchmark_job.cpp', 'check.cpp', 'info.cpp', 'j
   'tune.cpp', 'tuned_file.cpp',
   dependencies: [kernel, ipc, location, mpiexec_parts, dependency('CLI11'), dependency('tomlplusplus')],
   override_options: ['optimization=0'],
-  install: true, install_rpath: '$ORIGIN' / to_prefix['bindir'] / get_option('libdir'))
+  install: true, install_tag: 'tools', install_rpath: '$ORIGIN' / to_prefix['bindir'] / get_option('libdir'))
