@@ -32,6 +32,8 @@ struct weft_window_setup {
   /* The team's ranks on this node, in order. Null if that is all of them. */
   const int32_t* neighbours;
   int32_t neighbour_count;
+  /* Each accumulate is one aligned word, and ranks also change such words with processor atomics of their own. */
+  int32_t bare_words;
 };
 
 /* Where an operation takes effect. The address of `shape` counts from the displacement. */
@@ -99,6 +101,11 @@ struct weft_onesided_calls {
   int (*lock_at_once)(struct weft_window* window, int32_t rank, int exclusive);
   int (*unlock_at_once)(struct weft_window* window, int32_t rank);
   int (*flush_at_once)(struct weft_window* window, int32_t rank);
+
+  /* Only a plugin with the capability "openshmem" has this call, and heeds `bare_words`.
+     The operations so far on that rank in one window take effect before those from now on in another, or in the same.
+     Both have the same ranks, and their teams share a lock and one order of active messages. */
+  int (*order)(struct weft_window* earlier, struct weft_window* later, int32_t rank);
 };
 
 #endif

@@ -78,7 +78,19 @@ class Heap {
     return true;
   }
 
+  Result<> adopt(void* start, int file) {
+    const std::lock_guard lock(mutex_);
+    if (arena_count == arenas.size()) return fail(MPI_ERR_NO_MEM, "this process shares too many segments");
+    list(start, WEFT_TRY(SharedSegment::offer(file)).release());
+    return {};
+  }
+
  private:
+  static void list(const void* start, const SharedSegment* segment) {
+    arenas[arena_count] = {address_of(start), segment->ticket(), segment};
+    ++arena_count;
+  }
+
   void* take_shared(Bytes size, Bytes alignment) {
     if (!runtime_held() || joined_job()->local_size == 1) return nullptr;
     std::optional<std::uintptr_t> start = free_.take(size, alignment);
@@ -90,18 +102,16 @@ class Heap {
   }
 
   bool grow(Bytes wanted) {
-    const std::size_t index = arena_count;
-    if (index == arenas.size() || wanted > machine_memory()) return false;
+    if (arena_count == arenas.size() || wanted > machine_memory()) return false;
     const Bytes size = round_up(std::max(wanted + granule, reserved_), least_segment);
     auto made = SharedSegment::create(size);
     if (!made) return false;
     const SharedSegment* segment = made.take().release();
     madvise(segment->base(), size, MADV_HUGEPAGE);
-    arenas[index] = {address_of(segment->base()), segment->ticket(), segment};
-    arena_count.store(index + 1, std::memory_order_release);
+    list(segment->base(), segment);
     reserved_ += size;
     // The gap keeps a block from spanning two segments that happen to lie side by side.
-    free_.add(arenas[index].start, size - granule);
+    free_.add(address_of(segment->base()), size - granule);
     return true;
   }
 
@@ -166,6 +176,8 @@ Result<> release(void* memory) {
   if (memory == nullptr || the_heap().release(memory)) return {};
   return fail(MPI_ERR_BASE, "the memory at {} is not from MPI_Alloc_mem, or has been freed already", memory);
 }
+
+Result<> adopt(void* start, int file) { return the_heap().adopt(start, file); }
 
 weft_heap_place locate(const void* address, Bytes size) noexcept {
   for (const Arena& arena : own_arenas()) {

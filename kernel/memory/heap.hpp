@@ -20,6 +20,9 @@ Result<void*> allocate(Bytes size, Bytes alignment);
 // Ignores null. Fails with MPI_ERR_BASE for anything else that is not in use.
 Result<> release(void* memory);
 
+// Lets locate() find memory that the caller has mapped for good at `start`: all of `file`, shared.
+Result<> adopt(void* start, int file);
+
 // The segment's key is 0 unless all the bytes are in one of this process's. Takes no lock, and next to no time in a
 // process that has none.
 weft_heap_place locate(const void* address, Bytes size) noexcept;

@@ -15,10 +15,17 @@
 namespace weft {
 namespace {
 
-Result<const weft_onesided_calls*> plugin_calls() {
-  static constinit std::atomic<const weft_onesided_calls*> calls = nullptr;
-  if (calls == nullptr) calls = static_cast<const weft_onesided_calls*>(WEFT_TRY(open_plugin("onesided", "")).calls);
-  return calls.load();
+Result<const weft_onesided_calls*> plugin_calls(Window::Interface interface) {
+  static constinit std::atomic<const void*> calls = nullptr;
+  const bool for_openshmem = interface == Window::Interface::openshmem;
+  if (calls == nullptr || for_openshmem) {
+    const LoadedPlugin loaded = WEFT_TRY(open_plugin("onesided", ""));
+    if (for_openshmem && !has_capability(*loaded.plugin, "openshmem")) {
+      return fail(MPI_ERR_OTHER, "the plugin {} cannot serve OpenSHMEM; install a later one", title(*loaded.plugin));
+    }
+    calls = loaded.calls;
+  }
+  return static_cast<const weft_onesided_calls*>(calls.load());
 }
 
 }  // namespace
@@ -26,7 +33,8 @@ Result<const weft_onesided_calls*> plugin_calls() {
 constinit HandleTable<Window> windows;
 [[gnu::tls_model("initial-exec")]] constinit thread_local int calls_until_breath = 0;
 
-Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints) {
+Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints,
+                                 Interface interface) {
   WEFT_TRY(parent.check_intra());
   if (memory.size < 0) return fail(MPI_ERR_SIZE, "size is {}, but must not be negative", memory.size);
   if (memory.unit <= 0) return fail(MPI_ERR_DISP, "disp_unit is {}, but must be positive", memory.unit);
@@ -38,7 +46,8 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
     setup.neighbours = map->neighbours.data();
     setup.neighbour_count = static_cast<std::int32_t>(map->neighbours.size());
   }
-  const weft_onesided_calls& calls = *WEFT_TRY(plugin_calls());
+  setup.bare_words = interface == Interface::openshmem ? 1 : 0;
+  const weft_onesided_calls& calls = *WEFT_TRY(plugin_calls(interface));
 
   Ref<Window> window(new Window(WEFT_TRY(next_contexts(parent)), parent, calls, flavor));
   take_first_window_hints(window->hints_, hints);

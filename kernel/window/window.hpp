@@ -10,8 +10,11 @@ namespace weft {
 
 class Window : public PluginTeam {
  public:
+  enum class Interface : bool { mpi, openshmem };
+
   // Collective. `memory` has no base if the flavor allocates one.
-  static Result<Ref<Window>> open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints);
+  static Result<Ref<Window>> open(Communicator& parent, int flavor, weft_window_memory memory, const Info& hints,
+                                  Interface interface = Interface::mpi);
   // Collective. Call it before the handle is withdrawn.
   Result<> free();
 
@@ -23,6 +26,10 @@ class Window : public PluginTeam {
   template <class Call, class... Arguments>
   [[gnu::always_inline]] bool try_at_once(Call weft_onesided_calls::* call, Arguments... arguments) const {
     return (calls_->*call)(plugin_window_, arguments...) != 0;
+  }
+  // As the plugin's `order`. Both windows are OpenSHMEM's, and on one lane.
+  Result<> order_before(const Window& later, int rank) const {
+    return ask(&weft_onesided_calls::order, later.plugin_window_, rank);
   }
   // Counts `calls` towards the next breath, and takes it if it is due.
   void breathe(int calls = 1) const;

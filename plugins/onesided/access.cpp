@@ -117,7 +117,7 @@ class Router {
       return !passive ? Way::requests : ping() ? Way::by_pong : Way::copies_and_poll;
     }
     if (access_.how == nullptr && access_.length >= services.copy_threshold) return Way::copies;
-    const bool fits = access_.how == nullptr || access_.length <= Domain::staging_size;
+    const bool fits = access_.how == nullptr || (access_.length <= Domain::staging_size && !window_.station.bare_words);
     const bool copies = passive && fits && conversation.attention.prefers_copy();
     conversation.attention.count();
     if (!copies) return Way::requests;

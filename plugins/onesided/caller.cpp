@@ -90,6 +90,12 @@ void Caller::bypass(const Access& access) {
   start_bypasses();
 }
 
+void Caller::hold_back_bypasses() {
+  cleared_at_ = ticket().answers + 1;
+  // One of another thread's may have yet to start, and would wait for an answer that nobody asks for.
+  if (moved_ < end_of_bypass_) signal(Kind::flush);
+}
+
 void Caller::start_bypasses() {
   if (!cleared()) return;
   for (started_ = std::max(started_, moved_); started_ < end_of_bypass_; ++started_) {

@@ -65,6 +65,13 @@ class Caller {
   void confirm() {
     if (unconfirmed_) signal(Kind::flush);
   }
+  // Later requests take effect after those so far, and then later bypasses do.
+  void order_requests() {
+    if (long_put_unconfirmed_) signal(Kind::order);
+  }
+  void hold_back_bypasses();
+  // Whether the requests so far take effect as they arrive.
+  bool prompt() const { return !long_put_unconfirmed_ && !awaits(); }
   Ticket ticket() const { return {answered_ + answers_.size(), moved_ + moves_.size()}; }
   bool reached(Ticket ticket) const { return answered_ >= ticket.answers && moved_ >= ticket.moves; }
   // What bypasses the requests is in no order with them, and may yet become one. This must be reached before a signal.

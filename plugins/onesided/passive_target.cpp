@@ -57,6 +57,23 @@ Goal begin_unlock(Window& window, Conversation& target) {
   return {&target, settled ? Caller::Ticket{} : target.caller.ticket()};
 }
 
+// Needs the lock, which the two windows share. False if only a flush can keep the order.
+bool try_to_order(Window& earlier, Conversation& before, Window& later) {
+  if (before.caller.settled()) return true;
+  if (&earlier == &later) {
+    before.caller.order_requests();
+  } else {
+    if (!before.caller.prompt()) return false;
+    before.outbox.send(true);
+    if (!before.outbox.empty()) return false;
+  }
+  Conversation& after = later.exchange.with(before.rank);
+  after.caller.hold_back_bypasses();
+  later.exchange.touch(after);
+  later.exchange.send_soon(after);
+  return true;
+}
+
 }  // namespace
 
 void alert_proxy(Window& window, int seat) {
@@ -118,6 +135,18 @@ int flush_all(Window& window, Depth depth) {
   const Guard guard(window.station.team);
   exchange.forget_settled();
   return exchange.take_fault();
+}
+
+int order(Window& earlier, Window& later, int rank) {
+  Conversation* before = earlier.exchange.find(rank);
+  if (before == nullptr) return MPI_SUCCESS;
+  // Copies and stores overtake the requests to a neighbour.
+  if (!before->neighbour) {
+    await_bypasses(earlier, rank);
+    const Guard guard(earlier.station.team);
+    if (try_to_order(earlier, *before, later)) return MPI_SUCCESS;
+  }
+  return flush(earlier, rank, Depth::target);
 }
 
 void lock(Window& window, int rank, bool exclusive, bool checks) {

@@ -214,7 +214,9 @@ constexpr weft_onesided_calls calls{
     .flush_locally = flush_any<Depth::origin>,
     .lock_at_once = lock_at_once,
     .unlock_at_once = unlock_at_once,
-    .flush_at_once = flush_at_once};
+    .flush_at_once = flush_at_once,
+    .order = [](weft_window* earlier, weft_window* later,
+                std::int32_t rank) { return guarded([&] { return order(own(earlier), own(later), rank); }); }};
 
 }  // namespace
 

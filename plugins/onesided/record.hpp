@@ -23,6 +23,7 @@ enum class Kind : std::uint8_t {
   unlock,    // answered
   fence,     // flagged if the sender has made requests since its last. Later ones wait until the target has left it
   complete,  // ends an epoch of MPI_Win_start
+  order,     // does nothing else
 
   // Notices, which take effect when they arrive.
   answer,  // to the oldest request that has had none

@@ -59,6 +59,7 @@ void Server::serve(const Record& request) {
       station_.requests_before_fence |= flag;
       return;
     case Kind::complete: ++station_.completions; return;
+    case Kind::order: return;
     default:
       if (const int error_class = serve_access(request)) refuse(request.heading.kind, error_class);
   }

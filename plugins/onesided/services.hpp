@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <new>
 
-#include "ipc/copy.hpp"
+#include "ipc/watched_copy.hpp"
 #include "schemas/active_messages.h"
 #include "schemas/heap.h"
 #include "schemas/onesided.h"
@@ -93,7 +93,8 @@ inline void pack(const weft_buffer& from, Bytes at, std::byte* to, Bytes length)
 
 inline void unpack(const weft_buffer& to, Bytes at, const std::byte* from, Bytes length) {
   if (!is_plain(to)) return services.datatypes->unpack(&to, at, from, length);
-  ipc::copy_across_cores(address_at(number_of(to.address) + at), from, length);
+  std::byte* place = address_at(number_of(to.address) + at);
+  if (!ipc::copy_if_word(place, from, length)) ipc::copy_across_cores(place, from, length);
 }
 
 // The addresses from a buffer's lowest byte to its highest.

@@ -21,12 +21,17 @@ struct Parcel {
 
 struct Station {
   Station(weft_team& team, const weft_window_setup& setup)
-      : team(team), dynamic(setup.flavor == MPI_WIN_FLAVOR_DYNAMIC), board(team, setup), locks(team, board) {}
+      : team(team),
+        dynamic(setup.flavor == MPI_WIN_FLAVOR_DYNAMIC),
+        bare_words(setup.bare_words != 0),
+        board(team, setup),
+        locks(team, board) {}
   Station(const Station&) = delete;
 
   // Constant once the window is open.
   weft_team& team;
   const bool dynamic;
+  const bool bare_words;  // then no gate keeps a word still while a neighbour copies it out and back
   weft_window_memory memory{};
   Board board;
   const Domain domain{board};

@@ -107,6 +107,7 @@ int unlock_all(Window& window);
 enum class Depth { origin, target };
 int flush(Window& window, int rank, Depth depth);
 int flush_all(Window& window, Depth depth);
+int order(Window& earlier, Window& later, int rank);
 // Without the lock. Waits for what has bypassed the requests to that rank, or to all.
 void await_bypasses(Window& window, int rank);
 
