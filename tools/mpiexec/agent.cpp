@@ -55,7 +55,8 @@ void Agent::lead(const Mapping& mapping) {
   head_.emplace(loop_, tree_,
                 Verdict::Terms{.grace = options_.grace,
                                .print = [this](const std::string& text) { console_.print("mpiexec: " + text + "\n"); },
-                               .out_of_patience = [this] { forsaken_ = true; }},
+                               .out_of_patience = [this] { forsaken_ = true; },
+ .spawned = !options_.kin.empty()},
                 options_.applications[0].command);
   head_->census.all_arrived = [this, &mapping] {
     try {
@@ -64,6 +65,7 @@ void Agent::lead(const Mapping& mapping) {
       report_failure(tree_, failure);
     }
   };
+  tree_.on<Weft__Tree__HostLoss>(weft__tree__host_loss__descriptor, [this](const auto& loss, int) { write_off(loss.host); });
   if (options_.timeout > 0s) {
     loop_.after(options_.timeout, [this] {
       const std::string message = fmt::format("the job timed out after {} s", options_.timeout.count());
@@ -145,7 +147,9 @@ void Agent::handle_signal(const Signal& signal) {
     reap();
   } else if (!head_) {
     // Any other signal is from a batch system, which has sent it to the ranks as well.
-    if (signal.guardian_died) {
+    if (signal.guardian_died && options_.tolerant) {
+      lose(tree_.shape().parent_of(tree_.self()), {});
+    } else if (signal.guardian_died) {
       report_failure(tree_,
                      {exit_status::failed, fmt::format("lost the host {}: its mpiexec was killed", host_name())});
     } else if (ends_job(signal.number)) {
@@ -195,7 +199,30 @@ void Agent::lose(int neighbour, const std::string& cause) {
     return;
   }
   console_.child_left(neighbour);
-  report_failure(tree_, {exit_status::failed, fmt::format("lost the host {}: {}", briefing_.hosts[neighbour], cause)});
+  const Failure failure{exit_status::failed, fmt::format("lost the host {}: {}", briefing_.hosts[neighbour], cause)};
+  if (!options_.tolerant || !crew_) return report_failure(tree_, failure);
+  report_failure(tree_, failure, WEFT__TREE__FAILURE__KIND__TOLERATED);
+  Weft__Tree__HostLoss loss = WEFT__TREE__HOST_LOSS__INIT;
+  loss.host = neighbour;
+  tree_.send(Tree::root, loss.base);
+}
+
+void Agent::write_off(int host) {
+  if (!head_ || !head_->census.shape || !crew_) return;
+  Census& census = head_->census;
+  for (const int number : census.shape->ranks_on(host)) {
+    const auto known = census.ranks().find(number);
+    if (known != census.ranks().end() && known->second.ended) continue;
+    Census::RankFacts facts = WEFT__TREE__RANK_NEWS__INIT;
+    facts.rank = number;
+    facts.generations = std::max(known != census.ranks().end() ? known->second.generations : 0, 1);
+    facts.ended = true;
+    crew_->server().announce_loss(facts.generations - 1, number);
+    head_->director.write_off(number);
+    tree_.send(Tree::root, facts.base);
+  }
+  for (const int child : tree_.shape().children_of(host)) write_off(child);
+  census.note_occupancy(host, true, false);
 }
 
 void Agent::step() {

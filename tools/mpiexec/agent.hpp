@@ -30,6 +30,8 @@ class Agent {
   void review_occupancy();
   bool has_only_helpers() const;
   void lose(int neighbour, const std::string& cause);
+  // On the root of a job that outlives its ranks: for a lost host, and those below it.
+  void write_off(int host);
 
   void step();
   void await_children();

@@ -31,16 +31,20 @@ Census::Census(Tree& tree) : tree_(tree) {
     if (++arrived_ == tree_.shape().hosts) all_arrived();
   });
   tree.on<Weft__Tree__Occupancy>(weft__tree__occupancy__descriptor, [this](const auto& occupancy, int host) {
-    HostFacts& facts = hosts_[host];
-    vacant_ += occupancy.vacant - std::exchange(facts.vacant, occupancy.vacant);
-    facts.lodgers = occupancy.lodgers;
-    occupancy_changed();
+    note_occupancy(host, occupancy.vacant, occupancy.lodgers);
   });
   tree.on<RankFacts>(weft__tree__rank_news__descriptor, [this](const RankFacts& news, int) {
     const RankFacts former = std::exchange(ranks_[news.rank], news);
     settled_ += (news.exiting || news.ended) - (former.exiting || former.ended);
     rank_changed(news);
   });
+}
+
+void Census::note_occupancy(int host, bool vacant, bool lodgers) {
+  HostFacts& facts = hosts_[host];
+  vacant_ += vacant - std::exchange(facts.vacant, vacant);
+  facts.lodgers = lodgers;
+  occupancy_changed();
 }
 
 std::string Census::host_of(int rank) const {

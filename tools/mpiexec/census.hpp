@@ -32,6 +32,7 @@ class Census {
   const std::map<int, RankFacts>& ranks() const { return ranks_; }
   std::string host_of(int rank) const;
 
+  void note_occupancy(int host, bool vacant, bool lodgers);
   bool all_vacant() const { return vacant_ == tree_.shape().hosts; }
   // Whether every rank has ended or is about to. One that has only finalized may yet start a session.
   bool all_settled() const { return shape && settled_ == shape->size(); }

@@ -29,7 +29,8 @@ Crew::Crew(EventLoop& loop, Tree& tree, const Options& options, JobShape shape, 
       ranks_(states_for(plan_.ranks())),
       address_(draw_agent_address(getppid())),
       server_(loop, tree, shape_, open_listener(address_),
-              {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed}) {
+              {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed, options.tolerant, options.kin}),
+      tolerant_(options.tolerant) {
   if (options.report_bindings) means_.console.print(plan_.describe_bindings());
   loop_.after(Seconds(0), [this] { start_ranks(); });
 }
@@ -69,7 +70,7 @@ void Crew::process_ended(pid_t process, int wait_status) {
   RankState& rank = *running_[process];
   server_.catch_up(rank);
   const bool unfinalized = rank.in_use && (!rank.has_member() || rank.member == rank.process);
-  if (wait_status != 0 || unfinalized) {
+  if (!(tolerant_ && tolerate(rank, wait_status)) && (wait_status != 0 || unfinalized)) {
     // If it has left MPI in good order, the others may still be writing their results.
     const bool is_late = WIFEXITED(wait_status) && rank.generations > 0 && !rank.in_use;
     report_failure(tree_, rank.failure_of(wait_status),
@@ -78,6 +79,22 @@ void Crew::process_ended(pid_t process, int wait_status) {
   running_.erase(process);
   rank.process = 0;
   rank.report(tree_);
+}
+
+bool Crew::tolerate(RankState& rank, int wait_status) {
+  if (rank.aborted) return false;
+  if (rank.has_member() && rank.member != rank.process) {
+    // The others must not hear of a failure while the member lives, so they do when its line closes.
+    if (wait_status == 0) return true;
+    rank.send_signal(SIGKILL);
+  } else if (rank.lost || rank.in_use || WIFSIGNALED(wait_status) || (wait_status != 0 && rank.generations == 0)) {
+    server_.write_off(rank);
+  } else {
+    if (wait_status == 0) server_.announce_survival();
+    return false;
+  }
+  report_failure(tree_, rank.failure_of(wait_status), WEFT__TREE__FAILURE__KIND__TOLERATED);
+  return true;
 }
 
 void Crew::kill_ranks() {

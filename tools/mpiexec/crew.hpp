@@ -21,6 +21,7 @@ class Crew {
   Crew(EventLoop& loop, Tree& tree, const Options& options, JobShape shape, Means means);
   Crew(const Crew&) = delete;
 
+  Server& server() { return server_; }
   const Server& server() const { return server_; }
   // Whether no rank's process runs, or is going to.
   bool is_done() const { return running_.empty() && (halted_ || started_ == plan_.size()); }
@@ -33,6 +34,8 @@ class Crew {
  private:
   void start_ranks();
   void start_rank(int index);
+  // For a job that outlives its ranks. Says whether it has dealt with the end of this one's process.
+  bool tolerate(RankState& rank, int wait_status);
 
   EventLoop& loop_;
   Tree& tree_;
@@ -45,6 +48,7 @@ class Crew {
   std::unordered_map<pid_t, RankState*> running_;
   int started_ = 0;
   bool halted_ = false;
+  bool tolerant_;
 };
 
 }  // namespace weft::launch

@@ -65,6 +65,13 @@ void Director::dismiss(int generation, int rank) {
   tree_.broadcast(end.base);
 }
 
+void Director::write_off(int rank) {
+  const auto company = std::ranges::find_if(companies_, [&](const auto& entry) {
+    return entry.second.roster[rank].phase != Member::Phase::ended;
+  });
+  if (company != companies_.end()) dismiss(company->first, rank);
+}
+
 Roster::Reach Director::reach_of(int generation) {
   return {.deliver =
               [this, generation](Weft__Agent__Order& order, std::vector<int> ranks) {

@@ -14,6 +14,9 @@ class Director {
            const std::vector<std::string>& command);
   Director(const Director&) = delete;
 
+  // For a rank whose host can no longer tell of its end.
+  void write_off(int rank);
+
  private:
   void hear(const Weft__Tree__Statement& statement);
   Company& admit(int generation, const Weft__Agent__Join& join);

@@ -12,6 +12,10 @@ namespace weft::launch {
 Generation::Generation(Tree& tree, const JobShape& shape, int number)
     : tree_(tree), shape_(shape), number_(number), addresses_([this](int rank) { look_up(rank); }) {}
 
+std::uint64_t Generation::job_of(const JobShape& shape, int number) {
+  return number_from(derive_key(shape.key, fmt::format("id {}", number)));
+}
+
 Generation::Segment& Generation::segment_of(int node) {
   if (segments_.contains(node)) return segments_[node];
   ipc::Descriptor file(memfd_create("weft-node", MFD_CLOEXEC));
@@ -28,7 +32,7 @@ void Generation::admit(const std::shared_ptr<Line>& line, const Weft__Agent__Joi
   const int node = layout_->nodes().node_of(join.rank);
   Segment& segment = segment_of(node);
   Key secret = derive_key(shape_.key, fmt::format("secret {}", number_));
-  welcome.job = number_from(derive_key(shape_.key, fmt::format("id {}", number_)));
+  welcome.job = job_of(shape_, number_);
   welcome.size = shape_.size();
   welcome.several_hosts = shape_.several_hosts();
   if (layout_->several()) {
@@ -70,7 +74,7 @@ bool Generation::handle(int rank, const Weft__Agent__Request& request) {
 
 void Generation::remove(int rank, bool finalized) {
   members_.erase(rank);
-  // A rank that ends in any other way has failed, and the job with it.
+  // A rank that ends in any other way has failed, which ends the job or is announced to all.
   if (finalized) addresses_.announce_departure(rank);
   tell_root(rank, nullptr);
 }

@@ -16,6 +16,8 @@ class Generation {
   Generation(Tree& tree, const JobShape& shape, int number);
   Generation(const Generation&) = delete;
 
+  static std::uint64_t job_of(const JobShape& shape, int number);
+
   // Completes the welcome and sends it. Throws a Failure if the rank's settings are not the job's.
   void admit(const std::shared_ptr<Line>& line, const Weft__Agent__Join& join, Weft__Agent__Welcome& welcome);
   // Takes what a member says about itself and its links. Tells whether that was in order.

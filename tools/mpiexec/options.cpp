@@ -30,6 +30,7 @@ Runs an MPI job. Options take one dash or two.
   --report-bindings    print the CPUs of each rank
   -l, --tag-output     begin each line of output with its rank
   --timeout SECONDS    end the job after this time; also MPIEXEC_TIMEOUT
+  --with-ft ulfm       let the job outlive a rank that fails
   --grace SECONDS      time that ranks get to act on a signal (default: 3)
   --host-timeout SECS  time after which a silent host is dead (default: 30)
   --version, --help
@@ -49,6 +50,12 @@ Seconds parse_seconds(const std::string& text, std::string_view what) {
     reject_usage("{} needs a number of seconds, not \"{}\"", what, text);
   }
   return Seconds(std::min(seconds, longest));
+}
+
+bool parse_tolerance(const std::string& word, std::string_view what) {
+  if (word == "ulfm" || word == "mpi" || word == "yes" || word == "true") return true;
+  if (word != "no" && word != "false") reject_usage("{} needs ulfm or no, not \"{}\"", what, word);
+  return false;
 }
 
 Launcher parse_launcher(const std::string& name) {
@@ -206,6 +213,12 @@ class Parser {
       options_.timeout = parse_seconds(value(), flag_);
     } else if (is({"grace"})) {
       options_.grace = parse_seconds(value(), flag_);
+    } else if (is({"with-ft"})) {
+      options_.tolerant = parse_tolerance(value(), flag_);
+    } else if (is({"disable-auto-cleanup"})) {
+      options_.tolerant = true;
+    } else if (is({"kin"})) {
+      options_.kin = value();
     } else if (is({"usize"})) {
       options_.universe_size = parse_count(value(), flag_);
     } else if (is({"h", "help"})) {

@@ -43,6 +43,8 @@ struct Options {
   Label label = Label::none;
   Seconds timeout{0};  // 0 is none
   Seconds grace{3};
+  bool tolerant = false;  // the job outlives a rank that fails
+  std::string kin;        // the address of the agent whose rank has spawned such a job
 
   std::optional<std::string> host_list;  // for all programs
   std::optional<std::string> host_file;

@@ -42,7 +42,7 @@ std::string rank_name(int rank, const std::string& host, pid_t process) {
 }
 
 std::string RankState::name() const {
-  return rank_name(number, host_name(), in_use || process == 0 ? member : process);
+  return rank_name(number, host_name(), in_use || (lost && member != 0) || process == 0 ? member : process);
 }
 
 Failure RankState::failure_of(int wait_status) const {
@@ -53,7 +53,8 @@ Failure RankState::failure_of(int wait_status) const {
   }
   const int status = WEXITSTATUS(wait_status);
   return {status == 0 ? exit_status::failed : status,
-          fmt::format("{} exited with status {}{}", name(), status, in_use ? " without calling MPI_Finalize" : "")};
+          fmt::format("{} exited with status {}{}", name(), status,
+                      in_use || (lost && member != 0 && !finalized) ? " without calling MPI_Finalize" : "")};
 }
 
 }  // namespace weft::launch

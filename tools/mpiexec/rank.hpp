@@ -27,6 +27,8 @@ struct RankState {
   bool in_use = false;  // the member uses MPI, or did when it ended
   bool finalized = false;
   bool exiting = false;
+  bool aborted = false;
+  bool lost = false;  // the latest member has failed, and the job goes on without it
 
   bool has_member() const { return connection >= 0; }
   bool ended() const { return started && process == 0 && !has_member(); }

@@ -29,7 +29,7 @@ void disown(Line& line) {
 }  // namespace
 
 Server::Server(EventLoop& loop, Tree& tree, const JobShape& shape, ipc::Descriptor listener, Host host)
-    : loop_(loop), tree_(tree), shape_(shape), listener_(std::move(listener)), host_(std::move(host)) {
+    : loop_(loop), tree_(tree), shape_(shape), listener_(std::move(listener)), host_(std::move(host)), herald_(tree, !host_.kin.empty()) {
   pass_to_generation<Weft__Tree__Command>(weft__tree__command__descriptor);
   pass_to_generation<Weft__Tree__EpochNews>(weft__tree__epoch_news__descriptor);
   pass_to_generation<Weft__Tree__Lookup>(weft__tree__lookup__descriptor);
@@ -42,6 +42,42 @@ Server::Server(EventLoop& loop, Tree& tree, const JobShape& shape, ipc::Descript
     if (askers_.contains(response.asker)) askers_[response.asker]->pass_on(*response.reply);
   });
   listen();
+  if (tree_.is_root() && !host_.kin.empty()) join_family();
+}
+
+void Server::join_family() {
+  ipc::Connection parents = ipc::connect_to(host_.kin);
+  Weft__Agent__Lodge lodge = WEFT__AGENT__LODGE__INIT;
+  lodge.kin = true;
+  require(parents.socket && ipc::send_packet(parents.socket.get(), ipc::enclose(weft__agent__request__descriptor, lodge.base)),
+          "reach the agent of the job that has spawned this one");
+  adopt_kin(add_client(std::move(parents)));
+}
+
+void Server::adopt_kin(Client& client) {
+  client.kin = true;
+  herald_.add(client.line, Herald::Audience::kin);
+}
+
+void Server::write_off(RankState& rank) {
+  if (std::exchange(rank.lost, true)) return;
+  // One that has not begun is missing from the first program of the others.
+  rank.generations = std::max(rank.generations, 1);
+  rank.in_use = false;
+  announce_loss(rank.generations - 1, rank.number);
+}
+
+void Server::announce_loss(int generation, int rank) {
+  Weft__Agent__Notice notice = WEFT__AGENT__NOTICE__INIT;
+  notice.job = Generation::job_of(shape_, generation);
+  notice.rank = rank;
+  herald_.announce(notice);
+}
+
+void Server::announce_survival() {
+  Weft__Agent__Notice notice = WEFT__AGENT__NOTICE__INIT;
+  notice.kind = WEFT__AGENT__NOTICE__KIND__SURVIVAL;
+  herald_.announce(notice);
 }
 
 template <class Message>
@@ -70,14 +106,16 @@ void Server::listen() {
   loop_.watch(listener_.get(), [this] { accept(); });
 }
 
+Server::Client& Server::add_client(ipc::Connection connection) {
+  const int socket = connection.socket.get();
+  return clients_[socket] = {std::make_shared<Line>(loop_, std::move(connection), [this, socket] { serve(socket); })};
+}
+
 void Server::accept() {
   for (;;) {
     ipc::Connection connection = ipc::accept_from(listener_.get());
     if (!connection.socket) break;
-    const int socket = connection.socket.get();
-    clients_.emplace(socket,
-                     Client{std::make_shared<Line>(loop_, std::move(connection), [this, socket] { serve(socket); })});
-    serve(socket);
+    serve(add_client(std::move(connection)).line->socket());
   }
   // There is a descriptor for each member, but queries must take turns.
   if (errno == EMFILE) {
@@ -104,9 +142,11 @@ void Server::serve(int socket) {
 
 bool Server::handle_member(RankState& rank, const Weft__Agent__Request& request) {
   if (request.kind_case == WEFT__AGENT__REQUEST__KIND_ABORT) {
-    // Without a reason, the rank has already printed one.
-    const std::string_view reason = ipc::view_of(request.abort->reason);
-    report_failure(tree_, {request.abort->status, reason.empty() ? "" : fmt::format("{}: {}", rank.name(), reason)});
+    abort(rank, *request.abort);
+    return true;
+  }
+  if (request.kind_case == WEFT__AGENT__REQUEST__KIND_NOTICE) {
+    herald_.announce(*request.notice);
     return true;
   }
   if (request.kind_case == WEFT__AGENT__REQUEST__KIND_USE) {
@@ -116,6 +156,19 @@ bool Server::handle_member(RankState& rank, const Weft__Agent__Request& request)
     rank.report(tree_);
   }
   return generation_of(rank).handle(rank.number, request);
+}
+
+void Server::abort(RankState& rank, const Weft__Agent__Abort& abort) {
+  rank.aborted = true;
+  // Without a reason, the rank has already printed one.
+  const std::string_view reason = ipc::view_of(abort.reason);
+  report_failure(tree_, {abort.status, reason.empty() ? "" : fmt::format("{}: {}", rank.name(), reason)});
+  // The rest of the family would take it for a failure to recover from.
+  if (!host_.tolerant) return;
+  Weft__Agent__Notice notice = WEFT__AGENT__NOTICE__INIT;
+  notice.kind = WEFT__AGENT__NOTICE__KIND__ABORT;
+  notice.status = abort.status;
+  herald_.announce(notice);
 }
 
 bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request) try {
@@ -129,9 +182,13 @@ bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request
     case WEFT__AGENT__REQUEST__KIND_ASK_STATUS:
     case WEFT__AGENT__REQUEST__KIND_ASK_SWAP: ask_root(client, &request); return true;
     case WEFT__AGENT__REQUEST__KIND_LODGE:
-      lodgers_[client.line->socket()] = client.line->peer();
+      lodgers_[client.line->socket()] = request.lodge->kin ? 0 : client.line->peer();
+      if (request.lodge->kin) adopt_kin(client);
       host_.changed();
       return true;
+    case WEFT__AGENT__REQUEST__KIND_NOTICE:
+      if (client.kin) herald_.announce(*request.notice);
+      return client.kin;
     case WEFT__AGENT__REQUEST__KIND_ABORT:
       if (!lodgers_.contains(client.line->socket())) return false;
       report_failure(tree_, {request.abort->status, std::string(ipc::view_of(request.abort->reason))},
@@ -160,7 +217,9 @@ void Server::disconnect(int socket) {
   if (!client.rank) return;
   RankState& rank = *client.rank;
   rank.connection = -1;
-  if (rank.in_use) {
+  if (rank.in_use && host_.tolerant && !rank.aborted) {
+    write_off(rank);
+  } else if (rank.in_use) {
     report_failure(tree_, {exit_status::failed, rank.name() + " ended without calling MPI_Finalize"},
                    WEFT__TREE__FAILURE__KIND__LOSS, rank.number);
   }
@@ -195,11 +254,13 @@ void Server::welcome(Client& client, RankState& rank, const Weft__Agent__Join& r
   welcome.application = shape_.application_of(rank.number);
   welcome.universe_size = shape_.universe_size;
   welcome.crowded = host_.crowded();
+  welcome.tolerant = host_.tolerant;
   generation(rank.generations).admit(client.line, request, welcome);
+  herald_.add(client.line, Herald::Audience::member);
 
   ++rank.generations;
   rank.started = true;
-  rank.finalized = false;
+  rank.finalized = rank.lost = false;
   rank.member = client.line->peer();
   rank.connection = client.line->socket();
   client.rank = &rank;

@@ -42,7 +42,7 @@ void Swapper::swap(const std::weak_ptr<Recipient>& asker, std::string request, S
 }
 
 void Swapper::break_down(int rank, Epoch epoch, const std::string& cause) {
-  if (begin_escape(epoch)) escape({.cause = fmt::format("{}: {}", roster_.name(rank), cause), .is_accusation = true});
+  if (begin_escape(epoch)) escape({.cause = fmt::format("{}: {}", roster_.name(rank), cause), .is_accusation = true, .accusers = roster_.enrolled().size()});
 }
 
 bool Swapper::begin_escape(Epoch epoch) { return epoch == epoch_ && std::exchange(escaping_, epoch) != epoch; }
@@ -102,7 +102,9 @@ void Swapper::prepare(const std::vector<Answer>& offers) {
     return finish();
   }
   // A stopped rank cannot be dialled, which is no fault of the transport. The job gets it anew now that the rank runs.
-  if (std::exchange(change().is_accusation, false) && std::ranges::any_of(offers, &Answer::was_stopped)) {
+  // Nor can one whose host has died, which the job hears of only later.
+  if (std::exchange(change().is_accusation, false) &&
+      (std::ranges::any_of(offers, &Answer::was_stopped) || roster_.enrolled().size() < change().accusers)) {
     ruled_out_.erase(transport_);
     change() = {.request = transport_, .escaped = epoch_};
     return survey();

@@ -43,6 +43,11 @@ void Verdict::hear(const Weft__Tree__Failure& report) {
   if (lost_ == report.rank) failure_.reset();
   switch (report.kind) {
     case WEFT__TREE__FAILURE__KIND__LATE: return record(std::move(failure));
+    case WEFT__TREE__FAILURE__KIND__TOLERATED:
+      notice(failure.message + (failure.message.ends_with('?') ? " " : ". ") + "The job goes on without it");
+      if (!tolerated_) tolerated_ = std::move(failure);
+      return;
+    case WEFT__TREE__FAILURE__KIND__SURVIVAL: has_survivor_ = true; return;
     case WEFT__TREE__FAILURE__KIND__INTERRUPTION:
       // A batch system signals all agents, which is one request however far apart they hear of it.
       if (!interrupted_) interrupt(std::move(failure), report.status - exit_status::killed_by(0));
@@ -142,6 +147,7 @@ bool Verdict::halt() {
 }
 
 void Verdict::close() {
+  if (tolerated_ && !has_survivor_ && !terms_.spawned) record({tolerated_->status, "all ranks have failed"});
   ending_ = true;
   if (!std::exchange(closed_, true)) direct(WEFT__TREE__DIRECTIVE__KIND__CLOSE);
 }

@@ -18,6 +18,7 @@ class Verdict {
     Seconds grace;  // that ranks get to act on a signal
     std::function<void(const std::string&)> print;
     std::function<void()> out_of_patience;  // the job must end now, even if its output is lost
+    bool spawned = false;                   // its parents outlive their ranks, and judge whether any of the family has
   };
 
   Verdict(EventLoop& loop, Tree& tree, Census& census, Terms terms);
@@ -51,7 +52,9 @@ class Verdict {
   Terms terms_;
   std::optional<Failure> failure_;
   std::optional<int> lost_;  // this rank failed first, but its wait status may yet tell how
+  std::optional<Failure> tolerated_;  // the first that the job has outlived
   std::optional<Clock::time_point> interrupted_;
+  bool has_survivor_ = false;
   bool reviewing_ = false;
   bool released_ = false;
   bool ending_ = false;
