@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <variant>
 
@@ -28,12 +29,14 @@ enum class Operator : std::uint8_t {
   user,
 };
 
-using UserFunction = std::variant<MPI_User_function*, MPI_User_function_c*>;
+template <class Length>
+using UserFunctionOf = std::function<void(void* in, void* inout, Length* length, MPI_Datatype* type)>;
+using UserFunction = std::variant<UserFunctionOf<int>, UserFunctionOf<MPI_Count>>;
 
 class Reduction : public Object {
  public:
   explicit Reduction(Operator which) : which_(which), commutative_(which < Operator::replace) {}
-  Reduction(UserFunction function, bool commutative) : function_(function), commutative_(commutative) {}
+  Reduction(UserFunction function, bool commutative) : function_(std::move(function)), commutative_(commutative) {}
 
   Operator which() const { return which_; }
   bool commutative() const { return commutative_; }

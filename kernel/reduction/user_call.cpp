@@ -38,8 +38,7 @@ class Scratch {
 }  // namespace
 
 template <class Length>
-void UserCall::call(void (*function)(void*, void*, Length*, MPI_Datatype*), const void* in, void* inout,
-                    Count count) const {
+void UserCall::call(const UserFunctionOf<Length>& function, const void* in, void* inout, Count count) const {
   for (Count done = 0; done < count;) {
     const Bytes offset = done * type_.extent();
     // Copies, since the function may write to them.
@@ -51,7 +50,7 @@ void UserCall::call(void (*function)(void*, void*, Length*, MPI_Datatype*), cons
 }
 
 void UserCall::accumulate(const void* in, void* inout, Count count) const {
-  std::visit([&](auto* function) { call(function, in, inout, count); }, function_);
+  std::visit([&](const auto& function) { call(function, in, inout, count); }, function_);
 }
 
 void UserCall::combine(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) const {

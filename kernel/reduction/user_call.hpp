@@ -11,7 +11,7 @@ class UserCall {
  public:
   // Takes over one hold on the type's handle, so that the function is shown the handle that the program passed even if
   // the program has freed it since.
-  UserCall(UserFunction function, Datatype& type) : function_(function), type_(type) {}
+  UserCall(UserFunction function, Datatype& type) : function_(std::move(function)), type_(type) {}
   UserCall(const UserCall&) = delete;
   UserCall& operator=(const UserCall&) = delete;
   ~UserCall() { datatypes.withdraw(type_); }
@@ -22,7 +22,7 @@ class UserCall {
 
  private:
   template <class Length>
-  void call(void (*function)(void*, void*, Length*, MPI_Datatype*), const void* in, void* inout, Count count) const;
+  void call(const UserFunctionOf<Length>& function, const void* in, void* inout, Count count) const;
 
   UserFunction function_;
   Datatype& type_;

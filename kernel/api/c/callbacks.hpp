@@ -4,13 +4,28 @@
 #include "kernel/api/mpi/check.hpp"
 #include "kernel/error/handler.hpp"
 #include "kernel/object/attributes.hpp"
+#include "kernel/reduction/reduction.hpp"
 
 namespace weft::c {
+
+// Each library defines this. That of another ABI adapts the program's functions itself, and gives a wrapper the address
+// of the kernel's callback in the place of the function.
+extern const bool callbacks_come_adapted;
+
+template <class Callback, class Function>
+Callback already_adapted(Function* function) {
+  return function == nullptr ? Callback() : std::move(*reinterpret_cast<Callback*>(function));
+}
 
 // Most reach their entry point as they are.
 template <class Function>
 Function* adapt(Function* function) {
   return function;
+}
+
+template <class Length>
+UserFunction adapt(void (*function)(void*, void*, Length*, MPI_Datatype*)) {
+  return callbacks_come_adapted ? already_adapted<UserFunctionOf<Length>>(function) : function;
 }
 
 template <class AbiHandle>
@@ -20,6 +35,7 @@ AbiHandle handle_or_null(Handle handle) {
 
 template <class AbiHandle>
 ErrorHandler::Callback adapt(void (*function)(AbiHandle*, int*, ...)) {
+  if (callbacks_come_adapted) return already_adapted<ErrorHandler::Callback>(function);
   return [function](Handle scope, int code) {
     auto handle = handle_or_null<AbiHandle>(scope);
     function(&handle, &code);
@@ -29,6 +45,7 @@ ErrorHandler::Callback adapt(void (*function)(AbiHandle*, int*, ...)) {
 
 template <class AbiHandle>
 CopyAttribute adapt(int (*function)(AbiHandle, int, void*, void*, void*, int*)) {
+  if (callbacks_come_adapted) return already_adapted<CopyAttribute>(function);
   if (function == nullptr) return {};
   // The DUP_FN of each kind of object has this value, and is no function.
   const bool duplicates = reinterpret_cast<void*>(function) == reinterpret_cast<void*>(MPI_COMM_DUP_FN);
@@ -44,6 +61,7 @@ CopyAttribute adapt(int (*function)(AbiHandle, int, void*, void*, void*, int*)) 
 
 template <class AbiHandle>
 DeleteAttribute adapt(int (*function)(AbiHandle, int, void*, void*)) {
+  if (callbacks_come_adapted) return already_adapted<DeleteAttribute>(function);
   if (function == nullptr) return {};
   return [function](Handle owner, int keyval, void* value, void* state) {
     return function(handle_or_null<AbiHandle>(owner), keyval, value, state);

@@ -5,7 +5,7 @@
 namespace weft::mpi {
 
 Result<Ref<Reduction>> op_create(UserFunction function, bool commutative) {
-  return make<Reduction>(function, commutative);
+  return make<Reduction>(std::move(function), commutative);
 }
 
 Result<> op_free(const Reduction& reduction) {
