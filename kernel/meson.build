@@ -23,6 +23,7 @@ subdir('dynamic')
 subdir('session')
 subdir('window')
 subdir('tool')
+subdir('hook')
 subdir('api/mpi')
 
 # A vector load of fields that were just stored one by one waits for every earlier store, a message's among them.

@@ -31,6 +31,7 @@ install_headers('active_messages.h', 'heap.h', 'onesided.h', 'remote_memory.h', 
 install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('datatypes.h', 'io.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
+install_headers('hook.h', subdir: 'weft/schemas')
 install_headers('bootstrap.h', 'node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.

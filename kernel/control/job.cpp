@@ -17,6 +17,7 @@
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/program_output.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/hook/hooks.hpp"
 
 namespace weft {
 namespace {
@@ -69,9 +70,11 @@ void leave_agent_to_parent() {
 Result<Job> join_through(const Launcher& launcher) {
   Weft__Agent__Join join = WEFT__AGENT__JOIN__INIT;
   std::string transport(settings().transport);
+  std::string hooks = collective_hooks();
   join.rank = number(launcher.rank);
   join.split_host = static_cast<std::int32_t>(settings().split_host);
   join.transport = transport.data();
+  join.hooks = hooks.data();
   AgentAnswer answer = WEFT_TRY(ask_agent(launcher, join.base));
   if (answer.reply->kind_case == WEFT__AGENT__REPLY__KIND_ALONE) return job_of_one();
   if (answer.reply->kind_case != WEFT__AGENT__REPLY__KIND_WELCOME) {

@@ -18,6 +18,8 @@
           "The transport between nodes, as NAME[@VERSION][:sidecar]. Empty means the best that all ranks can use") \
   SETTING(text, io, "", 0, 0, \
           "The io plugin, as NAME or NAME@VERSION. Empty means the best one installed") \
+  SETTING(text, hook, "", 0, 0, \
+          "The hooks to run, such as timing,trace. ^NAME leaves out one that runs unasked, and none leaves out all") \
   SETTING(integer, split_host, 0, 0, 1 << 30, \
           "Treat every so many ranks of a host as a node of their own. 0 leaves the host whole") \
   SETTING(integer, sidecar_timeout, 2000, 20, 86400000, \

@@ -11,6 +11,7 @@
 #include "kernel/control/collective_orders.hpp"
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/hook/activity.hpp"
 #include "kernel/host/transport.hpp"
 #include "kernel/link/links.hpp"
 #include "kernel/schedule/selection.hpp"
@@ -47,6 +48,8 @@ void obey(const Weft__Agent__Order& order, auto carry_out, auto tell) {
   titles.reserve(findings.choices.size());
   for (const std::string& choice : findings.choices) titles.push_back(ipc::text_field(choice));
   std::vector<Weft__Agent__Tally*> tallies = ipc::pointers_to(findings.tallies);
+  if (order.watch_seconds > 0) meter_activity_for(order.watch_seconds * ipc::second);
+  ActivityReport activity;
 
   Weft__Agent__Outcome outcome = WEFT__AGENT__OUTCOME__INIT;
   outcome.serial = order.serial;
@@ -58,6 +61,8 @@ void obey(const Weft__Agent__Order& order, auto carry_out, auto tell) {
   outcome.of_collectives = findings.of_collectives;
   outcome.tallies = tallies.data();
   outcome.n_tallies = tallies.size();
+  // A packet has no room for both.
+  if (titles.empty() && tallies.empty()) outcome.activity = activity.message();
   tell(outcome.base);
 }
 

@@ -24,10 +24,12 @@ Ref<Communicator> take_parents() {
 
 }  // namespace
 
+// A program that a child runs inherits the variable, but has no agent.
+bool was_spawned() { return std::getenv(parent_variable) != nullptr && joined_job()->agent_socket >= 0; }
+
 Result<> meet_parents(Communicator& world) {
+  if (!was_spawned()) return {};
   const char* const summons = std::getenv(parent_variable);
-  // A program that a child runs inherits the variable, but has no agent.
-  if (summons == nullptr || joined_job()->agent_socket < 0) return {};
   char* port = nullptr;
   chosen_application = static_cast<int>(std::strtol(summons, &port, 10));
   if (*port++ != '@') return fail(MPI_ERR_SPAWN, "{} was not set by MPI_Comm_spawn. Unset it", parent_variable);

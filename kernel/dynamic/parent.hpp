@@ -5,6 +5,8 @@
 
 namespace weft {
 
+// Once the job has been joined.
+bool was_spawned();
 // Does nothing in a job that was not spawned. Collective over `world`.
 Result<> meet_parents(Communicator& world);
 // Null if there is none, or no longer.

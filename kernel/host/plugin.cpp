@@ -22,7 +22,7 @@ namespace {
 using Descriptor = Weft__PluginDescriptor;
 
 constexpr auto hosted_kinds =
-    std::to_array<std::string_view>({"bootstrap", "collective", "io", "onesided", "transport"});
+    std::to_array<std::string_view>({"bootstrap", "collective", "hook", "io", "onesided", "transport"});
 
 struct FreeDescriptor {
   void operator()(Descriptor* descriptor) const { weft__plugin_descriptor__free_unpacked(descriptor, nullptr); }
@@ -119,6 +119,8 @@ Result<> decode(Plugin& plugin, const std::string& path) {
   plugin.version = descriptor->version;
   plugin.summary = descriptor->summary;
   plugin.priority = descriptor->priority;
+  plugin.automatic = descriptor->automatic != 0;
+  plugin.required = descriptor->required != 0;
   if (descriptor->abi_version != WEFT_PLUGIN_ABI_VERSION) {
     return fail(MPI_ERR_OTHER, "it was built for plugin ABI version {}, but this Weft has version {}",
                 descriptor->abi_version, WEFT_PLUGIN_ABI_VERSION);

@@ -31,6 +31,8 @@ struct Plugin {
   std::vector<std::string> launcher_variables;
   bool never_unload = false;
   bool one_endpoint = false;
+  bool automatic = false;
+  bool required = false;
   std::vector<Setting> settings;
   std::string library;  // an absolute path
   std::string defect;   // why the descriptor rules the plugin out; empty if it does not

@@ -1,5 +1,6 @@
 #include "kernel/messaging/point_to_point.hpp"
 
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 
 namespace weft {
@@ -70,6 +71,7 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 
 Result<> conclude(Request& request, Status* status) {
   wait_for(request);
+  if (observed()) follow_completion(request);
   return retire(request, status);
 }
 

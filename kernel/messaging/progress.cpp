@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernel/guest/guest_lane.hpp"
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -45,12 +46,13 @@ enum class Unexpected { keep, leave, keep_all };
   }
 }
 
-[[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, bool expected) noexcept {
+[[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, Request* receive) noexcept {
   const Envelope envelope = body_of<EagerFrame>(cell).envelope;
   const bool whole = cell.heading.label() <= label_of(FrameKind::whole);
   const Bytes size = whole ? contents_of(cell).size : body_of<OpeningFrame>(cell).size;
   record_passage(Passage::arrived, channel, envelope, size);
-  if (!expected && number(envelope.tag) >= 0) record_passage(Passage::kept, channel, envelope, size);
+  if (receive == nullptr && number(envelope.tag) >= 0) record_passage(Passage::kept, channel, envelope, size);
+  follow_arrival(channel, envelope, size, whole ? Handle::none : body_of<OpeningFrame>(cell).sender, receive);
 }
 
 // Says whether the frame was taken.
@@ -66,7 +68,7 @@ enum class Unexpected { keep, leave, keep_all };
   Request* receive = unexpected != Unexpected::keep_all ? lane.posted.take(envelope) : nullptr;
   if (receive == nullptr && unexpected == Unexpected::leave) return false;
   if (observed()) [[unlikely]] {
-    record_arrival(channel, cell, receive != nullptr);
+    record_arrival(channel, cell, receive);
   }
   if (label <= label_of(FrameKind::whole)) [[likely]] {
     const auto [bytes, size] = contents_of(cell);

@@ -3,10 +3,12 @@
 #include <new>
 #include <vector>
 
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
 #include "kernel/schedule/inquiry.hpp"
+#include "kernel/tool/observation.hpp"
 
 namespace weft {
 namespace {
@@ -95,6 +97,7 @@ void take_message(Lane& lane, Message& message) {
 }
 
 void hand_over(Lane& lane, Message& message, Request& receive) {
+  if (observed()) follow_match(message, receive);
   if (lane.remote) lane.remote->board().note_receiving();
   if (message.state == State::offered) {
     accept_offer(lane, *message.channel, offer_of(message), receive);
@@ -193,6 +196,7 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
   // The request comes after all of the message, so a message that is found is not still arriving.
   Message* message = lane.kept.find_sent_by(frame.envelope, channel, frame.sender);
   if (message == nullptr) return;
+  if (observed()) follow_withdrawal(*message);
   take_message(lane, *message);
   drop(lane, *message);
   lane.tell(channel, FrameKind::cancelled, ReplyFrame{frame.sender});

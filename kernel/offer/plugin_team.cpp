@@ -1,6 +1,7 @@
 #include "kernel/offer/plugin_team.hpp"
 
 #include "kernel/guest/guest_book.hpp"
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 
 namespace weft {
@@ -17,7 +18,9 @@ PluginTeam::PluginTeam(const ContextBlock& contexts, Communicator& parent)
     : Endpoint(contexts.own(), parent.rank(), &parent.group()),
       weft_team{number(parent.rank()), parent.size(), nodes_of(parent.group()), number(contexts.own())},
       group_(&parent.group()),
-      team_(*this, contexts.edition) {}
+      team_(*this, contexts.edition) {
+  hide_messages_of(context());
+}
 
 void PluginTeam::post(const Buffer& from, Rank to, Tag tag) {
   drop_sent_copies();
@@ -42,6 +45,7 @@ void PluginTeam::close() {
     const std::lock_guard lock(lane());
     return drop_sent_copies();
   });
+  forget_hidden(context());
   Endpoint::close();
 }
 

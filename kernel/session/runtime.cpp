@@ -11,6 +11,7 @@
 #include "kernel/dynamic/service_names.hpp"
 #include "kernel/error/handler.hpp"
 #include "kernel/group/group.hpp"
+#include "kernel/hook/life.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/reduction/reduction.hpp"
 #include "kernel/schedule/engagement.hpp"
@@ -27,12 +28,16 @@ Result<> start() {
   WEFT_TRY(check_transport_setting());
   WEFT_TRY(check_initial_error_handler());
   const Job* job = WEFT_TRY(join_job());
+  end_phase("join");
   predefine_datatypes();
   predefine_reductions();
   empty_group();
+  end_phase("datatypes");
   WEFT_TRY(start_messaging(*job));
+  end_phase("messaging");
   obtain_transport(*job);
   report_in_use(true);
+  end_phase("transport");
   return {};
 }
 
@@ -48,6 +53,7 @@ Result<> hold_runtime() {
 void release_runtime() {
   deliver_events(MPI_T_CB_REQUIRE_NONE);
   const std::lock_guard lock(transition);
+  if (holders == 1) conclude_hooks_at_last();
   if (--holders > 0) return;
   finish_engaging();
   unpublish_services();

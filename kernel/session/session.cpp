@@ -6,6 +6,7 @@
 
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/hook/life.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/thread_level.hpp"
@@ -47,6 +48,7 @@ Result<> Session::start(const Info& hints) {
 }
 
 void Session::finalize() {
+  conclude_hooks(this);
   retire_communicators_of(this);
   release_runtime();
 }

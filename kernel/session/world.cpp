@@ -7,6 +7,7 @@
 
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/dynamic/parent.hpp"
+#include "kernel/hook/life.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/schedule/collectives.hpp"
 #include "kernel/session/process_set.hpp"
@@ -59,7 +60,10 @@ Result<> start_world(int thread_level) {
   if (thread_level == MPI_THREAD_MULTIPLE) expect_concurrent_calls();
   main_thread = pthread_self();
   state = WorldState::running;
-  return meet_parents(*world);
+  end_phase("world");
+  WEFT_TRY(meet_parents(*world));
+  if (was_spawned()) end_phase("parents");
+  return convene_hooks(*world);
 }
 
 Result<> finalize_world() {
@@ -69,6 +73,7 @@ Result<> finalize_world() {
     finalizing = false;
     return left;
   }
+  conclude_hooks_of_world(*world);
   leave_parents();
   retire_communicators_of(nullptr);
   self->retire();

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/tool/events.hpp"
@@ -38,6 +39,7 @@ void record_passage(Passage passage, const Channel& channel, Envelope envelope, 
   const Record& record = records[static_cast<int>(passage)];
   add_to(record.messages);
   add_to(record.bytes, size);
+  if (passage == Passage::sent) follow_departure(channel, envelope, size);
   raise_event(record.event, envelope.context, channel.process(), {number(envelope.tag), size});
 }
 

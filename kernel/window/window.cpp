@@ -7,6 +7,7 @@
 
 #include "kernel/communicator/derive.hpp"
 #include "kernel/guest/guest_book.hpp"
+#include "kernel/hook/window_calls.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/memory/heap.hpp"
 #include "kernel/messaging/waiting.hpp"
@@ -23,7 +24,7 @@ Result<const weft_onesided_calls*> plugin_calls(Window::Interface interface) {
     if (for_openshmem && !has_capability(*loaded.plugin, "openshmem")) {
       return fail(MPI_ERR_OTHER, "the plugin {} cannot serve OpenSHMEM; install a later one", title(*loaded.plugin));
     }
-    calls = loaded.calls;
+    calls = watchable(loaded);
   }
   return static_cast<const weft_onesided_calls*>(calls.load());
 }

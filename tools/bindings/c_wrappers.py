@@ -2,6 +2,7 @@
 
 from .c_arguments import crossing
 from .c_syntax import signature
+from .call_point import detour, is_watchable, watched_body
 from .kinds import Family
 from .model import Call, Direction, Form, Parameter
 
@@ -12,7 +13,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
     implemented = [call for call in calls if call.implemented]
     if not implemented:
         return _NOTICE.format(topic) + "\n"
-    headers = {"kernel/api/c/wrapper.hpp", f"kernel/api/mpi/{topic}.hpp"}
+    headers = {"kernel/api/c/wrapper.hpp", "kernel/hook/call.hpp", f"kernel/api/mpi/{topic}.hpp"}
     if any(call.shortcut for call in implemented):
         headers.add(f"kernel/api/mpi/{topic}_shortcuts.hpp")
     for parameter in (parameter for call in implemented for parameter in call.parameters):
@@ -24,6 +25,12 @@ def wrappers(topic: str, calls: list[Call]) -> str:
     lines += ["", "using namespace weft;", "using namespace weft::c;"]
     for call in implemented:
         body = _plain_body(call) if call.returns else _guarded_body(call)
+        if is_watchable(call):
+            checking = f"checked_{call.name}" if call.shortcut else f"P{call.symbol}"
+            lines += ["", f"static {signature(call, checking)};"] * call.shortcut
+            head = "[[gnu::cold, gnu::noinline]] static " + signature(call, f"watched_{call.name}")
+            lines += _function(head, watched_body(call, checking))
+            body = [detour(call), *body]
         if call.shortcut:
             # A function of its own, so that the shortcut keeps its values in registers.
             lines += _function("[[gnu::noinline]] static " + signature(call, f"checked_{call.name}"), body)

@@ -116,7 +116,7 @@ void Director::answer(const Weft__Tree__Query& query, int host) {
   if (query.request->kind_case == WEFT__AGENT__REQUEST__KIND_ASK_SWAP) {
     swap(asker, *query.request->ask_swap);
   } else if (query.request->ask_status->ranks) {
-    send_full_status(loop_, asker, job_, present_company());
+    send_full_status(loop_, asker, job_, present_company(), query.request->ask_status->watch_seconds);
   } else {
     send_job_status(*asker, job_, present_company());
   }

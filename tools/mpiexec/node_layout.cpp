@@ -24,6 +24,7 @@ NodeLayout::NodeLayout(const JobShape& shape, const Weft__Agent__Join& first)
       first_rank_(first.rank),
       split_host_(first.split_host),
       transport_(first.transport),
+      hooks_(first.hooks),
       blocks_(split_hosts(shape.blocks, split_host_)) {}
 
 void NodeLayout::check(const Weft__Agent__Join& join) const {
@@ -41,6 +42,7 @@ void NodeLayout::check(const Weft__Agent__Join& join) const {
     refuse("split_host", join.split_host, split_host_);
   }
   if (several() && join.transport != transport_) refuse("transport", join.transport, transport_);
+  if (join.hooks != hooks_) refuse("hook", join.hooks, hooks_);
 }
 
 }  // namespace weft::launch

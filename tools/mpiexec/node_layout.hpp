@@ -22,6 +22,7 @@ class NodeLayout {
   int first_rank_;
   int split_host_;
   std::string transport_;
+  std::string hooks_;
   NodeBlocks blocks_;
 };
 

@@ -72,6 +72,7 @@ void Roster::await(Round round, std::vector<int> ranks) {
   order.serial = round;
   order.step = wait.order.step;
   order.epoch = wait.order.epoch;
+  order.watch_seconds = wait.order.watch_seconds;
   order.request = ipc::text_field(wait.order.request);
   std::vector<Weft__Agent__Tally*> tallies = ipc::pointers_to(wait.order.tallies);
   order.tallies = tallies.data();

@@ -27,6 +27,7 @@ struct Order {
   Epoch epoch = 0;
   std::string request;
   std::vector<Weft__Agent__Tally> tallies;
+  int watch_seconds = 0;
 };
 
 struct Answer {

@@ -26,6 +26,7 @@ void send_statuses(Recipient& asker, const JobFacts& job, const Company* company
     status.state = ipc::text_field(state);
     status.links = member.outcome ? member.outcome->outcome->links : nullptr;
     status.collectives = member.outcome ? member.outcome->outcome->collectives : nullptr;
+    status.activity = member.outcome ? member.outcome->outcome->activity : nullptr;
     asker.send(status.base);
   }
   send_job_status(asker, job, company);
@@ -45,7 +46,8 @@ void send_job_status(Recipient& asker, const JobFacts& job, const Company* compa
   asker.send(status.base);
 }
 
-void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company) {
+void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company,
+                      int watch_seconds) {
   const std::set<int> listening = company ? company->roster.listening() : std::set<int>{};
   if (listening.empty()) return send_statuses(*asker, job, company, {});
   // The round owns this, and ends before the company does.
@@ -54,8 +56,9 @@ void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, 
         if (const auto present = asker.lock()) send_statuses(*present, job, company, silent);
       });
   Roster& roster = company->roster;
-  const Roster::Round round = roster.ask(listening, {WEFT__AGENT__ORDER__STEP__REPORT},
-                                         [answer](const std::vector<Answer>&) { (*answer)({}); });
+  const Roster::Round round =
+      roster.ask(listening, {.step = WEFT__AGENT__ORDER__STEP__REPORT, .watch_seconds = watch_seconds},
+                 [answer](const std::vector<Answer>&) { (*answer)({}); });
   loop.after(patience, [&roster, round, pending = std::weak_ptr(answer)] {
     if (const auto late = pending.lock()) (*late)(roster.give_up(round));
   });

@@ -15,6 +15,7 @@ struct JobFacts {
 // `company` is null if no rank has begun an MPI program.
 void send_job_status(Recipient& asker, const JobFacts& job, const Company* company);
 // The same after the status of each rank, for which the ranks are asked. It waits only briefly for a stopped one.
-void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company);
+void send_full_status(EventLoop& loop, const std::shared_ptr<Recipient>& asker, const JobFacts& job, Company* company,
+                      int watch_seconds);
 
 }  // namespace weft::launch

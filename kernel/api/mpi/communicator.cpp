@@ -9,6 +9,7 @@
 #include "kernel/communicator/hardware_split.hpp"
 #include "kernel/dynamic/parent.hpp"
 #include "kernel/group/algebra.hpp"
+#include "kernel/hook/life.hpp"
 #include "kernel/session/world.hpp"
 
 namespace weft::mpi {
@@ -132,7 +133,9 @@ Result<Ref<Communicator>> comm_create_group(Communicator& comm, Group& group, Ta
 Result<Ref<Communicator>> comm_create_from_group(Group& group, std::string_view tag, const Info& hints,
                                                  ErrorHandler& handler) {
   if (group.size() == 0) return Ref<Communicator>{};
-  return fit_out(WEFT_TRY(found_in_own_session(group, tag, handler)), &handler, hints);
+  const Ref<Communicator> founded = WEFT_TRY(found_in_own_session(group, tag, handler));
+  WEFT_TRY(convene_hooks(*founded));
+  return fit_out(founded, &handler, hints);
 }
 
 Result<Ref<Communicator>> intercomm_create(Communicator& local, Rank leader, MPI_Comm bridge, int remote_leader,

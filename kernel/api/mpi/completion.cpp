@@ -1,8 +1,10 @@
 // The wait, test and get-status calls. The last are given constant handles, and leave their requests as they are.
 #include "kernel/api/mpi/held_request.hpp"
 #include "kernel/api/mpi/request.hpp"
+#include "kernel/hook/messages.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/request/life_cycle.hpp"
+#include "kernel/tool/observation.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -13,8 +15,10 @@ template <class AbiHandle>
   if constexpr (retires) {
     if (held.request == nullptr || !held.request->flags.persistent) handle = MPI_REQUEST_NULL;
   }
-  if (held.request != nullptr && held.active)
+  if (held.request != nullptr && held.active) {
+    if (retires && observed()) follow_completion(*held.request);
     return retires ? retire(*held.request, status) : report(*held.request, status);
+  }
   if (status != nullptr) *status = empty_status;
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "kernel/communicator/hardware_split.hpp"
 #include "kernel/control/job.hpp"
+#include "kernel/hook/life.hpp"
 #include "kernel/session/process_set.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/thread_level.hpp"
@@ -9,17 +10,19 @@
 
 namespace weft::mpi {
 
-Result<> init(int* /*argc*/, char*** /*argv*/) { return start_world(MPI_THREAD_SINGLE); }
+Result<> init(int* /*argc*/, char*** /*argv*/) {
+  return around_init("MPI_Init", [] { return start_world(MPI_THREAD_SINGLE); });
+}
 
 Result<int> init_thread(int* /*argc*/, char*** /*argv*/, int required) {
-  if (thread_level_name(required).empty()) {
+  WEFT_TRY(around_init("MPI_Init_thread", [&]() -> Result<> {
+    if (!thread_level_name(required).empty()) return start_world(required);
     return fail(MPI_ERR_ARG, "required is {}, which is no MPI_THREAD_ constant", required);
-  }
-  WEFT_TRY(start_world(required));
+  }));
   return required;
 }
 
-Result<> finalize() { return finalize_world(); }
+Result<> finalize() { return around_finalize("MPI_Finalize", finalize_world); }
 
 // The whole job ends, so a bad communicator is no reason to report anything else.
 Result<> abort(MPI_Comm /*comm*/, int code) {
@@ -49,13 +52,15 @@ Result<Ref<Session>> session_init(const Info& hints, ErrorHandler& handler) {
   WEFT_TRY(handler.check_suits(ObjectKind::session));
   auto session = make<Session>();
   session->set_error_handler(&handler);
-  WEFT_TRY(session->start(hints));
+  WEFT_TRY(around_init("MPI_Session_init", [&] { return session->start(hints); }));
   return session;
 }
 
 Result<> session_finalize(Session& session) {
-  session.finalize();
-  return {};
+  return around_finalize("MPI_Session_finalize", [&] {
+    session.finalize();
+    return Result<>();
+  });
 }
 
 Result<Ref<Info>> session_get_info(const Session& session) {
