@@ -56,7 +56,7 @@ void Agent::lead(const Mapping& mapping) {
                 Verdict::Terms{.grace = options_.grace,
                                .print = [this](const std::string& text) { console_.print("mpiexec: " + text + "\n"); },
                                .out_of_patience = [this] { forsaken_ = true; },
- .spawned = !options_.kin.empty()},
+                               .spawned = !options_.kin.empty()},
                 options_.applications[0].command);
   head_->census.all_arrived = [this, &mapping] {
     try {
@@ -65,7 +65,8 @@ void Agent::lead(const Mapping& mapping) {
       report_failure(tree_, failure);
     }
   };
-  tree_.on<Weft__Tree__HostLoss>(weft__tree__host_loss__descriptor, [this](const auto& loss, int) { write_off(loss.host); });
+  tree_.on<Weft__Tree__HostLoss>(weft__tree__host_loss__descriptor,
+                                 [this](const auto& loss, int) { write_off(loss.host); });
   if (options_.timeout > 0s) {
     loop_.after(options_.timeout, [this] {
       const std::string message = fmt::format("the job timed out after {} s", options_.timeout.count());

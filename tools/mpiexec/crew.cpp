@@ -28,8 +28,9 @@ Crew::Crew(EventLoop& loop, Tree& tree, const Options& options, JobShape shape, 
       plan_(options, shape_, tree.self(), means_.hardware),
       ranks_(states_for(plan_.ranks())),
       address_(draw_agent_address(getppid())),
-      server_(loop, tree, shape_, open_listener(address_),
-              {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed, options.tolerant, options.kin}),
+      server_(
+          loop, tree, shape_, open_listener(address_),
+          {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed, options.tolerant, options.kin}),
       tolerant_(options.tolerant) {
   if (options.report_bindings) means_.console.print(plan_.describe_bindings());
   loop_.after(Seconds(0), [this] { start_ranks(); });

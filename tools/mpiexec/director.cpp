@@ -66,9 +66,8 @@ void Director::dismiss(int generation, int rank) {
 }
 
 void Director::write_off(int rank) {
-  const auto company = std::ranges::find_if(companies_, [&](const auto& entry) {
-    return entry.second.roster[rank].phase != Member::Phase::ended;
-  });
+  const auto company = std::ranges::find_if(
+      companies_, [&](const auto& entry) { return entry.second.roster[rank].phase != Member::Phase::ended; });
   if (company != companies_.end()) dismiss(company->first, rank);
 }
 

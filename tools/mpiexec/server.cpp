@@ -29,7 +29,12 @@ void disown(Line& line) {
 }  // namespace
 
 Server::Server(EventLoop& loop, Tree& tree, const JobShape& shape, ipc::Descriptor listener, Host host)
-    : loop_(loop), tree_(tree), shape_(shape), listener_(std::move(listener)), host_(std::move(host)), herald_(tree, !host_.kin.empty()) {
+    : loop_(loop),
+      tree_(tree),
+      shape_(shape),
+      listener_(std::move(listener)),
+      host_(std::move(host)),
+      herald_(tree, !host_.kin.empty()) {
   pass_to_generation<Weft__Tree__Command>(weft__tree__command__descriptor);
   pass_to_generation<Weft__Tree__EpochNews>(weft__tree__epoch_news__descriptor);
   pass_to_generation<Weft__Tree__Lookup>(weft__tree__lookup__descriptor);
@@ -49,7 +54,8 @@ void Server::join_family() {
   ipc::Connection parents = ipc::connect_to(host_.kin);
   Weft__Agent__Lodge lodge = WEFT__AGENT__LODGE__INIT;
   lodge.kin = true;
-  require(parents.socket && ipc::send_packet(parents.socket.get(), ipc::enclose(weft__agent__request__descriptor, lodge.base)),
+  require(parents.socket &&
+              ipc::send_packet(parents.socket.get(), ipc::enclose(weft__agent__request__descriptor, lodge.base)),
           "reach the agent of the job that has spawned this one");
   adopt_kin(add_client(std::move(parents)));
 }

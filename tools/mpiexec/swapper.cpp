@@ -42,7 +42,10 @@ void Swapper::swap(const std::weak_ptr<Recipient>& asker, std::string request, S
 }
 
 void Swapper::break_down(int rank, Epoch epoch, const std::string& cause) {
-  if (begin_escape(epoch)) escape({.cause = fmt::format("{}: {}", roster_.name(rank), cause), .is_accusation = true, .accusers = roster_.enrolled().size()});
+  if (begin_escape(epoch))
+    escape({.cause = fmt::format("{}: {}", roster_.name(rank), cause),
+            .is_accusation = true,
+            .accusers = roster_.enrolled().size()});
 }
 
 bool Swapper::begin_escape(Epoch epoch) { return epoch == epoch_ && std::exchange(escaping_, epoch) != epoch; }

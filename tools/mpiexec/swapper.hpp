@@ -40,7 +40,7 @@ class Swapper {
     Epoch escaped = 0;                              // the epoch that the job must leave
     std::string cause;                              // why it must, and why each choice so far has failed
     bool is_accusation = false;                     // of the transport in use, by a rank whose link stays broken
-    std::size_t accusers = 0;  // how many ranks were enrolled then
+    std::size_t accusers = 0;                       // how many ranks were enrolled then
     std::string choice;                             // empty until the survey has ended
     std::string former;
     Seconds patience{};

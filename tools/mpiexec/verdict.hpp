@@ -51,7 +51,7 @@ class Verdict {
   const Census& census_;
   Terms terms_;
   std::optional<Failure> failure_;
-  std::optional<int> lost_;  // this rank failed first, but its wait status may yet tell how
+  std::optional<int> lost_;           // this rank failed first, but its wait status may yet tell how
   std::optional<Failure> tolerated_;  // the first that the job has outlived
   std::optional<Clock::time_point> interrupted_;
   bool has_survivor_ = false;
