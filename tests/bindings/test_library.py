@@ -27,7 +27,7 @@ def test_the_library_exports_all_calls_of_the_table_and_nothing_else(prefix):
     assert sum(name.startswith("MPI_") for name in names) == 664
     listing = run("nm", "--dynamic", "--defined-only", prefix / "lib" / "libmpi.so").stdout
     exported = {tuple(line.split()[1:]) for line in listing.splitlines()}
-    assert exported == {("T", f"P{name}") for name in names} | {("W", name) for name in names}
+    assert exported == {("W", f"P{name}") for name in names} | {("W", name) for name in names}
 
 
 def test_a_job_of_a_c_program_loads_no_cxx_library(prefix):

@@ -35,7 +35,7 @@ def test_the_header_has_every_function_of_the_standard_abi_and_its_profiling_twi
 def test_an_extension_keeps_its_own_prefix(read):
     (call,) = read("+ MPIX_Comm_mend(comm)")
     assert (call.symbol, call.entry_point) == ("MPIX_Comm_mend", "comm_mend")
-    assert "int PMPIX_Comm_mend(MPI_Comm comm)" in wrappers("topic", [call])
+    assert "int weft_MPIX_Comm_mend(MPI_Comm comm)" in wrappers("topic", [call])
     assert "\n#define MPIX_BFLOAT16 ((MPI_Datatype)0x2ff)\n" in header(table.read(TABLE))
 
 

@@ -1,4 +1,4 @@
-"""Writes the functions that libmpi_abi exports, around the kernel's entry points."""
+"""Writes the C functions of the standard ABI, around the kernel's entry points."""
 
 from .c_arguments import crossing
 from .c_syntax import signature
@@ -24,6 +24,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
     lines = [_NOTICE.format(topic), *(f'#include "{header}"' for header in sorted(headers))]
     lines += ["", "using namespace weft;", "using namespace weft::c;"]
     for call in implemented:
+        lines += ["", f"WEFT_WRAPPER({call.symbol});"]
         body = _plain_body(call) if call.returns else _guarded_body(call)
         if is_watchable(call):
             checking = f"checked_{call.name}" if call.shortcut else f"P{call.symbol}"
@@ -36,7 +37,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
             lines += _function("[[gnu::noinline]] static " + signature(call, f"checked_{call.name}"), body)
             names = ", ".join(parameter.name for parameter in call.declared)
             body = [f"return mpi::shortcut::{call.entry_point}({names}) ? MPI_SUCCESS : checked_{call.name}({names});"]
-        lines += _function(signature(call, f"P{call.symbol}"), body)
+        lines += _function(signature(call, f"weft_{call.symbol}"), body)
         lines.append(f"WEFT_WEAK_ALIAS({call.symbol});")
     return "\n".join(lines) + "\n"
 

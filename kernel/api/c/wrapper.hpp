@@ -5,15 +5,16 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "kernel/api/c/private_name.hpp"
 #include "kernel/api/mpi/check.hpp"
 #include "kernel/api/mpi/form.hpp"
 #include "kernel/object/integers.hpp"
 
-// A profiling tool defines MPI_X itself and calls PMPI_X. The library of another ABI defines both, and calls weft_MPI_X.
+// A profiling tool defines MPI_X itself and calls PMPI_X. The library of another ABI overrides both.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define WEFT_WEAK_ALIAS(name)                                                \
-  extern "C" decltype(P##name) name __attribute__((weak, alias("P" #name))); \
-  extern "C" decltype(P##name) weft_##name __attribute__((visibility("hidden"), alias("P" #name)))
+  extern "C" decltype(name) name __attribute__((weak, alias("weft_" #name))); \
+  extern "C" decltype(name) P##name __attribute__((weak, alias("weft_" #name)))
 // NOLINTEND(bugprone-macro-parentheses)
 #define WEFT_INLINE __attribute__((always_inline))
 
