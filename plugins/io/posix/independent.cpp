@@ -31,7 +31,7 @@ class Mover {
     if (!weft_is_plain(&passage_.data)) run.end = std::min(run.end, run.first + passage_.hints.sieve_buffer);
     cursor_.skip(run.size());
     std::byte* const bytes = passage_.open_data(moved_, run.size(), workspace_->packed);
-    if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes, workspace_->detour), run.size());
+    if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes), run.size());
     const auto turn = passage_.take_turn(run);
     passage_.storage.write(run, bytes, workspace_->detour);
     moved_ += run.size();
@@ -62,7 +62,7 @@ class Mover {
   void rewrite(Blocks blocks, const std::byte* from) {
     const Stretch hull = hull_of(blocks);
     const Image image(workspace_->image, hull);
-    const Bytes got = passage_.storage.read(hull, image.at(hull.first), workspace_->detour);
+    const Bytes got = passage_.storage.read(hull, image.at(hull.first));
     std::fill(image.at(hull.first + got), image.at(hull.end), std::byte{0});
     image.scatter(blocks, from);
     passage_.storage.write(hull, image.at(hull.first), workspace_->detour);
@@ -76,14 +76,14 @@ class Mover {
   Bytes sieve(Blocks blocks, std::byte* to) {
     const Stretch hull = hull_of(blocks);
     const Image image(workspace_->image, hull);
-    return image.gather(blocks, hull.first + passage_.storage.read(hull, image.at(hull.first), workspace_->detour), to);
+    return image.gather(blocks, hull.first + passage_.storage.read(hull, image.at(hull.first)), to);
   }
 
   Bytes read_each(Blocks blocks, std::byte* to) {
     Bytes got = 0;
     Bytes wanted = 0;
     for_each_run(blocks, [&](Bytes position, Bytes length) {
-      if (got == wanted) got += passage_.storage.read({position, position + length}, to + got, workspace_->detour);
+      if (got == wanted) got += passage_.storage.read({position, position + length}, to + got);
       wanted += length;
     });
     return got;

@@ -13,6 +13,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstring>
 
 #include "ipc/copy.hpp"
 #include "plugins/io/posix/failure.hpp"
@@ -25,6 +26,7 @@ constexpr std::array<std::string_view, 10> prefixes{
 constexpr std::array<std::uint32_t, 6> local_file_systems{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
                                                           F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
 
+constexpr Bytes widest_slow_skew = 31;
 // Stays in the second cache.
 constexpr Bytes detour_size = 128 * kibibyte;
 // Mapping costs about as much as this many writes, and each page of the mapping as much as one or two.
@@ -47,7 +49,7 @@ int open_descriptor(const std::string& path, int mode, int permissions) {
 bool string_move_is_slow(std::uintptr_t to, std::uintptr_t from) {
 #if defined(__x86_64__)
   if (!__builtin_cpu_is("amd")) return false;
-  return (to - from - 1) % page < 31;
+  return (to - from - 1) % page < widest_slow_skew;
 #else
   return static_cast<void>(to - from), false;
 #endif
@@ -134,18 +136,6 @@ bool Storage::needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length)
   return local_ && length >= page && string_move_is_slow(to, from);
 }
 
-Bytes Storage::read_directly(Stretch stretch, std::byte* to) const {
-  Bytes done = 0;
-  while (done < stretch.size()) {
-    const Bytes part =
-        TEMP_FAILURE_RETRY(pread(descriptor_.get(), to + done, stretch.size() - done, stretch.first + done));
-    if (part < 0) fail_to("read", path_);
-    if (part == 0) break;
-    done += part;
-  }
-  return done;
-}
-
 void Storage::write_directly(Stretch stretch, const std::byte* from) {
   for (Bytes done = 0; done < stretch.size();) {
     const Bytes part =
@@ -157,18 +147,31 @@ void Storage::write_directly(Stretch stretch, const std::byte* from) {
   }
 }
 
-Bytes Storage::read(Stretch stretch, std::byte* to, Scratch& detour) const {
-  if (!needs_detour(reinterpret_cast<std::uintptr_t>(to), stretch.first, stretch.size())) {
-    return read_directly(stretch, to);
+// As pread. The system puts all but the first bytes a little early, which is quick, and they move up within the cache.
+Bytes Storage::read_askew(Stretch stretch, std::byte* to) const {
+  std::array<std::byte, widest_slow_skew> first;
+  const Bytes skew = (reinterpret_cast<std::uintptr_t>(to) - stretch.first) % page;
+  const std::array<iovec, 2> parts{
+      {{first.data(), static_cast<std::size_t>(skew)}, {to, static_cast<std::size_t>(stretch.size() - skew)}}};
+  const Bytes got = TEMP_FAILURE_RETRY(preadv(descriptor_.get(), parts.data(), parts.size(), stretch.first));
+  if (got <= 0) return got;
+  if (got > skew) std::memmove(to + skew, to, got - skew);
+  std::memcpy(to, first.data(), std::min(got, skew));
+  return got;
+}
+
+Bytes Storage::read(Stretch stretch, std::byte* to) const {
+  Bytes done = 0;
+  while (done < stretch.size()) {
+    const Stretch rest{stretch.first + done, stretch.end};
+    const Bytes part = needs_detour(reinterpret_cast<std::uintptr_t>(to + done), rest.first, rest.size())
+                           ? read_askew({rest.first, std::min(rest.first + detour_size, rest.end)}, to + done)
+                           : TEMP_FAILURE_RETRY(pread(descriptor_.get(), to + done, rest.size(), rest.first));
+    if (part < 0) fail_to("read", path_);
+    if (part == 0) break;
+    done += part;
   }
-  for (Bytes at = stretch.first; at < stretch.end; at += detour_size) {
-    const Stretch part{at, std::min(at + detour_size, stretch.end)};
-    std::byte* const bytes = Image(detour, part).at(at);
-    const Bytes got = read_directly(part, bytes);
-    ipc::copy(to + (at - stretch.first), bytes, got);
-    if (got < part.size()) return at - stretch.first + got;
-  }
-  return stretch.size();
+  return done;
 }
 
 void Storage::write(Stretch stretch, const std::byte* from, Scratch& detour) {

@@ -33,7 +33,7 @@ class Storage {
   void advise(int advice) const;
 
   // Gives less than the stretch's size only at the end of the file.
-  Bytes read(Stretch stretch, std::byte* to, Scratch& detour) const;
+  Bytes read(Stretch stretch, std::byte* to) const;
   void write(Stretch stretch, const std::byte* from, Scratch& detour);
   // The blocks' bytes lie back to back.
   void write(Blocks blocks, const std::byte* from, Scratch& detour);
@@ -44,7 +44,7 @@ class Storage {
   // The page cache is made of folios. One that a mapping holds whole takes one fault, and any other one for each page.
   static constexpr Bytes largest_folio = 2 * mebibyte;
 
-  Bytes read_directly(Stretch stretch, std::byte* to) const;
+  Bytes read_askew(Stretch stretch, std::byte* to) const;
   void write_directly(Stretch stretch, const std::byte* from);
   bool needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length) const;
   bool write_mapped(Blocks blocks, const std::byte* from);

@@ -102,7 +102,7 @@ class Aggregator {
     if (passage_.writes) {
       coverage_ = Coverage(workspace_.coverage, hull_);
     } else {
-      file_end_ = hull_.first + passage_.storage.read(hull_, image_.at(hull_.first), workspace_.detour);
+      file_end_ = hull_.first + passage_.storage.read(hull_, image_.at(hull_.first));
     }
   }
 
