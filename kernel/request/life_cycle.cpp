@@ -13,12 +13,10 @@ Error report_truncation(const Request& receive) {
 Result<> report_operation(Request& request, Status* status) {
   if (request.flags.kind == Request::Kind::generalized) return generalized(request).query(status);
   // An operation finishes once, however often its status is asked for.
-  if (!std::exchange(request.finished, true)) {
+  if (!request.finished) {
     Status finished = empty_status;
-    request.error = request.operation->finish(finished).error().code;
-    request.envelope = {{}, Rank{finished.MPI_SOURCE}, Tag{finished.MPI_TAG}};
-    request.size = size_of(finished);
-    request.flags.cancelled = was_cancelled(finished);
+    const int error = request.operation->finish(finished).error().code;
+    note_finish(request, finished, error);
   }
   describe(status, request.envelope.source, request.envelope.tag, request.size);
   if (status != nullptr) set_cancelled(*status, request.flags.cancelled);

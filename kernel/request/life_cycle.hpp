@@ -49,6 +49,15 @@ inline bool reap(Lane& lane, Request*& child) {
   return child == nullptr;
 }
 
+// Keeps how an operation that is done has finished. Needs no lock.
+inline void note_finish(Request& request, const Status& status, int error) {
+  request.finished = true;
+  request.error = error;
+  request.envelope = {{}, Rank{status.MPI_SOURCE}, Tag{status.MPI_TAG}};
+  request.size = size_of(status);
+  request.flags.cancelled = was_cancelled(status);
+}
+
 // These take it.
 
 Result<> report_operation(Request& request, Status* status);

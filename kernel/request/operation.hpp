@@ -27,6 +27,8 @@ class Operation {
   virtual Progress advance(Lane& lane, Driver driver) = 0;
   // Also under the lock. Most operations just go through: cancelling may fail.
   virtual void cancel(Lane& /*lane*/) {}
+  // Tried, with no lock held, before each start of a persistent one. True stands for all of that, finish() included.
+  virtual bool rerun_in_a_moment() { return false; }
   // Runs in the program's thread with no lock held, when a wait or test reports the operation done.
   virtual Result<> finish(Status& /*status*/) { return {}; }
 };

@@ -37,9 +37,17 @@ Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
   return {};
 }
 
-// The same for a short send, and for a receive while no message is kept. Says whether it was one of those.
+bool rerun_in_a_moment(Request& request) {
+  if (!request.operation->rerun_in_a_moment()) return false;
+  note_finish(request, empty_status, MPI_SUCCESS);
+  request.flags.inactive = false;
+  return true;
+}
+
+// The same for a short send or operation, and for a receive while no message is kept. Says whether it was one of those.
 [[gnu::always_inline]] inline bool restart_at_once(Request& request) {
-  if (request.flags.kind > Request::Kind::receive || request.peer == no_process) return false;
+  if (request.flags.kind > Request::Kind::receive) return rerun_in_a_moment(request);
+  if (request.peer == no_process) return false;
   Lane& lane = *request.lane;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
     if (request.flags.kind == Request::Kind::receive) {

@@ -12,6 +12,14 @@ namespace {
 constexpr int bare_yields = 2;
 // Now and then a wait does without them, for only then is it noticed if yielding has grown costly.
 constexpr std::uint64_t waits_per_check = 16;
+// Lingering lasts about as long as a request would have cost. If it is in vain, the ranks are not in step.
+constexpr int lingering_looks = 16;
+constexpr Bytes longest_lingering = 4 << 10;
+constexpr int rests_after_lingering = 15;
+
+bool is_over(weft_headway headway) { return headway != WEFT_STUCK && headway != WEFT_MOVED; }
+
+unsigned circumstances_of_waiting() { return sharing_core() ? WEFT_IN_PROGRAM : WEFT_IN_PROGRAM | WEFT_MAY_SPIN; }
 
 }  // namespace
 
@@ -41,6 +49,7 @@ void Engagement::leave_line() {
 }
 
 void Engagement::skip(std::uint64_t number) {
+  begun_.reset();
   skipped_ = number;
   pass_on_skip();
 }
@@ -53,18 +62,18 @@ void Engagement::pass_on_skip() {
 }
 
 weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
-  const auto is_over = [&] { return headway != WEFT_STUCK && headway != WEFT_MOVED; };
   for (int left = yields_barely_ && ++waits_ % waits_per_check != 0 ? bare_yields : 0; left > 0; --left) {
-    if (is_over()) return headway;
+    if (is_over(headway)) return headway;
     sched_yield();
     headway = advance(WEFT_IN_PROGRAM);
   }
-  for (Waiter waiter(lane.topic, nullptr); !is_over(); headway = advance(circumstances_of(lane, Driver::program))) {
+  for (Waiter waiter(lane.topic, nullptr); !is_over(headway);
+       headway = advance(circumstances_of(lane, Driver::program))) {
     const bool moved = poll(lane);
     waiter.after_poll(moved || headway == WEFT_MOVED);
   }
   // Only a wait finds out whether the core is shared.
-  when_blocked_ = sharing_core() ? WEFT_IN_PROGRAM : WEFT_IN_PROGRAM | WEFT_MAY_SPIN;
+  when_blocked_ = circumstances_of_waiting();
   yields_barely_ = lane.node.crowded() && yielding_is_cheap();
   return headway;
 }
@@ -72,8 +81,24 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
 bool Engagement::finish_plainly(Series& series, weft_headway headway) {
   headway = wait(series.endpoint().lane(), headway);
   if (headway == WEFT_FINISHED) return true;
-  ended_ = headway;
-  series.give_back();
+  begun_ = headway;
+  return false;
+}
+
+bool Engagement::linger(weft_headway headway) {
+  if (rests_ > 0) {
+    --rests_;
+  } else {
+    const bool is_short = operation_.question->input_bytes + operation_.question->output_bytes <= longest_lingering;
+    when_blocked_ = circumstances_of_waiting();
+    for (int left = is_short && !sharing_core() ? lingering_looks : 0; left > 0 && !is_over(headway); --left) {
+      ipc::relax();
+      headway = advance(WEFT_IN_PROGRAM);
+    }
+    if (headway != WEFT_FINISHED) rests_ = rests_after_lingering;
+  }
+  if (headway == WEFT_FINISHED) return true;
+  begun_ = headway;
   return false;
 }
 
@@ -122,7 +147,7 @@ bool Engagement::stage() {
 }
 
 weft_headway Engagement::unstage(weft_headway headway) {
-  if (headway == WEFT_STUCK || headway == WEFT_MOVED) return headway;
+  if (!is_over(headway)) return headway;
   const Buffer& output = operation_.call->output;
   if (headway == WEFT_FINISHED && !output.plain()) {
     output.unpack(0, static_cast<const std::byte*>(operation_.output.address), output.size());

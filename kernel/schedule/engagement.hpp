@@ -59,8 +59,8 @@ class Engagement : public Object {
 
   // As the mover's calls. The description must last until the operation is over.
   [[gnu::always_inline]] weft_headway begin(const Description& call, std::uint64_t number, unsigned circumstances) {
-    if (ended_) [[unlikely]] {
-      return *std::exchange(ended_, std::nullopt);
+    if (begun_) [[unlikely]] {
+      return *std::exchange(begun_, std::nullopt);
     }
     operation_.number = number;
     operation_.question = &call.asked;
@@ -82,21 +82,32 @@ class Engagement : public Object {
   // After WEFT_FAULTED.
   const weft_fault& fault() const { return operation_.fault; }
 
-  // The shortest way through a blocking collective, for one that needs no description. Unless it succeeds, the caller
-  // must go the usual way, which then finds how it ended, if it was begun at all.
+  // The same for a call that need not wait, but is spared a request if it does for a moment. Unless that finishes the
+  // operation, the next begin() takes it up where it is.
+  bool linger(weft_headway headway);
+
+  // The shortest way through a collective, for one that needs no description. Unless it succeeds, the caller must go
+  // the usual way, which then finds how far it has come, if it was begun at all.
+  template <bool Blocks>
   [[gnu::always_inline]] static bool run_plainly(Series& series, const PlainCall& call) {
-    Lane& lane = series.endpoint().lane();
     Engagement* const self = series.engagement();
     Series::Turn turn;
-    const auto take = [&]() __attribute__((always_inline)) {
-      return self->is_free() && self->may_serve(series.count()) && series.take_usual(turn);
-    };
-    if (self == nullptr || !lane.mutex.if_favoured(take)) return false;
+    if (self == nullptr || !self->take_free_turn(series, turn)) return false;
     self->describe(call, turn.number);
-    const auto headway =
-        static_cast<weft_headway>(self->calls_->begin(self->crew_, &self->operation_, self->when_blocked_));
-    return headway == WEFT_FINISHED || self->finish_plainly(series, headway);
+    const auto headway = static_cast<weft_headway>(
+        self->calls_->begin(self->crew_, &self->operation_, Blocks ? self->when_blocked() : self->when_lingering()));
+    if (headway == WEFT_FINISHED || (Blocks ? self->finish_plainly(series, headway) : self->linger(headway)))
+      return true;
+    series.give_back();
+    return false;
   }
+  // Takes the series' next turn if this has a crew for it at once.
+  [[gnu::always_inline]] bool take_free_turn(Series& series, Series::Turn& turn) const {
+    return series.endpoint().lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+      return is_free() && may_serve(series.count()) && series.take_usual(turn);
+    });
+  }
+  unsigned when_lingering() const { return rests_ == 0 ? when_blocked_ : unsigned{WEFT_IN_PROGRAM}; }
   unsigned when_blocked() const { return when_blocked_; }
 
  private:
@@ -142,7 +153,8 @@ class Engagement : public Object {
   unsigned when_blocked_ = WEFT_IN_PROGRAM;
   bool yields_barely_ = false;
   std::uint64_t waits_ = 0;
-  std::optional<weft_headway> ended_;  // how run_plainly() failed
+  int rests_ = 0;                      // unfinished operations until the next that lingers
+  std::optional<weft_headway> begun_;  // how far the operation that is to be begun next has come already
   std::deque<Request*> line_;
   weft_question question_;
   Described operation_{{.combine_in_program = combine_in_program}};

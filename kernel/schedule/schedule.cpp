@@ -96,6 +96,15 @@ Result<> Schedule::wait_for_crew(Engagement& engagement, weft_headway headway) {
   return headway == WEFT_FINISHED ? Result<>() : explain(engagement.fault());
 }
 
+bool Schedule::rerun_in_a_moment() {
+  Engagement* const engagement = starts_->engagement();
+  if (engagement == nullptr || !engagement->take_free_turn(*starts_, turn_)) return false;
+  turn_.engagement = nullptr;
+  if (linger(*engagement)) return true;
+  starts_->give_back();
+  return false;
+}
+
 Result<> Schedule::start(Lane& lane) {
   run_.forget_failure();
   stage_ = Stage::paused;

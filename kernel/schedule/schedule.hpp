@@ -95,6 +95,14 @@ class Schedule final : public Operation {
     return headway == WEFT_FINISHED ? Result<>() : wait_for_crew(engagement, headway);
   }
 
+  // The other two forms, if they are over in a moment. If not, the caller must start it.
+  [[gnu::always_inline]] bool run_in_a_moment() {
+    if (!finds_crew_free_ || !linger(*turn_.engagement)) return false;
+    turn_.engagement = nullptr;
+    return true;
+  }
+  bool rerun_in_a_moment() override;
+
   Result<> start(Lane& lane) override;
   Progress advance(Lane& lane, Driver driver) override;
   Result<> finish(Status& status) override;
@@ -122,6 +130,10 @@ class Schedule final : public Operation {
       finds_crew_free_ = engagement->is_free();
     }
     return true;
+  }
+  [[gnu::always_inline]] bool linger(Engagement& engagement) {
+    const weft_headway headway = engagement.begin(call_, turn_.number, engagement.when_lingering());
+    return headway == WEFT_FINISHED || engagement.linger(headway);
   }
   void await_turn(Team& team);
   void persist(Team& team);

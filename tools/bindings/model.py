@@ -89,8 +89,8 @@ class Call:
         )
         hints = Parameter("info", KINDS["hints"])
         request = Parameter("request", KINDS["request"], Direction.RESULT)
+        yield replace(self, name=f"I{self.name.lower()}", parameters=(*kept, request), form=Form.NONBLOCKING)
         other = replace(self, shortcut=False)
-        yield replace(other, name=f"I{self.name.lower()}", parameters=(*kept, request), form=Form.NONBLOCKING)
         yield replace(other, name=f"{self.name}_init", parameters=(*kept, hints, request), form=Form.PERSISTENT)
 
 

@@ -80,6 +80,7 @@ class CollectiveCall {
       WEFT_TRY(local_->run());
       return Handle::none;
     }
+    if (mode_ == Form::nonblocking && lasting_->run_in_a_moment()) return RequestPool::finished_send;
     schedule_->keep_types();
     return mode_ == Form::nonblocking ? launch(comm_, std::move(lasting_)) : prepare(comm_, std::move(lasting_));
   }

@@ -1,5 +1,5 @@
-// The commonest blocking collectives on a communicator whose mover is free, in a fifth of the instructions that a
-// checked call takes. See the API table's README.
+// The commonest collectives on a communicator whose mover is free, in a fifth of the instructions that a checked call
+// takes. Each has a request if it is the nonblocking form. See the API table's README.
 #pragma once
 
 #include "kernel/api/mpi/check.hpp"
@@ -15,22 +15,33 @@ namespace weft::mpi::shortcut {
   return comm != nullptr && comm->team().engagement() != nullptr ? comm : nullptr;
 }
 
-[[gnu::always_inline]] inline bool barrier(MPI_Comm handle) {
-  Communicator* comm = engaged(handle);
-  return comm != nullptr && Engagement::run_plainly(comm->team(), {WEFT_BARRIER});
+[[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call) {
+  return Engagement::run_plainly<true>(comm.team(), call);
 }
 
-[[gnu::always_inline]] inline bool bcast(void* address, Count count, MPI_Datatype type, int root, MPI_Comm handle) {
+[[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call, MPI_Request* request) {
+  if (request == nullptr || !Engagement::run_plainly<false>(comm.team(), call)) return false;
+  *request = from_handle<MPI_Request>(RequestPool::finished_send);
+  return true;
+}
+
+[[gnu::always_inline]] inline bool barrier(MPI_Comm handle, auto... request) {
+  Communicator* comm = engaged(handle);
+  return comm != nullptr && run(*comm, {WEFT_BARRIER}, request...);
+}
+
+[[gnu::always_inline]] inline bool bcast(void* address, Count count, MPI_Datatype type, int root, MPI_Comm handle,
+                                         auto... request) {
   Communicator* comm = engaged(handle);
   const Bytes size = plain_size(address, count, type);
   if (comm == nullptr || size < 0 || !check::is_peer(root, *comm)) return false;
   const Bytes sent = root == number(comm->rank()) ? size : 0;
-  return Engagement::run_plainly(comm->team(), {WEFT_BROADCAST, 0, root, address, sent, address, size - sent});
+  return run(*comm, {WEFT_BROADCAST, 0, root, address, sent, address, size - sent}, request...);
 }
 
 // A reduce, or an allreduce if there is no root.
 [[gnu::always_inline]] inline bool combine(const void* from, void* to, Count count, MPI_Datatype type_handle,
-                                           MPI_Op op_handle, int root, Communicator& comm) {
+                                           MPI_Op op_handle, int root, Communicator& comm, auto... request) {
   const bool receives = root == WEFT_NOBODY || root == number(comm.rank());
   const bool in_place = receives && from == MPI_IN_PLACE;
   const Bytes size = plain_size(in_place ? to : from, count, type_handle);
@@ -39,44 +50,45 @@ namespace weft::mpi::shortcut {
   const Datatype& type = *datatypes.find(reinterpret_cast<std::uintptr_t>(type_handle));
   const auto [kernel, exact] = op->recall(type);
   const std::uint32_t flags = WEFT_COMMUTATIVE | (exact ? WEFT_EXACT : 0) | (in_place ? WEFT_IN_PLACE : 0);
-  return kernel != nullptr &&
-         Engagement::run_plainly(comm.team(), {root == WEFT_NOBODY ? WEFT_ALLREDUCE : WEFT_REDUCE, flags, root, from,
-                                               in_place ? 0 : size, to, receives ? size : 0, kernel, type.size()});
+  return kernel != nullptr && run(comm,
+                                  {root == WEFT_NOBODY ? WEFT_ALLREDUCE : WEFT_REDUCE, flags, root, from,
+                                   in_place ? 0 : size, to, receives ? size : 0, kernel, type.size()},
+                                  request...);
 }
 
 [[gnu::always_inline]] inline bool reduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
-                                          int root, MPI_Comm handle) {
+                                          int root, MPI_Comm handle, auto... request) {
   Communicator* comm = engaged(handle);
-  return comm != nullptr && check::is_peer(root, *comm) && combine(from, to, count, type, op, root, *comm);
+  return comm != nullptr && check::is_peer(root, *comm) && combine(from, to, count, type, op, root, *comm, request...);
 }
 
 [[gnu::always_inline]] inline bool allreduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
-                                             MPI_Comm handle) {
+                                             MPI_Comm handle, auto... request) {
   Communicator* comm = engaged(handle);
-  return comm != nullptr && combine(from, to, count, type, op, WEFT_NOBODY, *comm);
+  return comm != nullptr && combine(from, to, count, type, op, WEFT_NOBODY, *comm, request...);
 }
 
 // An allgather or an all-to-all.
 [[gnu::always_inline]] inline bool exchange(weft_collective collective, const void* from, Bytes sent, void* to,
-                                            Bytes expected, MPI_Comm handle) {
+                                            Bytes expected, MPI_Comm handle, auto... request) {
   Communicator* comm = engaged(handle);
   Bytes total = 0;
   if (comm == nullptr || sent < 0 || sent != expected || from == to) return false;
   return !__builtin_mul_overflow(sent, comm->size(), &total) &&
-         Engagement::run_plainly(
-             comm->team(), {collective, 0, WEFT_NOBODY, from, collective == WEFT_ALLTOALL ? total : sent, to, total});
+         run(*comm, {collective, 0, WEFT_NOBODY, from, collective == WEFT_ALLTOALL ? total : sent, to, total},
+             request...);
 }
 
 [[gnu::always_inline]] inline bool allgather(const void* from, Count from_count, MPI_Datatype from_type, void* to,
-                                             Count to_count, MPI_Datatype to_type, MPI_Comm handle) {
+                                             Count to_count, MPI_Datatype to_type, MPI_Comm handle, auto... request) {
   return exchange(WEFT_ALLGATHER, from, plain_size(from, from_count, from_type), to, plain_size(to, to_count, to_type),
-                  handle);
+                  handle, request...);
 }
 
 [[gnu::always_inline]] inline bool alltoall(const void* from, Count from_count, MPI_Datatype from_type, void* to,
-                                            Count to_count, MPI_Datatype to_type, MPI_Comm handle) {
+                                            Count to_count, MPI_Datatype to_type, MPI_Comm handle, auto... request) {
   return exchange(WEFT_ALLTOALL, from, plain_size(from, from_count, from_type), to, plain_size(to, to_count, to_type),
-                  handle);
+                  handle, request...);
 }
 
 }  // namespace weft::mpi::shortcut
