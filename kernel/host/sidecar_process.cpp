@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -86,14 +87,22 @@ Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* envi
   const std::string program = installed_program(WEFT_LIBRARY_TO_HELPERS, arguments[0]);
   arguments[0] = program.c_str();
   arguments.push_back(nullptr);
-  const auto launch = std::make_unique<Launch>(socket, const_cast<char* const*>(arguments.data()), environment, tie);
+  // Shared, because Valgrind gives each child a copy of all else.
+  void* const memory = mmap(nullptr, sizeof(Launch), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return fail(MPI_ERR_NO_MEM, "there is no memory to start {}", program);
+  const auto unmap = [](Launch* mapped) { munmap(mapped, sizeof(Launch)); };
+  const std::unique_ptr<Launch, decltype(unmap)> launch(new (memory) Launch);
+  launch->socket = socket;
+  launch->arguments = const_cast<char* const*>(arguments.data());
+  launch->environment = environment;
+  launch->tie = tie;
 
   // None of the program's handlers may run on the borrowed memory.
   const ipc::BlockedSignals blocked;
-  const pid_t between = __clone(go_between, &launch->stacks[0] + 1, CLONE_VM | CLONE_VFORK | CLONE_FILES, launch.get());
-  const int error = between < 0 ? errno : launch->error;
+  const pid_t between = __clone(go_between, &launch->stacks[0] + 1, CLONE_VM | CLONE_VFORK, launch.get());
+  if (between < 0) launch->error = errno;
   if (between > 0) waitpid(between, nullptr, __WCLONE);
-  if (error != 0) return fail(MPI_ERR_OTHER, "cannot start {}: {}", program, strerrordesc_np(error));
+  if (launch->error != 0) return fail(MPI_ERR_OTHER, "cannot start {}: {}", program, strerrordesc_np(launch->error));
   return launch->sidecar;
 }
 

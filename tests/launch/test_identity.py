@@ -43,6 +43,13 @@ def test_a_rank_joins_from_behind_a_wrapper(jobs, rank, wrapper):
     assert (result.returncode, sorted(result.stdout.splitlines())) == (0, greetings(2))
 
 
+@pytest.mark.parametrize("transport", ["tcp", "tcp:sidecar"])
+def test_ranks_of_several_nodes_run_under_valgrind(jobs, rank, transport):
+    nodes = ["--set", "split_host=1", "--transport", transport]
+    result = jobs.run(*nodes, "-n", 2, "valgrind", "--quiet", "--tool=none", rank, "hello")
+    assert (result.returncode, sorted(result.stdout.splitlines())) == (0, greetings(2))
+
+
 def test_programs_run_one_after_the_other_each_form_a_job(jobs, rank):
     script = f"for turn in 1 2 3 4 5; do {rank} hello; {rank} nothing; done"
     assert sorted_lines(jobs.run("-n", 3, "sh", "-c", script)) == sorted(greetings(3) * 5)
