@@ -8,7 +8,8 @@ wrappers = custom_target('wrappers', output: wrapper_names,
 # The library of each ABI links these.
 wrapper_objects = static_library('weft-wrappers', wrappers, 'c/wrapper.cpp',
   dependencies: kernel,
-  cpp_args: scalar_moves,
+  # GCC would have each alias repeat what it has found out about the function.
+  cpp_args: [scalar_moves, meson.get_compiler('cpp').get_supported_arguments('-Wno-missing-attributes')],
   cpp_pch: precompiled['kernel'],
   pic: true)
 

@@ -51,7 +51,7 @@ def test_one_line_gives_the_three_forms_of_a_collective_and_their_large_twins(re
 
 
 def test_only_marked_calls_get_wrappers(read):
-    assert re.findall(r"PMPI_\w+", wrappers("topic", read("+ Here(comm)\n- Later(comm)"))) == ["PMPI_Here"]
+    assert re.findall(r"int weft_\w+", wrappers("topic", read("+ Here(comm)\n- Later(comm)"))) == ["int weft_MPI_Here"]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
         lines += ["", f"WEFT_WRAPPER({call.symbol});"]
         body = _plain_body(call) if call.returns else _guarded_body(call)
         if is_watchable(call):
-            checking = f"checked_{call.name}" if call.shortcut else f"P{call.symbol}"
+            checking = f"checked_{call.name}" if call.shortcut else f"weft_{call.symbol}"
             lines += ["", f"static {signature(call, checking)};"] * call.shortcut
             head = "[[gnu::cold, gnu::noinline]] static " + signature(call, f"watched_{call.name}")
             lines += _function(head, watched_body(call, checking))
