@@ -1,4 +1,5 @@
 subdir('api')
+subdir('abi')
 schemas = declare_dependency(sources: mpi_header, include_directories: [root, include_directories('.', 'api')])
 
 # protocols[NAME] is the C code for NAME.proto, included as "schemas/NAME.pb-c.h". It is linked statically, so that it

@@ -26,3 +26,5 @@ install_symlink('libmpi.so', pointing_to: 'libmpi_abi.so.1', install_dir: get_op
 
 # What a user's program sees: mpi.h and the library.
 mpi = declare_dependency(sources: mpi_header, link_with: mpi_library, include_directories: mpi_include)
+
+subdir('abi')

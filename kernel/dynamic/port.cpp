@@ -174,8 +174,9 @@ Result<std::string> open_named_port() {
 
 Result<std::shared_ptr<MeetingPort>> find_named_port(std::string_view name) {
   const std::lock_guard lock(named().mutex);
-  const auto found = named().ports.find(name);
-  if (found != named().ports.end()) return found->second;
+  // An ABI with shorter names drops some of the addresses at the end.
+  const auto found = named().ports.lower_bound(name);
+  if (found != named().ports.end() && (found->first + ',').starts_with(std::string(name) + ',')) return found->second;
   return fail(MPI_ERR_PORT, "port_name is \"{}\", which is no port that this process has open", name);
 }
 

@@ -16,6 +16,7 @@
 #include "kernel/control/job.hpp"
 #include "kernel/control/words.hpp"
 #include "kernel/dynamic/broker.hpp"
+#include "kernel/dynamic/spawn_codes.hpp"
 #include "kernel/dynamic/port.hpp"
 #include "schemas/agent_environment.hpp"
 #include "schemas/layout.h"
@@ -187,7 +188,11 @@ Result<std::string> grant_all(Result<std::vector<Brood>>& broods) {
   return quotas;
 }
 
+thread_local std::span<int> latest_codes;
+
 }  // namespace
+
+std::span<int> take_spawn_codes() { return std::exchange(latest_codes, {}); }
 
 Result<Ref<Communicator>> spawn(Communicator& local, Rank root, Result<std::vector<Brood>> broods, int* error_codes) {
   const bool is_root = local.rank() == root;
@@ -197,11 +202,13 @@ Result<Ref<Communicator>> spawn(Communicator& local, Rank root, Result<std::vect
 
   Result<Ref<Communicator>> children =
       connect_groups(local, root, is_root ? start_children(*broods, quotas) : OpenedLine(nullptr));
+  int* const first_code = error_codes;
   for (const Quota& quota : quotas) {
     if (error_codes == nullptr) break;
     const int started = children ? quota.granted : 0;
     error_codes = std::fill_n(std::fill_n(error_codes, started, MPI_SUCCESS), quota.asked - started, MPI_ERR_SPAWN);
   }
+  latest_codes = {first_code, error_codes};
   if (!children && children.error().code != MPI_ERR_INFO_VALUE) return Error{MPI_ERR_SPAWN};
   return children;
 }

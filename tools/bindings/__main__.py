@@ -9,7 +9,7 @@ from .c_header import header
 from .c_wrappers import wrappers
 
 
-def _write(path: Path, text: str) -> None:
+def write(path: Path, text: str) -> None:
     # An unchanged file keeps its time, so that editing one topic rebuilds only that topic.
     if not path.exists() or path.read_text() != text:
         path.write_text(text)
@@ -26,10 +26,10 @@ def main() -> None:
     except table.TableError as error:
         sys.exit(str(error))
     if arguments.product == "header":
-        _write(arguments.output / "mpi.h", header(api))
+        write(arguments.output / "mpi.h", header(api))
     else:
         for topic, calls in api.topics.items():
-            _write(arguments.output / f"{topic}.cpp", wrappers(topic, calls))
+            write(arguments.output / f"{topic}.cpp", wrappers(topic, calls))
 
 
 if __name__ == "__main__":

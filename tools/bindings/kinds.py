@@ -30,6 +30,10 @@ class Kind:
     header: str = ""  # where that is declared
     raises: bool = False  # errors are raised on such an object
 
+    @property
+    def is_handle(self) -> bool:
+        return self.family in (Family.OBJECT, Family.TOKEN)
+
 
 def _number(name: str, type_: str = "int", large_type: str = "", check: str = "") -> Kind:
     return Kind(name, Family.NUMBER, type_, large_type, check)

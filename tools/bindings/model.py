@@ -105,3 +105,7 @@ class Api:
     constants: list[Constants]
     callbacks: list[Call]
     topics: dict[str, list[Call]]  # with all variants spelled out
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for calls in self.topics.values() for call in calls]

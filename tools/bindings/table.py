@@ -41,7 +41,7 @@ def read(directory: Path) -> Api:
     )
 
 
-def _entries(path: Path) -> Iterator[tuple[str, str]]:
+def entries(path: Path) -> Iterator[tuple[str, str]]:
     """Each entry, with its indented lines joined to it, and where it starts."""
     text = re.sub(r"#.*", "", path.read_text())
     for entry in re.finditer(r"^\S.*(?:\n +\S.*)*", text, re.MULTILINE):
@@ -50,7 +50,7 @@ def _entries(path: Path) -> Iterator[tuple[str, str]]:
 
 
 @contextmanager
-def _located(place: str) -> Iterator[None]:
+def located(place: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
@@ -74,8 +74,8 @@ def _kind(name: str, kinds: Kinds) -> Kind:
 
 def _constants(path: Path, kinds: Kinds) -> list[Constants]:
     groups = []
-    for entry, place in _entries(path):
-        with _located(place):
+    for entry, place in entries(path):
+        with located(place):
             match = _match(_CONSTANTS, entry, "a group of constants")
             pairs = (pair.split("=") for pair in match["values"].split())
             values = {name if name.startswith("MPIX_") else f"MPI_{name}": int(value, 0) for name, value in pairs}
@@ -85,8 +85,8 @@ def _constants(path: Path, kinds: Kinds) -> list[Constants]:
 
 def _calls(path: Path, kinds: Kinds) -> list[Call]:
     calls: list[Call] = []
-    for entry, place in _entries(path):
-        with _located(place):
+    for entry, place in entries(path):
+        with located(place):
             calls.extend(_call(entry, kinds).variants())
     return calls
 

@@ -34,6 +34,9 @@ NewType finish_array(TypeBuilder& builder, Integers sizes, int order, const Data
   return builder.finish(builder.resize(shape, 0, stride), old);
 }
 
+// The standard ABI has no way to ask for blocks of 19, the value of its default. The other ABIs pass this for them.
+constexpr int block_of_nineteen = -19191919;
+
 // Every kind of distribution is a cyclic one with some block length.
 Result<Count> block_length(int dimension, Count size, int kind, int argument, int processes) {
   if (kind == MPI_DISTRIBUTE_NONE) return std::max<Count>(size, 1);
@@ -42,6 +45,7 @@ Result<Count> block_length(int dimension, Count size, int kind, int argument, in
   }
   const Count least = kind == MPI_DISTRIBUTE_BLOCK && size > 0 ? (size - 1) / processes + 1 : 1;
   if (argument == MPI_DISTRIBUTE_DFLT_DARG) return least;
+  if (argument == block_of_nineteen) argument = MPI_DISTRIBUTE_DFLT_DARG;
   if (argument < least) {
     return fail(MPI_ERR_ARG, "dimension {} has blocks of {}, but needs at least {}", dimension, argument, least);
   }

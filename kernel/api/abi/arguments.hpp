@@ -1,0 +1,234 @@
+// The arguments of a call of another ABI, as a wrapper is to see them. Most are temporaries, which store what the wrapper
+// has stored when they go. Null pointers and negative lengths are passed on, for the wrapper to report.
+#pragma once
+
+#include <cstring>
+#include <new>
+#include <string_view>
+
+#include "dialect.hpp"
+#include "kernel/request/status.hpp"
+
+// The functions have other names in C++, where mpi.h has given theirs to those of the standard ABI.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
+#define WEFT_ALSO_EXPORT(function, symbol, other) \
+  decltype(function) also_##other asm(#other) __attribute__((alias(#symbol)))
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define WEFT_ALLOCATING(call, ...)         \
+  try {                                    \
+    return code_of(__VA_ARGS__);           \
+  } catch (const std::bad_alloc&) {        \
+    return code_of(raise_no_memory(call)); \
+  }
+
+namespace weft::abi {
+
+[[gnu::always_inline]] inline int code_of(int code) { return code == MPI_SUCCESS ? code : Error::out(code); }
+[[gnu::cold]] int raise_no_memory(const char* call);
+
+// The lengths of arrays. They are 0 for a communicator that the wrapper will refuse.
+int peer_count(MPI_Comm comm);
+int source_count(MPI_Comm comm);
+int destination_count(MPI_Comm comm);
+bool has_rank(MPI_Comm comm, int rank);
+
+template <class Rule, class T>
+[[gnu::always_inline]] inline T* address(T* given) {
+  return reinterpret_cast<T*>(Rule::in(reinterpret_cast<std::intptr_t>(given)));
+}
+
+template <class Rule, bool Reads>
+class Variable {
+ public:
+  using Native = typename Rule::Native;
+
+  // An enumeration is not the type of its rule.
+  template <class Foreign>
+  [[gnu::always_inline]] explicit Variable(Foreign* given) : given_(reinterpret_cast<typename Rule::Foreign*>(given)) {
+    if (Reads && given != nullptr) value_ = before_ = Rule::in(*given_);
+  }
+  Variable(const Variable&) = delete;
+  [[gnu::always_inline]] ~Variable() {
+    if (value_ != before_) *given_ = Rule::out(value_);
+  }
+
+  [[gnu::always_inline]] operator Native*() { return given_ != nullptr ? &value_ : nullptr; }
+
+ private:
+  typename Rule::Foreign* given_;
+  Native before_ = Rule::unset;
+  Native value_ = Rule::unset;
+};
+
+template <class Rule>
+using Out = Variable<Rule, false>;
+template <class Rule>
+using InOut = Variable<Rule, true>;
+
+// Room for the translation of an array, on the stack unless it is long.
+template <class T>
+class Room {
+ public:
+  Room(const void* given, std::int64_t length) : length_(given != nullptr && length > 0 ? length : 0) {
+    elements_ = given == nullptr ? nullptr : length_ > std::ssize(near_) ? new T[length_] : near_;
+  }
+  Room(const Room&) = delete;
+  ~Room() {
+    if (length_ > std::ssize(near_)) delete[] elements_;
+  }
+
+  operator T*() { return elements_; }
+
+ protected:
+  std::int64_t length_;
+  T* elements_;
+
+ private:
+  T near_[2048 / sizeof(T)];  // NOLINT(bugprone-sizeof-expression): handles are pointers
+};
+
+template <class Rule>
+class ArrayIn : public Room<typename Rule::Native> {
+ public:
+  ArrayIn(const typename Rule::Foreign* given, std::int64_t length) : Room<typename Rule::Native>(given, length) {
+    for (std::int64_t at = 0; at < this->length_; ++at) this->elements_[at] = Rule::in(given[at]);
+  }
+};
+
+template <class Rule>
+class ArrayOut : public Room<typename Rule::Native> {
+ public:
+  ArrayOut(typename Rule::Foreign* given, std::int64_t length)
+      : Room<typename Rule::Native>(given, length), given_(given) {
+    for (std::int64_t at = 0; at < this->length_; ++at) this->elements_[at] = Rule::unset;
+  }
+  ~ArrayOut() {
+    for (std::int64_t at = 0; at < this->length_; ++at) {
+      if (this->elements_[at] != Rule::unset) given_[at] = Rule::out(this->elements_[at]);
+    }
+  }
+
+ private:
+  typename Rule::Foreign* given_;
+};
+
+// No call does anything to a request in an array but make it null.
+class RequestArray : public ArrayIn<Request> {
+ public:
+  RequestArray(Request::Foreign* given, int length) : ArrayIn(given, length), given_(given) {}
+  ~RequestArray() {
+    const Request::Foreign null = Request::out(MPI_REQUEST_NULL);
+    for (std::int64_t at = 0, length = length_; at < length; ++at) {
+      if (elements_[at] == MPI_REQUEST_NULL) given_[at] = null;
+    }
+  }
+
+ private:
+  Request::Foreign* given_;
+};
+
+inline bool is_ignored(const Status* status) { return reinterpret_cast<std::uintptr_t>(status) <= status_ignore; }
+
+// The kernel stores the error of a status apart from the rest, which it stores whole.
+[[gnu::always_inline]] inline void unset(MPI_Status& status) {
+  status.MPI_SOURCE = Rank::unset;
+  status.MPI_ERROR = Error::unset;
+}
+
+[[gnu::always_inline]] inline void store(const MPI_Status& from, Status& to) {
+  if (from.MPI_ERROR != Error::unset) to.error = code_of(from.MPI_ERROR);
+  if (from.MPI_SOURCE == Rank::unset) return;
+  to.source = from.MPI_SOURCE >= 0 ? from.MPI_SOURCE : Rank::out(from.MPI_SOURCE);
+  to.tag = Tag::out(from.MPI_TAG);
+  to.set(size_of(from), was_cancelled(from));
+}
+
+inline MPI_Status standard_status(const Status& from) {
+  MPI_Status status{Rank::in(from.source), Tag::in(from.tag), from.error == 0 ? 0 : Error::in(from.error), {}};
+  set_size(status, from.size());
+  set_cancelled(status, from.cancelled());
+  return status;
+}
+
+class StatusIn {
+ public:
+  explicit StatusIn(const Status* given) : present_(!is_ignored(given)) {
+    if (present_) status_ = standard_status(*given);
+  }
+
+  operator MPI_Status*() { return present_ ? &status_ : nullptr; }
+
+ protected:
+  bool present_;
+  MPI_Status status_;
+};
+
+class StatusInOut : public StatusIn {
+ public:
+  explicit StatusInOut(Status* given) : StatusIn(given), given_(given), error_(present_ ? status_.MPI_ERROR : 0) {}
+  ~StatusInOut() {
+    if (!present_) return;
+    // A number that is no error code would not come back as it was.
+    if (status_.MPI_ERROR == error_) status_.MPI_ERROR = Error::unset;
+    store(status_, *given_);
+  }
+
+ private:
+  Status* given_;
+  int error_;
+};
+
+class StatusOut {
+ public:
+  [[gnu::always_inline]] explicit StatusOut(Status* given) : given_(given) { unset(status_); }
+  StatusOut(const StatusOut&) = delete;
+  [[gnu::always_inline]] ~StatusOut() {
+    if (!is_ignored(given_)) keep(status_, *given_);
+  }
+
+  [[gnu::always_inline]] operator MPI_Status*() { return is_ignored(given_) ? nullptr : &status_; }
+
+ private:
+  [[gnu::noinline]] static void keep(const MPI_Status& from, Status& to) { store(from, to); }
+
+  Status* given_;
+  MPI_Status status_;
+};
+
+class StatusArray : public Room<MPI_Status> {
+ public:
+  StatusArray(Status* given, int length) : Room(is_ignored(given) ? nullptr : given, length), given_(given) {
+    for (std::int64_t at = 0; at < length_; ++at) unset(elements_[at]);
+  }
+  ~StatusArray() {
+    for (std::int64_t at = 0; at < length_; ++at) store(elements_[at], given_[at]);
+  }
+
+ private:
+  Status* given_;
+};
+
+// A string for a buffer that is smaller than the standard's. If it is too long it ends at the last `Break` that fits.
+template <std::size_t NativeSize, std::size_t ForeignSize, char Break>
+class Text {
+ public:
+  Text(char* given, int* length) : given_(given), length_(length) { text_[0] = '\0'; }
+  Text(const Text&) = delete;
+  ~Text() {
+    if (given_ == nullptr) return;
+    std::string_view text = text_.data();
+    if (text.size() >= ForeignSize) text = text.substr(0, text.rfind(Break, ForeignSize - 1)).substr(0, ForeignSize - 1);
+    given_[text.copy(given_, text.size())] = '\0';
+    if (length_ != nullptr) *length_ = static_cast<int>(text.size());
+  }
+
+  operator char*() { return given_ != nullptr ? text_.data() : nullptr; }
+
+ private:
+  char* given_;
+  int* length_;
+  std::array<char, NativeSize> text_;
+};
+
+}  // namespace weft::abi

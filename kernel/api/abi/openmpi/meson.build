@@ -1,0 +1,9 @@
+translation = custom_target(output: ['dialect.hpp', 'calls.cpp', 'symbols.c'],
+  command: [abi_generator, 'library', api_table, abi_table / abi, '@OUTDIR@'], kwargs: abi_generation)
+abi_library = shared_library('mpi', translation, abi_sources,
+  soversion: '40',
+  link_whole: [wrapper_objects, abi_lengths, abi_additions],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map',
+  link_depends: 'symbols.map',
+  install_dir: abi_folder,
+  kwargs: abi_linking)
