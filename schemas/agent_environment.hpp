@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 namespace weft {
 
@@ -15,6 +16,20 @@ constexpr const char* agent_address_prefix = "weft-agent-";
 constexpr const char* parent_variable = "WEFT_PARENT";
 // "HOST:SLOTS,...": where spawned processes go, unless they are told.
 constexpr const char* spare_hosts_variable = "WEFT_SPARE_HOSTS";
+
+// What `mpiexec --abi` sets, and the loader reads.
+constexpr const char* abi_variable = "MPIEXEC_ABI";
+
+// mpiexec gives a program the loader of the other ABIs by a last part in each of these lists.
+struct LoaderAddition {
+  const char* variable;
+  std::string_view ending;
+};
+constexpr LoaderAddition loader_file{"LD_AUDIT", "/weft-loader.so"};
+// Under an auditor, glibc takes the static thread-local storage of a program's libraries from a small reserve, which
+// jemalloc alone overflows. Much more than this would no longer fit the smallest stack that a thread may have.
+constexpr LoaderAddition loader_storage{"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=6144"};
+inline constexpr std::array loader_additions{loader_file, loader_storage};
 
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if
 // that launcher itself runs under mpiexec.

@@ -1,5 +1,6 @@
 subdir('location')
 subdir('wrappers')
+subdir('loader')
 subdir('mpiexec')
 subdir('broker')
 subdir('agent')

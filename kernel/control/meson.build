@@ -9,3 +9,4 @@ kernel_sources += files('service.cpp')
 kernel_sources += files('ancestry.cpp', 'direct_launch.cpp', 'own_agent.cpp')
 kernel_private += protocols['handover']
 kernel_sources += files('collective_orders.cpp')
+kernel_sources += files('loader.cpp')

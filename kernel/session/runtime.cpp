@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "kernel/control/job.hpp"
+#include "kernel/control/loader.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/control/steering.hpp"
 #include "kernel/datatype/datatype.hpp"
@@ -28,6 +29,7 @@ Result<> start() {
   WEFT_TRY(check_transport_setting());
   WEFT_TRY(check_initial_error_handler());
   const Job* job = WEFT_TRY(join_job());
+  keep_loader_from_children();
   end_phase("join");
   predefine_datatypes();
   predefine_reductions();

@@ -2,6 +2,7 @@
 mpiexec_dependencies = [ipc, hwloc, location, protocols['tree'], fmt, dependency('libsodium', static: true)]
 mpiexec_library = static_library('weft-mpiexec',
   files(
+    'abi.cpp', 'executable.cpp',
     'address_book.cpp', 'addresses.cpp', 'agent.cpp', 'allocation.cpp', 'attached.cpp', 'briefing.cpp', 'card.cpp',
     'census.cpp', 'channel.cpp', 'console.cpp', 'cpu_quota.cpp', 'cpu_set.cpp', 'crew.cpp', 'destination.cpp',
     'dial.cpp', 'director.cpp', 'event_loop.cpp', 'failure.cpp', 'gate.cpp', 'generation.cpp', 'guardian.cpp',

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "schemas/agent_environment.hpp"
 #include "tools/mpiexec/failure.hpp"
 #include "tools/mpiexec/text.hpp"
 
@@ -13,7 +14,7 @@ namespace weft::launch {
 namespace {
 
 constexpr const char* help = R"(Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]
-Runs an MPI job. Options take one dash or two.
+Runs an MPI job. Options take one dash or two. See also --version.
 
   -n N, -np N          start N ranks (default: one for each slot or core)
   -H HOST[:N],...      run on these hosts, which have N slots each
@@ -24,6 +25,7 @@ Runs an MPI job. Options take one dash or two.
   -x NAME[=VALUE]      set a variable; also -genv NAME VALUE, -env NAME VALUE
   --set NAME=VALUE     change a setting; `weft info` lists them
   --transport CHOICE   between nodes: NAME[@VERSION][:sidecar]
+  --abi ABI            mpich, openmpi, standard or none (default: as needed)
   --bind-to OBJECT     hwthread, core, l1cache, l2cache, l3cache, numa,
                        package or none (default: bind if the job fills the CPUs)
   --map-by RULE        node, OBJECT[:PE=N] or ppr:N:OBJECT[:PE=N]
@@ -33,10 +35,8 @@ Runs an MPI job. Options take one dash or two.
   --with-ft ulfm       let the job outlive a rank that fails
   --grace SECONDS      time that ranks get to act on a signal (default: 3)
   --host-timeout SECS  time after which a silent host is dead (default: 30)
-  --version, --help
-
---oversubscribe, --allow-run-as-root and --mca NAME VALUE are not needed, and
-are accepted. The exit status is that of the first rank to fail.
+  --oversubscribe, --allow-run-as-root, --mca NAME VALUE: accepted, not needed
+The exit status is that of the first rank to fail.
 )";
 
 constexpr const char* remote_shell_variable = "MPIEXEC_REMOTE_SHELL";
@@ -201,6 +201,8 @@ class Parser {
       assign(options_.settings, value());
     } else if (is({"transport"})) {
       options_.settings["transport"] = value();
+    } else if (is({"abi"})) {
+      handed_on_as(abi_variable);
     } else if (is({"initial-errhandler"})) {
       options_.settings["initial_errhandler"] = value();
     } else if (is({"mpi-memory-alloc-kinds", "memory-alloc-kinds"})) {
@@ -224,7 +226,7 @@ class Parser {
     } else if (is({"h", "help"})) {
       options_.answer = help;
     } else if (is({"V", "version"})) {
-      options_.answer = "mpiexec (Weft) " WEFT_VERSION "\n";
+      options_.answer = "mpiexec (Weft) " WEFT_VERSION "\nIt takes the options of Open MPI and of MPICH (HYDRA).\n";
     } else {
       return false;
     }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "schemas/agent_environment.hpp"
+#include "tools/mpiexec/abi.hpp"
 #include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/failure.hpp"
 #include "tools/mpiexec/placement.hpp"
@@ -14,8 +15,8 @@ Plan::Plan(const Options& options, const JobShape& shape, int host, Hardware& ha
     : shape_(shape), hardware_(hardware), ranks_(shape.ranks_on(host)) {
   for (const int rank : ranks_) {
     const int application = shape.application_of(rank);
-    if (!programs_.contains(application))
-      programs_[application] = prepare_program(options.applications[application], options);
+    if (programs_.contains(application)) continue;
+    arrange_abi(programs_[application] = prepare_program(options.applications[application], options));
   }
   if (!ranks_.empty()) bindings_ = place_ranks(size(), options.placement, hardware_);
 }

@@ -1,10 +1,11 @@
 # For each ABI that is built: its mpi.h with its library, and where that is installed.
 other_abis = {}
 
+abi_home = get_option('libdir') / 'weft' / 'abi'
 abi_sources = files('amended.cpp', 'callbacks.cpp', 'relays.cpp')
 abi_lengths = static_library('weft-abi-lengths', 'lengths.cpp', dependencies: kernel, pic: true, build_by_default: false)
 foreach abi, header : abi_headers
-  abi_folder = get_option('libdir') / 'weft' / 'abi' / abi
+  abi_folder = abi_home / abi
   abi_additions = static_library('weft-abi-' + abi, 'additions.c', dependencies: header, pic: true)
   abi_linking = {
     'dependencies': [kernel, private_runtime],
