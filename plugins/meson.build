@@ -8,6 +8,8 @@ plugin_folders = [
   'transport/ofi',
   'transport/psm2',
   'collective/node',
+  'hook/timing',
+  'hook/trace',
   'onesided',
   'io/posix',
   'transport/tcp',

@@ -81,9 +81,10 @@ struct weft_hook_calls {
      of the whole job: at the end of MPI_Init, and in MPI_Finalize after the program's last call. Under sessions, it is
      when the first communicator of the whole job is made, and when its session ends. Without such a communicator,
      each rank calls both with a team of one when its last session ends. The first answers as the services of teams.h
-     do, and its failure is that of the program's call. */
+     do, and its failure is that of the program's call. The second is told when the program's work ended, which
+     is before any hook began to sum up. */
   int (*convene)(struct weft_team* team, const struct weft_hook_process* process);
-  void (*conclude)(struct weft_team* team);
+  void (*conclude)(struct weft_team* team, int64_t ended);
 };
 
 #endif

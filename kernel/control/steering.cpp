@@ -61,8 +61,8 @@ void obey(const Weft__Agent__Order& order, auto carry_out, auto tell) {
   outcome.of_collectives = findings.of_collectives;
   outcome.tallies = tallies.data();
   outcome.n_tallies = tallies.size();
-  // A packet has no room for both.
-  if (titles.empty() && tallies.empty()) outcome.activity = activity.message();
+  // A packet has no room for it beside these.
+  if (failure.empty() && titles.empty() && tallies.empty()) outcome.activity = activity.message();
   tell(outcome.base);
 }
 

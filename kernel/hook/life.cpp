@@ -43,7 +43,7 @@ Result<> convene(PluginTeam& team) {
 }
 
 void conclude(PluginTeam& team) {
-  tell_hooks_in_reverse(&weft_hook_calls::conclude, static_cast<weft_team*>(&team));
+  tell_hooks_in_reverse(&weft_hook_calls::conclude, static_cast<weft_team*>(&team), ipc::now());
   team.close();
   concluded_in_this_call = true;
 }
@@ -66,6 +66,7 @@ Result<> around_init(const char* call, const std::function<Result<>()>& start) {
     end_phase("hooks");
     outcome = start();
     if (!outcome) failure = last_failure();
+    phase_began = 0;
   }
   if (!outcome) {
     tell_hooks_in_reverse(&weft_hook_calls::init_error, call, outcome.error().code, failure.c_str());
@@ -101,6 +102,7 @@ Result<> convene_hooks(Communicator& communicator) {
   Ref<PluginTeam> team = make<PluginTeam>(WEFT_TRY(next_contexts(communicator)), communicator);
   WEFT_TRY(convene(*team));
   present_team = team.detach();
+  end_phase("convene");
   return {};
 }
 

@@ -116,6 +116,7 @@ void receive_taken(Request& taken, const Buffer& into) {
   taken.flags.kind = Request::Kind::receive;
   taken.envelope = message.envelope;
   aim(taken, into);
+  if (observed()) follow_match(message, taken);
   hand_over(*taken.lane, message, taken);
 }
 

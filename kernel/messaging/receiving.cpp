@@ -97,7 +97,6 @@ void take_message(Lane& lane, Message& message) {
 }
 
 void hand_over(Lane& lane, Message& message, Request& receive) {
-  if (observed()) follow_match(message, receive);
   if (lane.remote) lane.remote->board().note_receiving();
   if (message.state == State::offered) {
     accept_offer(lane, *message.channel, offer_of(message), receive);
@@ -131,6 +130,7 @@ void match_or_post(Lane& lane, Request& receive, Envelope pattern) {
   if (message == nullptr) return post(lane, receive, pattern);
   receive.envelope = pattern;
   take_message(lane, *message);
+  if (observed()) follow_match(*message, receive);
   hand_over(lane, *message, receive);
 }
 

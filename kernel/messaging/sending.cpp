@@ -56,9 +56,9 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
   // Only this side can move it.
   if (send.claim == no_claim) lane.watch();
   body_of<OpeningFrame>(cell) = opening_of(send, true);
+  observe(Passage::sent, channel, send.envelope, send.size);
   channel.publish(cell, label_of(FrameKind::offer));
   if (observed()) add_to(Counter::offers_sent);
-  observe(Passage::sent, channel, send.envelope, send.size);
   return true;
 }
 
@@ -68,8 +68,8 @@ bool send_first(Channel& channel, Request& send) {
   if (!cell) return false;
   channel.fill(cell, send.buffer, 0);
   body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous);
-  channel.publish(cell, label_of(FrameKind::first));
   observe(Passage::sent, channel, send.envelope, send.size);
+  channel.publish(cell, label_of(FrameKind::first));
   send.stage = Stage::leaving;
   send.moved = length;
   send.limit = send.size;

@@ -37,6 +37,7 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
   const bool tiny = from.size() <= tiny_limit;
   const ipc::Cell cell = channel.claim(tiny ? 0 : from.size());
   if (!cell) return false;
+  observe(Passage::sent, channel, envelope, from.size());
   if (tiny) {
     publish_tiny(channel, cell, from, envelope);
   } else {
@@ -45,7 +46,6 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
     body_of<EagerFrame>(cell).envelope = envelope;
     channel.publish(cell, label_of(FrameKind::whole));
   }
-  observe(Passage::sent, channel, envelope, from.size());
   return true;
 }
 

@@ -50,6 +50,11 @@ def test_one_line_gives_the_three_forms_of_a_collective_and_their_large_twins(re
     assert ["async" in call.parameters[0].qualifiers for call in calls[::2]] == [False, True, True]
 
 
+def test_hooks_have_a_number_for_every_call():
+    [limit] = re.findall(r"WEFT_HOOK_CALL_LIMIT = (\d+)", (TABLE.parent / "hook.h").read_text())
+    assert sum(map(len, table.read(TABLE).topics.values())) < int(limit)
+
+
 def test_only_marked_calls_get_wrappers(read):
     assert re.findall(r"int weft_\w+", wrappers("topic", read("+ Here(comm)\n- Later(comm)"))) == ["int weft_MPI_Here"]
 

@@ -2,6 +2,8 @@
 
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/control/setting_sources.hpp"
+#include "kernel/hook/choice.hpp"
+#include "kernel/host/catalogue.hpp"
 #include "tools/weft/commands.hpp"
 
 namespace weft::tools {
@@ -17,7 +19,12 @@ Result<> check_settings(const std::vector<std::string>& assignments) {
     if (name == "plugin_path") setenv(setting_variable(name).c_str(), value.c_str(), 1);
   }
   WEFT_TRY(all_settings());
-  for (const Assignment& assignment : parsed) WEFT_TRY(check_setting(assignment.name, assignment.value));
+  std::string_view hooks = find_setting("hook")->text;
+  for (const Assignment& assignment : parsed) {
+    WEFT_TRY(check_setting(assignment.name, assignment.value));
+    if (assignment.name == "hook") hooks = assignment.value;
+  }
+  WEFT_TRY(choose_hooks(hooks, installed_plugins()));
   return {};
 }
 

@@ -1,6 +1,7 @@
 // The subcommands of `weft`.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ Result<> check_settings(const std::vector<std::string>& assignments);
 Result<> list_jobs(Format format);
 // `process` is mpiexec or any process of its job.
 Result<> show_status(int process, Format format);
+
+struct TopOptions {
+  double interval = 1;       // in seconds
+  std::optional<int> count;  // of frames to print, where 0 means until the job ends
+};
+
+Result<> show_top(int process, const TopOptions& options, Format format);
 
 struct SwapOptions {
   std::string request;

@@ -35,6 +35,8 @@ toml::table describe(const Plugin& plugin) {
                      {"library", plugin.library},
                      {"capabilities", list_of(plugin.capabilities)},
                      {"placements", list_of(plugin.placements)},
+                     {"automatic", plugin.automatic},
+                     {"required", plugin.required},
                      {"limits", limits}};
 }
 
@@ -73,6 +75,7 @@ void print(const Plugin& plugin) {
              plugin.version.empty() ? "" : "@", plugin.version,
              reason.empty() ? fmt::format("priority {}", plugin.priority) : "unusable: " + reason);
   if (!plugin.summary.empty()) fmt::print("      {}\n", plugin.summary);
+  if (plugin.required || plugin.automatic) fmt::print("      {}\n", plugin.required ? "required" : "runs unasked");
   if (!plugin.capabilities.empty()) fmt::print("      capabilities: {}\n", fmt::join(plugin.capabilities, ", "));
   if (allows(plugin, "sidecar")) fmt::print("      placements: {}\n", fmt::join(plugin.placements, ", "));
   for (const auto& [name, value] : plugin.limits) fmt::print("      {}: {}\n", name, value);

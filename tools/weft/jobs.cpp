@@ -7,19 +7,7 @@
 namespace weft::tools {
 namespace {
 
-// Seconds that an agent gets, beyond those that it may wait for its ranks.
-constexpr double agent_patience = 5;
 constexpr std::size_t longest_request = 256;
-
-void ask_status(RunningJob& job, bool ranks) {
-  Weft__Agent__AskStatus question = WEFT__AGENT__ASK_STATUS__INIT;
-  question.ranks = ranks;
-  job.ask(question.base, agent_patience);
-}
-
-Error unknown_answer(const RunningJob& job) {
-  return fail(MPI_ERR_OTHER, "job {} gave an unknown answer. Does it run under another version of Weft?", job.pid);
-}
 
 const char* or_dash(const char* text) { return *text == '\0' ? "-" : text; }
 
@@ -82,9 +70,8 @@ constexpr std::string_view job_row = "{:>8} {:>6} {:>5} {:>9}  {:<18}  {}\n";
 constexpr std::string_view rank_row = "{:>6} {:>8} {:>5}  {:<13}  {:<12} {:>8} {:>5} {:>13} {:>13} {:>6}  {:<24}  {}\n";
 
 void print(pid_t pid, const Weft__Agent__JobStatus& job) {
-  const std::string time = fmt::format("{}:{:02}:{:02}", job.seconds / 3600, job.seconds / 60 % 60, job.seconds % 60);
-  fmt::print(job_row, pid, job.size, job.nodes != 0 ? std::to_string(job.nodes) : "-", time, or_dash(job.transport),
-             job.command);
+  fmt::print(job_row, pid, job.size, job.nodes != 0 ? std::to_string(job.nodes) : "-", running_time(job),
+             or_dash(job.transport), job.command);
 }
 
 void print_job_heading() { fmt::print(job_row, "JOB", "RANKS", "NODES", "TIME", "TRANSPORT", "COMMAND"); }
@@ -101,7 +88,8 @@ void print(const Weft__Agent__RankStatus& rank) {
 
 Result<> list_jobs(Format format) {
   std::vector<RunningJob> jobs = own_jobs();
-  for (RunningJob& job : jobs) ask_status(job, false);
+  const Weft__Agent__AskStatus question = WEFT__AGENT__ASK_STATUS__INIT;
+  for (RunningJob& job : jobs) job.ask(question.base, agent_patience);
   if (format == Format::text) print_job_heading();
   toml::array listed;
   for (const RunningJob& job : jobs) {
@@ -119,13 +107,7 @@ Result<> list_jobs(Format format) {
 
 Result<> show_status(int process, Format format) {
   RunningJob job = WEFT_TRY(find_job(process));
-  ask_status(job, true);
-  std::vector<ipc::Unpacked<Weft__Agent__Reply>> ranks;
-  auto answer = WEFT_TRY(job.next_answer());
-  while (answer->kind_case == WEFT__AGENT__REPLY__KIND_RANK_STATUS) {
-    ranks.push_back(std::exchange(answer, WEFT_TRY(job.next_answer())));
-  }
-  if (answer->kind_case != WEFT__AGENT__REPLY__KIND_JOB_STATUS) return unknown_answer(job);
+  const auto [ranks, answer] = WEFT_TRY(ask_for_report(job));
 
   if (format == Format::json) {
     toml::array described;

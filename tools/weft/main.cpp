@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <cstdio>
 
 #include "tools/weft/commands.hpp"
@@ -41,6 +42,15 @@ void add_tune_options(CLI::App& command, weft::tools::TuneOptions& options) {
   command.add_flag("--dry-run", options.dry_run, "Measure, but write nothing");
 }
 
+void add_top_options(CLI::App& command, weft::tools::TopOptions& options) {
+  command.add_option("-i,--interval", options.interval, "The seconds that each frame measures. Default: 1")
+      ->check(CLI::Range(0.05, 3600.0));
+  command
+      .add_option("-n,--count", options.count,
+                  "Print so many frames, or with 0 until the job ends. Default: a live view on a terminal, else 1")
+      ->check(CLI::Range(0, INT_MAX));
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -56,8 +66,9 @@ int main(int argc, char** argv) {
   CLI::App* const ps = app.add_subcommand("ps", "List your running jobs");
   CLI::App* const status = app.add_subcommand("status", "Show a job's ranks and their links");
   CLI::App* const swap = app.add_subcommand("swap", "Replace the transport or the collective plugins of a running job");
+  CLI::App* const top = app.add_subcommand("top", "Watch a job's time in MPI, its traffic and its slowest rank");
   int job = 0;
-  for (CLI::App* command : {status, swap})
+  for (CLI::App* command : {status, swap, top})
     command->add_option("job", job, "The pid of mpiexec or of any rank")->required();
   SwapOptions swap_options;
   swap->add_option("plugin", swap_options.request, "NAME[@VERSION][:sidecar]")->required();
@@ -69,8 +80,10 @@ int main(int argc, char** argv) {
   add_bench_options(*bench, options);
   TuneOptions tune_options;
   add_tune_options(*tuning, tune_options);
+  TopOptions top_options;
+  add_top_options(*top, top_options);
   bool json = false;
-  for (CLI::App* query : {info, bench, ps, status, swap}) query->add_flag("--json", json, "Answer in JSON");
+  for (CLI::App* query : {info, bench, ps, status, swap, top}) query->add_flag("--json", json, "Answer in JSON");
   CLI11_PARSE(app, argc, argv);
 
   if (app.get_subcommands().empty()) {
@@ -85,6 +98,7 @@ int main(int argc, char** argv) {
     if (*ps) return list_jobs(format);
     if (*status) return show_status(job, format);
     if (*swap) return swap_plugin(job, swap_options, format);
+    if (*top) return show_top(job, top_options, format);
     return run_benchmarks(options, format);
   };
   if (run()) return EXIT_SUCCESS;

@@ -95,6 +95,28 @@ Result<ipc::Unpacked<Weft__Agent__Reply>> RunningJob::next_answer() const {
   return reply;
 }
 
+Result<JobReport> ask_for_report(RunningJob& job, int watch_seconds) {
+  Weft__Agent__AskStatus question = WEFT__AGENT__ASK_STATUS__INIT;
+  question.ranks = 1;
+  question.watch_seconds = watch_seconds;
+  job.ask(question.base, agent_patience);
+  JobReport report;
+  report.job = WEFT_TRY(job.next_answer());
+  while (report.job->kind_case == WEFT__AGENT__REPLY__KIND_RANK_STATUS) {
+    report.ranks.push_back(std::exchange(report.job, WEFT_TRY(job.next_answer())));
+  }
+  if (report.job->kind_case != WEFT__AGENT__REPLY__KIND_JOB_STATUS) return unknown_answer(job);
+  return report;
+}
+
+Error unknown_answer(const RunningJob& job) {
+  return fail(MPI_ERR_OTHER, "job {} gave an unknown answer. Does it run under another version of Weft?", job.pid);
+}
+
+std::string running_time(const Weft__Agent__JobStatus& job) {
+  return fmt::format("{}:{:02}:{:02}", job.seconds / 3600, job.seconds / 60 % 60, job.seconds % 60);
+}
+
 std::vector<RunningJob> own_jobs() {
   std::vector<RunningJob> jobs;
   for (const auto& [mpiexec, addresses] : agent_addresses()) {

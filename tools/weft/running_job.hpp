@@ -11,6 +11,9 @@
 
 namespace weft::tools {
 
+// Seconds that an agent gets, beyond those that it may wait for its ranks.
+constexpr double agent_patience = 5;
+
 struct RunningJob {
   // Each answer must come within `seconds` of the question.
   void ask(const ProtobufCMessage& question, double seconds);
@@ -21,6 +24,18 @@ struct RunningJob {
   ipc::Descriptor socket;
   double deadline = 0;
 };
+
+// A job's answers: RankStatuses in the order of the ranks, and a JobStatus.
+struct JobReport {
+  std::vector<ipc::Unpacked<Weft__Agent__Reply>> ranks;
+  ipc::Unpacked<Weft__Agent__Reply> job;
+};
+
+// The ranks then measure their activity for `watch_seconds`.
+Result<JobReport> ask_for_report(RunningJob& job, int watch_seconds = 0);
+Error unknown_answer(const RunningJob& job);
+// H:MM:SS
+std::string running_time(const Weft__Agent__JobStatus& job);
 
 // In the order of their pids.
 std::vector<RunningJob> own_jobs();
