@@ -17,4 +17,13 @@ Cell Inbox::claim(std::uint32_t length, std::uint32_t writer) {
   }
 }
 
+void Inbox::disown(std::uint32_t writer, std::uint8_t label) {
+  const std::uint64_t first = consumed_.load(std::memory_order_relaxed);
+  for (std::uint64_t ticket = first; ticket < first + slot_count; ++ticket) {
+    const Claim claim = claims_[ticket % slot_count].load(std::memory_order_relaxed);
+    const bool is_claimed = claim.laps == static_cast<std::uint32_t>(ticket / slot_count + 1);
+    if (is_claimed && claim.writer == writer) cell(ticket, Heading(ticket + 1, 0)).publish(label);
+  }
+}
+
 }  // namespace weft::ipc

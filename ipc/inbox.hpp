@@ -27,6 +27,8 @@ class Inbox {
     return claims_[consumed_.load(std::memory_order_relaxed) % slot_count].load(std::memory_order_relaxed).writer;
   }
   void consume() { consumed_.store(consumed_.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+  // For the reader. Makes each slot that a dead writer has claimed, filled or not, an empty frame with this label.
+  void disown(std::uint32_t writer, std::uint8_t label);
 
  private:
   // Short payloads lie close together, so that they touch few pages.

@@ -77,7 +77,8 @@ struct weft_mover_calls {
   struct weft_crew* (*join)(const struct weft_series* series, const struct weft_invitation* invitation);
   /* All have joined. */
   void (*confirm)(struct weft_crew* crew);
-  /* The others may still be in operations that this rank has ended. */
+  /* The others may still be in operations that this rank has ended. This may also be the next call after an operation
+     was left stuck, because a rank has failed or the communicator was revoked. */
   void (*leave)(struct weft_crew* crew);
 
   /* A crew has one operation at a time, which stays where it is until it is over. Both give a weft_headway, and take a

@@ -26,7 +26,7 @@ struct weft_transfer;
 struct weft_arrival {
   int32_t source;
   int32_t tag;
-  int64_t size; /* of the message. If it exceeds the buffer's, the rest was dropped. -1 if it was cancelled */
+  int64_t size; /* of the message. If it exceeds the buffer's, the rest was dropped. -1 if it was cancelled or failed */
 };
 
 enum weft_verdict {
@@ -107,6 +107,13 @@ struct weft_team_services {
   /* Has a rank that may be computing look at its messages now, at the cost of a system call, and not only within some
      milliseconds. It does nothing for a rank that is waiting in MPI, or for one on another node, which needs none. */
   void (*knock)(struct weft_team* team, int32_t rank);
+
+  /* In a job that outlives its ranks, a team breaks for good when one of them fails. The kernel then ends its transfers
+     and its tasks, drops its active messages and fails its collectives. `wait` returns once nothing uses a buffer any
+     more, whatever `done` says. These two need no lock. The first fails if the team is broken. */
+  int (*check)(const struct weft_team* team);
+  /* For a rank of this node. It makes system calls, but works under any lock and before the team breaks. */
+  int (*has_died)(const struct weft_team* team, int32_t rank);
 };
 
 #endif

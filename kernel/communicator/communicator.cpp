@@ -1,5 +1,6 @@
 #include "kernel/communicator/communicator.hpp"
 
+#include "kernel/control/job.hpp"
 #include "kernel/group/algebra.hpp"
 
 namespace weft {
@@ -26,6 +27,8 @@ void Communicator::bind(const ContextBlock& contexts) {
   whole().team_.rename();
   team_.rename();
 }
+
+bool Communicator::may_lose_members() { return joined_job()->tolerant || !whole().group().guests().empty(); }
 
 void Communicator::close_endpoints() {
   if (inter()) whole_->close();

@@ -38,6 +38,9 @@ class Communicator : public Endpoint {
   // Whether the local group is the first in whole().
   bool comes_first() const { return !inter() || whole_->rank() == rank(); }
 
+  // Whether some may go on after others have failed. All give the same answer, though their jobs may differ in that.
+  bool may_lose_members();
+
   Mint& mint() { return mint_for(!whole().group().guests().empty()); }
   ContextBlock& contexts() { return whole().contexts_; }
   // For a communicator that was made before its contexts were known, and has not been used.

@@ -45,6 +45,9 @@ struct Part {
 }  // namespace
 
 Result<ContextBlock> next_contexts(Communicator& parent) {
+  // Otherwise a rank could get a child that others, on their way to recovery, never make.
+  if (parent.trouble.doomed()) return parent.trouble.explain();
+  if (parent.may_lose_members()) WEFT_TRY(barrier(parent.whole().team()));
   ContextBlock& contexts = parent.contexts();
   if (contexts.exhausted()) [[unlikely]] {
     Communicator& whole = parent.whole();

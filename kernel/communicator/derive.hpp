@@ -9,7 +9,7 @@
 namespace weft {
 
 // The contexts of the parent's next child. Children that have no member in common may share them.
-// Sends no message unless the parent's block must be refilled.
+// Sends no message unless the parent's block must be refilled, or its members may fail.
 Result<ContextBlock> next_contexts(Communicator& parent);
 
 // An intracommunicator over `group`, or null if this process is not in it.

@@ -33,6 +33,8 @@ class Duplication : public Operation {
  public:
   Result<Ref<Communicator>> prepare(Communicator& original) {
     ContextBlock& parent_block = original.contexts();
+    // As in next_contexts(). On a revoked original it fails at once.
+    if (original.may_lose_members() || original.trouble.revoked) barrier_ = make_barrier(original.whole().team());
     if (parent_block.exhausted()) {
       Communicator& whole = original.whole();
       if (whole.rank() == Rank{0}) contexts_ = original.mint().mint_on(parent_block.next_lane());
@@ -46,23 +48,34 @@ class Duplication : public Operation {
     return copy_;
   }
 
-  Result<> start(Lane& lane) override { return broadcast_ ? broadcast_->start(lane) : Result<>{}; }
+  Result<> start(Lane& lane) override {
+    if (barrier_) WEFT_TRY(barrier_->start(lane));
+    return broadcast_ ? broadcast_->start(lane) : Result<>{};
+  }
 
   Progress advance(Lane& lane, Driver driver) override {
-    if (!broadcast_) return Progress::done;
+    const Progress arrival = barrier_ && !met_ ? barrier_->advance(lane, driver) : Progress::done;
+    met_ = arrival == Progress::done;
+    if (!broadcast_ || bound_) return arrival;
     const Progress progress = broadcast_->advance(lane, driver);
-    if (progress == Progress::done) copy_->bind(contexts_);
-    return progress;
+    bound_ = progress == Progress::done;
+    if (bound_) copy_->bind(contexts_);
+    if (met_) return progress;
+    return progress == Progress::none ? arrival : Progress::some;
   }
 
   Result<> finish(Status& status) override {
+    if (barrier_) WEFT_TRY(barrier_->finish(status));
     if (broadcast_) WEFT_TRY(broadcast_->finish(status));
     return contexts_.check();
   }
 
  private:
   ContextBlock contexts_;
+  std::unique_ptr<Operation> barrier_;
   std::unique_ptr<Operation> broadcast_;
+  bool met_ = false;
+  bool bound_ = false;
   Ref<Communicator> copy_;
 };
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/recovery/mishaps.hpp"
 
 namespace weft {
 
@@ -19,9 +21,12 @@ class Occasion {
   Occasion(Kind kind, const Communicator& communicator, Tag tag);
 
   std::string_view subject() const { return subject_; }
+  // Fails if it is one of a communicator that has been revoked.
+  Result<> check() const;
 
  private:
   std::string subject_;
+  std::optional<CommunicatorName> communicator_;
 };
 
 // Only the members of `group` take part. The communicator belongs to `session`.
@@ -31,6 +36,7 @@ Result<Ref<Communicator>> found(Group& group, Session* session, const Occasion& 
 struct Contact {
   ProcessName leader;
   Occasion occasion;
+  Ref<const Group> group = nullptr;  // the other, if it is known
 };
 using FindContact = std::function<Result<Contact>()>;
 

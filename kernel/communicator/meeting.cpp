@@ -181,6 +181,7 @@ Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, Opene
   if (const int shared = intersect(local.group(), *remote)->size(); shared > 0) {
     return fail(MPI_ERR_GROUP, "{} processes are in both groups, but the groups must be disjoint", shared);
   }
+  if (*line) (*line)->settle(*remote, contexts.own());
   const bool spans_jobs = !local.group().guests().empty() || !remote->guests().empty();
   const bool linked = spans_jobs && WEFT_TRY(Meeting(local, leader, line->get(), hosting).hold());
   Ref<Communicator> connected = make_intercommunicator(contexts, local.rank(), &local.group(), std::move(remote));

@@ -19,6 +19,8 @@ class LeaderLine {
   // May wait for the other leader to receive.
   virtual Result<> send(std::string_view text) = 0;
   virtual Result<std::string> receive() = 0;
+  // The groups know each other now. From here on the other leader gives up if a member of its group fails.
+  virtual void settle(const Group& /*remote*/, Context /*context*/) {}
 };
 
 // Null on all but the leader.

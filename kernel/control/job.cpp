@@ -96,11 +96,8 @@ Result<Job> join_through(const Launcher& launcher) {
              .node_header = welcome.node_blocks * Bytes{sizeof(weft_node_block)},
              .agent_socket = answer.connection.socket.release(),
              .secret = secret,
-             .several_hosts = welcome.several_hosts != 0};
-}
-
-bool tell_agent(const ProtobufCMessage& request) {
-  return joined_job() && job.agent_socket >= 0 && ipc::send_packet(job.agent_socket, request_packet(request));
+             .several_hosts = welcome.several_hosts != 0,
+             .tolerant = welcome.tolerant != 0};
 }
 
 bool tell_agent_of_abort(int status, std::string_view reason) {
@@ -109,6 +106,9 @@ bool tell_agent_of_abort(int status, std::string_view reason) {
   abort.reason = ipc::bytes_field(reason.substr(0, ipc::largest_packet / 2));
   return tell_agent(abort.base);
 }
+
+// Only the low byte of a status survives exit, and a failure must not turn into success.
+int exit_status_for(int status) { return status != 0 && (status & 0xff) == 0 ? 1 : status & 0xff; }
 
 void print_abort(std::string_view reason) {
   utsname host{};
@@ -140,6 +140,10 @@ Result<const Job*> join_job() {
 
 const Job* joined_job() { return joined.load(std::memory_order_acquire); }
 
+bool tell_agent(const ProtobufCMessage& request) {
+  return joined_job() && job.agent_socket >= 0 && ipc::send_packet(job.agent_socket, request_packet(request));
+}
+
 void report_in_use(bool in_use) {
   Weft__Agent__Use use = WEFT__AGENT__USE__INIT;
   use.in_use = in_use;
@@ -154,9 +158,7 @@ void report_exit() {
 }
 
 void abort_job(int status, std::string_view reason) {
-  // Only the low byte of a status survives exit, and a failure must not turn into success.
-  const int low_byte = status & 0xff;
-  const int exit_status = status != 0 && low_byte == 0 ? 1 : low_byte;
+  const int exit_status = exit_status_for(status);
   // The agent is told first, so that the job ends even if the flush blocks. Another launcher may kill it before it has
   // printed the reason, so there it gets none.
   const bool told = tell_agent_of_abort(exit_status, launched_directly ? "" : reason);
@@ -164,6 +166,12 @@ void abort_job(int status, std::string_view reason) {
   if (!told || launched_directly) print_abort(reason);
   abort_through_launcher(exit_status);
   _exit(exit_status);
+}
+
+void fail_alone(int status, std::string_view reason) {
+  flush_output_for_exit();
+  print_abort(reason);
+  _exit(exit_status_for(status));
 }
 
 }  // namespace weft

@@ -36,6 +36,7 @@ struct Job {
   int agent_socket;   // -1 without a launcher
   JobSecret secret;
   bool several_hosts;  // otherwise its nodes are parts of one machine
+  bool tolerant;       // it outlives a rank that fails
 };
 
 // Joins the job, or makes a job of one if there is no launcher. Later calls give the same answer.
@@ -51,5 +52,7 @@ void report_exit();
 void serve_agent();
 // Flushes the program's output and ends every rank of the job. `reason` is the one message that the user sees.
 [[noreturn]] void abort_job(int status, std::string_view reason);
+// The same for this rank alone, in a job that outlives it.
+[[noreturn]] void fail_alone(int status, std::string_view reason);
 
 }  // namespace weft

@@ -36,6 +36,9 @@ inline std::vector<std::uint8_t> request_packet(const ProtobufCMessage& request)
   return ipc::enclose(weft__agent__request__descriptor, request);
 }
 
+// Sends one on the line that this process has joined by. False if there is none.
+bool tell_agent(const ProtobufCMessage& request);
+
 struct AgentAnswer {
   ipc::Connection connection;
   ipc::Unpacked<Weft__Agent__Reply> reply;

@@ -14,6 +14,7 @@
 #include "kernel/hook/activity.hpp"
 #include "kernel/host/transport.hpp"
 #include "kernel/link/links.hpp"
+#include "kernel/recovery/notices.hpp"
 #include "kernel/schedule/selection.hpp"
 
 namespace weft {
@@ -197,7 +198,9 @@ void serve_agent() {
     if (packet.closed) kill(getpid(), SIGKILL);
     const auto message = ipc::unpack(packet, weft__agent__reply__unpack);
     if (!message) return;
-    if (steering != nullptr) {
+    if (message->kind_case == WEFT__AGENT__REPLY__KIND_NOTICE) {
+      hear_notice(*message->notice);
+    } else if (steering != nullptr) {
       steering.load()->handle(*message);
     } else if (message->kind_case == WEFT__AGENT__REPLY__KIND_ORDER) {
       obey(

@@ -22,6 +22,12 @@ Ref<Communicator> take_parents() {
   return {intercommunicator.exchange(nullptr), false};
 }
 
+Result<Ref<Communicator>> call_parents(Communicator& world, const char* port) {
+  // Until the parents are called, a child that fails to start only fails their spawn.
+  WEFT_TRY(barrier(world.team()));
+  return connect_groups(world, Rank{0}, world.rank() == Rank{0} ? connect_to_port(port) : OpenedLine(nullptr));
+}
+
 }  // namespace
 
 // A program that a child runs inherits the variable, but has no agent.
@@ -33,11 +39,13 @@ Result<> meet_parents(Communicator& world) {
   char* port = nullptr;
   chosen_application = static_cast<int>(std::strtol(summons, &port, 10));
   if (*port++ != '@') return fail(MPI_ERR_SPAWN, "{} was not set by MPI_Comm_spawn. Unset it", parent_variable);
-  // Until the parents are called, a child that fails to start only fails their spawn.
-  WEFT_TRY(barrier(world.team()));
-  Result<Ref<Communicator>> met =
-      connect_groups(world, Rank{0}, world.rank() == Rank{0} ? connect_to_port(port) : OpenedLine(nullptr));
-  if (!met) return fail(MPI_ERR_SPAWN, "cannot connect to the job that has spawned this one: {}", last_failure());
+  Result<Ref<Communicator>> met = call_parents(world, port);
+  if (!met) {
+    const Error error = fail(MPI_ERR_SPAWN, "cannot connect to the job that has spawned this one: {}", last_failure());
+    // An abort would end the parents too, who may want to try again.
+    if (joined_job()->tolerant) fail_alone(error.code, last_failure());
+    return error;
+  }
   (*met)->name().set("MPI_COMM_PARENT");
   intercommunicator = met->detach();
   return {};

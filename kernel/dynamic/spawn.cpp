@@ -18,6 +18,7 @@
 #include "kernel/dynamic/broker.hpp"
 #include "kernel/dynamic/spawn_codes.hpp"
 #include "kernel/dynamic/port.hpp"
+#include "kernel/recovery/mishaps.hpp"
 #include "schemas/agent_environment.hpp"
 #include "schemas/layout.h"
 
@@ -148,6 +149,7 @@ Words command_line(const std::vector<Application>& applications, bool placed, st
   for (const Application& application : applications) both += application.size;
   Words words{agent_address(), installed_program(WEFT_LIBRARY_TO_PROGRAMS, "mpiexec"), "-usize",
               std::to_string(std::max<std::int64_t>(both, joined_job()->universe_size))};
+  if (joined_job()->tolerant) words.insert(words.end(), {"--with-ft", "ulfm", "--kin", agent_address()});
   if (!placed) words.insert(words.end(), {"-bind-to", "none"});
   for (const Application& application : applications) {
     if (&application != applications.data()) words.emplace_back(":");
@@ -209,7 +211,8 @@ Result<Ref<Communicator>> spawn(Communicator& local, Rank root, Result<std::vect
     error_codes = std::fill_n(std::fill_n(error_codes, started, MPI_SUCCESS), quota.asked - started, MPI_ERR_SPAWN);
   }
   latest_codes = {first_code, error_codes};
-  if (!children && children.error().code != MPI_ERR_INFO_VALUE) return Error{MPI_ERR_SPAWN};
+  const int code = children.error().code;
+  if (!children && code != MPI_ERR_INFO_VALUE && !is_mishap(code)) return Error{MPI_ERR_SPAWN};
   return children;
 }
 

@@ -99,6 +99,7 @@ Result<Ref<File>> File::open(Communicator& communicator, std::string_view name, 
   const Result<> opened =
       plugin_outcome(file->calls_.open(file.get(), file->name_.c_str(), mode, check_opening(name, mode).error().code,
                                        list.hints.data(), std::ssize(list.hints), &file->state_, &start));
+  file->finish_opening();
   if (!opened) {
     file->PluginTeam::close();
     return opened.error();

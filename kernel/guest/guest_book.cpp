@@ -16,6 +16,7 @@
 #include "kernel/group/guest_hold.hpp"
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/recovery/notices.hpp"
 #include "kernel/sharing/shared_segment.hpp"
 
 namespace weft {
@@ -127,7 +128,9 @@ bool review(GuestJob::Entry& entry, Holds holds) {
       lane.announce();
     });
   }
-  const bool needed = holds.endpoints > 0 && this_node().own().phase == Presence::Phase::active;
+  if (guest.is_lost() && tolerates_failures()) suspect_loss(guest.name);
+  const bool needed =
+      holds.endpoints > 0 && this_node().own().phase == Presence::Phase::active && !tolerates_failures();
   if (guest.is_lost() && needed && ipc::now() - entry.seen_off_at > mourning) {
     abort_job(MPI_ERR_PROC_ABORTED, fmt::format("lost {} of a connected job: {}", describe(guest), guest.cause()));
   }

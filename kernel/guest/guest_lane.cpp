@@ -12,6 +12,11 @@ Channel& GuestLane::channel(ProcessName name) {
   return channel(*latest_);
 }
 
+GuestLane::Entry GuestLane::find(ProcessName name) const {
+  const auto found = entries_.find(name);
+  return found != entries_.end() ? found->second : Entry{};
+}
+
 Channel* GuestLane::channel_of_writer(std::uint32_t signature) {
   const auto found = writers_.find(signature);
   return found != writers_.end() ? &channel(*found->second) : nullptr;
@@ -53,11 +58,7 @@ void GuestLane::see_off(const Guest& guest) {
   }
   const auto writer = writers_.find(signature_of(guest.pid));
   if (writer != writers_.end() && writer->second == &entry) writers_.erase(writer);
-  if (entry.channel == nullptr || !entry.channel->reads_ring()) return;
-  // The ring's next writer must find no frame in it.
-  while (const ipc::Cell cell = entry.channel->peek()) entry.channel->consume(cell);
-  entry.channel->close_reader();
-  std::erase(lane_.hot, entry.channel);
+  if (entry.channel != nullptr) abandon_ring(lane_, *entry.channel);
 }
 
 void GuestLane::forget(const Guest& guest) {

@@ -13,10 +13,17 @@ namespace weft {
 // Used under the lane's lock. A guest outlives its entry here.
 class GuestLane {
  public:
+  struct Entry {
+    Guest* guest;
+    Channel* channel = nullptr;
+  };
+
   explicit GuestLane(Lane& lane) : lane_(lane), port_(lane.node.job().self.job) {}
 
   GuestPort& port() { return port_; }
 
+  // Both are null for one that has not been admitted, or has been forgotten.
+  Entry find(ProcessName name) const;
   // Made on first use.
   Channel& channel(ProcessName name);
   // Null for a guest that has been forgotten.
@@ -36,11 +43,6 @@ class GuestLane {
   std::optional<bool> all_idle();
 
  private:
-  struct Entry {
-    Guest* guest;
-    Channel* channel = nullptr;
-  };
-
   Channel& channel(Entry& entry);
 
   Lane& lane_;

@@ -20,6 +20,8 @@ class Surroundings {
   virtual void give_up(Epoch epoch, Rank peer, std::string_view cause) = 0;
   // Asked of guests alone, of whose end no agent tells.
   virtual bool has_finalized(Rank /*peer*/) { return false; }
+  // Asked when a link is made: whether the peer is known to have failed already.
+  virtual bool is_lost(Rank /*peer*/) { return false; }
 
   virtual ipc::Nanoseconds now() = 0;
   // Has the switchboard polled at that time, and no earlier one, if it is holding() then.

@@ -24,7 +24,7 @@ Link& Switchboard::link(Rank peer) {
   if (made) {
     ++figures_.links;
     link.receiver_ = &surroundings_.receiver_for(link);
-    locate(link, false);
+    surroundings_.is_lost(peer) ? end(peer) : locate(link, false);
   }
   latest_ = &link;
   return link;

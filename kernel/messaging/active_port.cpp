@@ -42,7 +42,7 @@ bool ActivePort::tell(Rank to, const Buffer& bytes, bool more) {
   // Nothing is kept at the other end, so its credit does not count.
   const bool left = send_in_one_frame(channel, bytes, {context(), endpoint_.rank(), active_tag});
   if (remote != nullptr) remote->expect_more(false);
-  return left;
+  return left || endpoint_.trouble.any();
 }
 
 void ActivePort::rouse() {
@@ -58,6 +58,8 @@ void ActivePort::deliver(Lane& lane, Envelope envelope, const std::byte* bytes, 
   const auto found = position_in(lane, envelope.context);
   if (found == lane.ports.end() || (*found)->context() != envelope.context) return;
   if (number(envelope.source) >= (*found)->endpoint_.peers().size()) return;
+  // The program may have been told that its buffers are its own again.
+  if ((*found)->endpoint_.trouble.any()) return;
   weft_listener& listener = (*found)->listener_;
   listener.arrived(&listener, number(envelope.source), bytes, size);
 }
@@ -65,6 +67,7 @@ void ActivePort::deliver(Lane& lane, Envelope envelope, const std::byte* bytes, 
 Progress ActivePort::advance(Lane& lane, Driver /*driver*/) {
   // With children it would wait for them alone, though the listener has other things to look at.
   lane.parent = nullptr;
+  if (endpoint_.trouble.any()) return Progress::done;
   const int verdict = listener_.advance(&listener_);
   if (verdict == WEFT_TASK_DONE) return Progress::done;
   return verdict == WEFT_TASK_MOVED ? Progress::some : Progress::none;

@@ -61,7 +61,9 @@ AttachedBuffer& process_buffer() {
 }
 
 Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (endpoint.trouble.revoked) return revocation();
   if (to == no_process) return {};
+  if (has_failed(endpoint.peers().member(to))) return failure_of(to);
   const AttachedBuffer& buffer = buffer_for(endpoint);
   if (!buffer) return fail(MPI_ERR_BUFFER, "no buffer is attached for buffered sends; call MPI_Buffer_attach first");
   auto ticket = buffer->reserve(from.size());

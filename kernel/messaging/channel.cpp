@@ -7,6 +7,7 @@
 
 #include "kernel/guest/guest.hpp"
 #include "kernel/messaging/remote_channel.hpp"
+#include "kernel/recovery/mishaps.hpp"
 
 namespace weft {
 namespace {
@@ -16,6 +17,18 @@ constexpr std::uint32_t frames_to_earn_ring = 16;
 // The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
 constexpr Bytes shortest_fragment = 8 << 10;
 constexpr Bytes longest_fragment = ipc::Ring::largest_payload;
+
+// Stands in for a dead peer's. It gives no credit, so no message to it leaves without a request, and has no free ring.
+Presence& tomb() {
+  static Presence& tomb = []() -> Presence& {
+    auto& made = *new Presence{};
+    made.congested = true;
+    made.phase = Presence::Phase::stopped;
+    for (auto& owner : made.ring_owners) owner = UINT32_MAX;
+    return made;
+  }();
+  return tomb;
+}
 
 }  // namespace
 
@@ -29,6 +42,7 @@ Channel::Channel(const Node& node, LocalRank peer, int lane)
       node_(&node) {
   presence_->use(topic_);
   node.own().use(topic_);
+  if (has_failed(process())) lose();
 }
 
 Channel::Channel(const Node& node, LocalRank peer, int lane, RemoteChannel& remote, Presence& mirror)
@@ -55,6 +69,7 @@ Channel::Channel(const Node& node, Guest& near_guest, int lane)
       signature_(signature_of(node.own().passport.pid)) {
   presence_->use(topic_);
   node.own().use(topic_);
+  if (has_failed(process())) lose();
 }
 
 ProcessName Channel::process() const {
@@ -89,7 +104,16 @@ bool Channel::open_writer() {
   return true;
 }
 
+void Channel::lose() {
+  lost = true;
+  presence_ = &tomb();
+  writer_ = {};
+  notes_.clear();
+  notes_sent_ = 0;
+}
+
 bool Channel::has_ended() const {
+  if (lost) return true;
   if (guest != nullptr) return guest->written_off;
   if (remote() != nullptr) return remote()->link().ended();
   return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
@@ -109,6 +133,7 @@ Bytes Channel::fragment_size(Bytes message_size) {
 
 bool Channel::tell(const Note& note) {
   if (notes_.empty() && try_tell(note)) return true;
+  if (lost) return true;
   notes_.push_back(note);
   return false;
 }

@@ -33,8 +33,10 @@ class Channel {
   // Null if the peer is on this node.
   RemoteChannel* remote() const { return remote_; }
   Presence& presence() const { return *presence_; }
-  // Whether the peer's process is gone, having finalized.
+  // Whether the peer's process is gone, having finalized or failed.
   bool has_ended() const;
+  // The peer has failed. Nothing more is sent to it, and whatever needs a request fails.
+  void lose();
   // For a peer that shares memory.
   ClaimWord& peer_claim(ClaimIndex claim) const { return peer_node_->claim(seat_, lane_, claim); }
 
@@ -107,7 +109,8 @@ class Channel {
   bool untold = false;                 // an unanswered send has left since the peer was last knocked at
   bool busy = false;                   // in its lane's list of channels to advance
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
-  bool asked_back = false;             // the peer has been asked to close that ring
+  bool lost = false;
+  bool asked_back = false;  // the peer has been asked to close that ring
   ipc::RemoteMemory memory;
   ipc::ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
   ipc::Nanoseconds arrived_at = 0;              // when the latest of them had arrived

@@ -9,6 +9,7 @@
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/recovery/mishaps.hpp"
 
 namespace weft {
 namespace {
@@ -27,6 +28,7 @@ void show(const Node& node) {
 
 // Nothing if a rank on another node has yet to answer.
 std::optional<Standing> ask(Lane& lane, LocalRank rank) {
+  if (has_failed({lane.node.job().self.job, lane.node.rank_of(rank)})) return Standing{true, LocalRank::any};
   if (lane.node.holds(rank)) return standing_of(lane.node.presence(rank));
   return lane.remote->channel(rank).standing(lane.remote->survey());
 }

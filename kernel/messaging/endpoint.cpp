@@ -4,6 +4,7 @@
 
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/recovery/sweep.hpp"
 
 namespace weft {
 
@@ -19,11 +20,14 @@ Endpoint::~Endpoint() {
 void Endpoint::rebind(Context context) {
   context_ = context;
   lane_ = &lane_at(lane_of(context));
+  quick_lane_.store(lane_, std::memory_order_relaxed);
   lane_->own.use(lane_->topic);
 }
 
 void Endpoint::close() {
   const std::lock_guard lock(*lane_);
+  // Once it is gone, nothing would tell which messages to drop.
+  if (trouble.any()) sweep_trouble(*lane_);
   if (pins_ > 0) kept_ = this;
 }
 

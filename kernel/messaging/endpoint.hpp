@@ -6,6 +6,7 @@
 #include "kernel/messaging/envelope.hpp"
 #include "kernel/messaging/routes.hpp"
 #include "kernel/messaging/send_buffer.hpp"
+#include "kernel/recovery/trouble.hpp"
 
 namespace weft {
 
@@ -21,6 +22,10 @@ class Endpoint : public ErrorScope {
   Rank rank() const { return rank_; }
   const Group& peers() const { return *peers_.get(); }
   Lane& lane() const { return *lane_; }
+  // For shortcuts, which go on only if it favours their thread. It is the same lane until the endpoint is revoked, so
+  // they need no test for that.
+  Lane& quick_lane() const { return *quick_lane_.load(std::memory_order_relaxed); }
+  void divert_shortcuts(Lane& closed) { quick_lane_ = &closed; }
 
   // Gives another context to an endpoint that has not been used.
   void rebind(Context context);
@@ -50,7 +55,11 @@ class Endpoint : public ErrorScope {
   std::int32_t pins_ = 0;
   Ref<Group> peers_;
   Lane* lane_;
+  std::atomic<Lane*> quick_lane_;
   Ref<Endpoint> kept_;
+
+ public:
+  Trouble trouble;  // last, out of the way of what every message needs
 };
 
 }  // namespace weft

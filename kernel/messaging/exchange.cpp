@@ -5,6 +5,10 @@
 namespace weft {
 
 Result<> Exchange::start(Lane& lane) {
+  if (endpoint_.trouble.revoked) {
+    error_ = MPIX_ERR_REVOKED;
+    return {};
+  }
   if (out_.peer != no_process) {
     const ProcessName to = endpoint_.peers().member(out_.peer);
     const Envelope envelope = envelope_of(endpoint_, out_.tag);
@@ -27,7 +31,7 @@ Progress Exchange::advance(Lane& lane, Driver /*driver*/) {
     received_size_ = receive_->size;
     cancelled_ = receive_->flags.cancelled;
   }
-  return reap(lane, receive_) && reap(lane, send_) ? Progress::done : Progress::none;
+  return reap(lane, receive_, error_) && reap(lane, send_, error_) ? Progress::done : Progress::none;
 }
 
 void Exchange::cancel(Lane& lane) {
@@ -38,6 +42,7 @@ void Exchange::cancel(Lane& lane) {
 Result<> Exchange::finish(Status& status) {
   describe(&status, received_.source, received_.tag, std::min(received_size_, in_.buffer.size()));
   set_cancelled(status, cancelled_);
+  if (error_ != MPI_SUCCESS) return endpoint_.trouble.explain();
   if (received_size_ > in_.buffer.size()) return truncation(received_, received_size_, in_.buffer.size());
   return {};
 }

@@ -36,7 +36,8 @@ class Exchange : public Operation {
   Request* receive_ = nullptr;
   Envelope received_{{}, no_process, any_tag};
   Bytes received_size_ = 0;
-  bool cancelled_ = false;  // of the receive
+  int error_ = MPI_SUCCESS;  // of a leg that a failure or a revocation has ended
+  bool cancelled_ = false;   // of the receive
 };
 
 }  // namespace weft

@@ -27,7 +27,7 @@ Request* Lane::send(const Buffer& from, ProcessName to, Envelope envelope) {
   request.parent = parent;
   if (parent != nullptr) ++parent->children;
   start_send(*this, request);
-  if (!request.done()) return &request;
+  if (!request.done() || request.failed()) return &request;
   release(request);
   return nullptr;
 }

@@ -29,7 +29,7 @@ class alignas(ipc::line_pair) Lane {
   void lock() { mutex.lock(); }
   void unlock() { mutex.unlock(); }
 
-  // For operations. A send gives null if it finished at once. Each request is released when it is done.
+  // For operations. A send gives null if it succeeded at once. Each request is released when it is done.
   Request* send(const Buffer& from, ProcessName to, Envelope envelope);
   Request& receive(const Buffer& into, Envelope pattern);
   void release(Request& request) {
@@ -62,6 +62,17 @@ class alignas(ipc::line_pair) Lane {
     } else {
       request.set_done(true);
     }
+  }
+
+  void fail(Request& request, int error_class) {
+    request.set_failed(error_class);
+    complete(request);
+  }
+  // Completes it as cancelled, or as failed if there is an error class.
+  void call_off(Request& request, int error_class) {
+    if (error_class != MPI_SUCCESS) return fail(request, error_class);
+    request.flags.cancelled = true;
+    complete(request);
   }
 
   // Has progress advance the channel or the operation until it has nothing left to do.
@@ -112,8 +123,9 @@ class alignas(ipc::line_pair) Lane {
 
   Credit credit;
   boost::pool<> messages{sizeof(Message), 64, 4096};
-  std::int64_t offers = 0;              // kept messages that extending credit would take in
-  std::vector<Request*> claim_holders;  // by ClaimIndex; null once the send is done
+  std::int64_t offers = 0;                    // kept messages that extending credit would take in
+  std::vector<Request*> claim_holders;        // by ClaimIndex; null once the send is done
+  std::vector<const Channel*> claim_readers;  // likewise; null once the word is free
   std::vector<ClaimIndex> free_claims;
   ipc::Nanoseconds swept_at = 0;
   ipc::Nanoseconds absorb_after = 0;

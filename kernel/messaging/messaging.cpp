@@ -23,7 +23,7 @@ constinit std::atomic<bool> linked = false;
 // Whether this side must stay for the peer's sake. A send that the peer can no longer match is the program's fault,
 // and no reason to hang.
 bool owes(const Channel& channel) {
-  if (channel.guest != nullptr && channel.has_ended()) return false;
+  if (channel.lost || (channel.guest != nullptr && channel.has_ended())) return false;
   const Presence& peer = channel.presence();
   const Phase phase = peer.phase;
   if (phase <= Phase::active && channel.unanswered > 0) return true;

@@ -12,7 +12,18 @@ constexpr int tries_for_room = 150;
 // About 2 µs, during which no other channel is served.
 constexpr int looks_for_reply = 64;
 
-bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
+// For a probe that has found nothing. Needs the lane's lock, under which a dead rank's last messages have come in.
+[[gnu::cold]] Result<> check_source(const Endpoint& endpoint, Rank from) {
+  if (from != any_source) return has_failed(endpoint.peers().member(from)) ? failure_of(from) : Result<>();
+  return endpoint.trouble.has_unacknowledged() ? endpoint.trouble.explain() : Result<>();
+}
+
+// Says whether the probe is over, and then how in `outcome`.
+bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken, Result<>& outcome) {
+  if (endpoint.trouble.revoked) [[unlikely]] {
+    outcome = revocation();
+    return true;
+  }
   if (from == no_process) {
     describe(status, no_process, any_tag, 0);
     return true;
@@ -20,7 +31,7 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
   Message* message = lane.kept.find({endpoint.context(), from, tag});
-  if (message == nullptr) return false;
+  if (message == nullptr) return endpoint.trouble.any() && !(outcome = check_source(endpoint, from));
   describe(status, message->envelope.source, message->envelope.tag, message->size);
   if (taken != nullptr) {
     *taken = &lane.requests.take(lane, Request::Kind::message);
@@ -50,7 +61,20 @@ bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Ta
   return size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag);
 }
 
+Request& refuse(Endpoint& endpoint) {
+  Lane& lane = endpoint.lane();
+  const std::lock_guard lock(lane);
+  Request& request = make_receive(lane, {});
+  hold(request, endpoint);
+  request.envelope = {endpoint.context(), no_process, any_tag};
+  lane.fail(request, MPIX_ERR_REVOKED);
+  return request;
+}
+
 Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking) {
+  if (endpoint.trouble.revoked) [[unlikely]] {
+    return &refuse(endpoint);
+  }
   if (to == no_process) return nullptr;
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
@@ -70,13 +94,17 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 }
 
 Result<> conclude(Request& request, Status* status) {
-  wait_for(request);
+  while (!wait_for(request)) [[unlikely]] {
+    // The program has no handle with which to go on waiting.
+    const std::lock_guard lock(*request.lane);
+    if (!request.done()) cancel_receive(*request.lane, request, MPIX_ERR_PROC_FAILED);
+  }
   if (observed()) follow_completion(request);
   return retire(request, status);
 }
 
 bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
-  Lane& lane = endpoint.lane();
+  Lane& lane = endpoint.quick_lane();
   if (number(from) < 0 || lane.remote || sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
     Channel* channel = endpoint.routes.find(from);
@@ -101,13 +129,18 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
   });
 }
 
-void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
-  wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken); });
+Result<> probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
+  Result<> outcome;
+  wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken, outcome); });
+  return outcome;
 }
 
-bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
-  const auto found = [&] { return look(endpoint, from, tag, status, taken); };
-  return found() || test_for(endpoint.lane().topic, found);
+Result<bool> try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
+  Result<> outcome;
+  const auto found = [&] { return look(endpoint, from, tag, status, taken, outcome); };
+  if (!found() && !test_for(endpoint.lane().topic, found)) return false;
+  WEFT_TRY(outcome);
+  return true;
 }
 
 void receive_taken(Request& taken, const Buffer& into) {

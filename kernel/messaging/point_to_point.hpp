@@ -16,7 +16,7 @@ inline Envelope envelope_of(const Endpoint& endpoint, Tag tag) { return {endpoin
 template <bool Tiny>
 [[gnu::always_inline]] inline bool send_by_route(Endpoint& endpoint, const void* address, Bytes size, Rank to,
                                                  Tag tag) {
-  return endpoint.lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+  return endpoint.quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
     Channel* channel = endpoint.routes.find(to);
     return channel != nullptr && send_in_ring<Tiny>(*channel, Buffer(address, size), envelope_of(endpoint, tag));
   });
@@ -58,7 +58,13 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
   }
 }
 
+// The request of a send or a receive on an endpoint that is revoked. It has failed.
+[[gnu::cold]] Request& refuse(Endpoint& endpoint);
+
 [[gnu::always_inline]] inline Request& post_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag) {
+  if (endpoint.trouble.revoked) [[unlikely]] {
+    return refuse(endpoint);
+  }
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
   Request& receive = make_receive(lane, into);
@@ -86,8 +92,8 @@ inline Result<> receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag t
 
 // A probe that is given `taken` removes the message and hands it out as a request of Kind::message, which stays null
 // for no_process. `status` may be null.
-void probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
-bool try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
+Result<> probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
+Result<bool> try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
 // Turns what a probe took into its receive.
 void receive_taken(Request& taken, const Buffer& into);
 // A receive from no_process.

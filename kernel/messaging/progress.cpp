@@ -8,6 +8,7 @@
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/messaging/transfer.hpp"
+#include "kernel/recovery/sweep.hpp"
 #include "kernel/request/life_cycle.hpp"
 
 namespace weft {
@@ -227,8 +228,18 @@ bool progress(Lane& lane, Driver driver) {
   if (moved) lane.announce();
   if (polls % polls_per_sweep == 0) [[unlikely]] {
     sweep_rings(lane, ipc::now());
+    // A call on a lane that keeps moving never waits for long enough to do this.
+    moved |= sweep_trouble_if_due(lane);
   }
   return moved;
+}
+
+void abandon_ring(Lane& lane, Channel& channel) {
+  if (!channel.reads_ring()) return;
+  // The ring's next writer must find no frame in it.
+  while (const ipc::Cell cell = channel.peek()) channel.consume(cell);
+  channel.close_reader();
+  std::erase(lane.hot, &channel);
 }
 
 void sweep_rings(Lane& lane, ipc::Nanoseconds now) {

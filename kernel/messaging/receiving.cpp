@@ -7,6 +7,7 @@
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
+#include "kernel/recovery/courier.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/tool/observation.hpp"
 
@@ -106,6 +107,7 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
   if (message.state == State::arriving) {
     if (!message.filler->done()) {
       receive.stage = Request::Stage::waiting;
+      receive.channel = nullptr;
       message.filler->parent = &receive;
       return;
     }
@@ -134,16 +136,31 @@ void match_or_post(Lane& lane, Request& receive, Envelope pattern) {
   hand_over(lane, *message, receive);
 }
 
-void cancel_receive(Lane& lane, Request& receive) {
+void cancel_receive(Lane& lane, Request& receive, int error_class) {
   if (receive.stage != Request::Stage::posted) return;
   lane.posted.withdraw(receive);
-  receive.flags.cancelled = true;
-  lane.complete(receive);
+  lane.call_off(receive, error_class);
+}
+
+void fail_receive(Lane& lane, Request& receive) {
+  Message* const message = receive.message;
+  if (message == nullptr) return lane.fail(receive, MPIX_ERR_PROC_FAILED);
+  // A message that it was filling becomes an offer, which fails the receive that accepts it.
+  Request* const matched = std::exchange(receive.parent, nullptr);
+  settle(lane, *message);
+  delete[] message->payload;
+  lane.credit.refund(cost_of(message->size));
+  message->state = State::offered;
+  message->synchronous = true;
+  if (matched != nullptr) hand_over(lane, *message, *matched);
 }
 
 void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
   if (envelope.tag == active_tag) [[unlikely]] {
     if (envelope.context == inquiry_context) return Inquiry::of(lane).hear(lane, channel, bytes, size);
+    if (envelope.context == courier_context) {
+      return Courier::of(lane).hear(channel, {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
+    }
     return ActivePort::deliver(lane, envelope, bytes, size);
   }
   const bool tiny = size <= Bytes{sizeof Message::bytes};
@@ -166,6 +183,7 @@ void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive) {
   receive->envelope = frame.envelope;
   receive->size = frame.size;
   receive->moved = 0;
+  receive->channel = &channel;
   channel.arriving = receive;
   store(*receive, 0, cell.payload, cell.heading.payload());
   count_eager(lane, channel, cell.heading.payload());
@@ -203,9 +221,13 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame) {
 }
 
 void drop_messages_from(Lane& lane, const Channel& channel) {
+  drop_messages_if(lane, [&](const Message& message) { return message.channel == &channel; });
+}
+
+void drop_messages_if(Lane& lane, const std::function<bool(const Message&)>& is_useless) {
   std::vector<Message*> messages;
   lane.kept.for_each([&](Message& message) {
-    if (message.channel == &channel) messages.push_back(&message);
+    if (is_useless(message)) messages.push_back(&message);
   });
   for (Message* message : messages) {
     take_message(lane, *message);

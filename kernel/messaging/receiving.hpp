@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 
 #include "kernel/messaging/lane.hpp"
 
@@ -51,7 +52,10 @@ void match_or_post(Lane& lane, Request& receive, Envelope pattern);
 
 // Completes a receive whose bytes came in parts.
 void complete_receive(Lane& lane, Request& receive);
-void cancel_receive(Lane& lane, Request& receive);
+// With an error class, the receive fails with that where it would have been cancelled.
+void cancel_receive(Lane& lane, Request& receive, int error_class = MPI_SUCCESS);
+// For one that has matched the message of a sender that has died before all of it had come.
+void fail_receive(Lane& lane, Request& receive);
 
 // The frames that open a message. `receive` has matched it and is posted no more; null if there is none.
 void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size);
@@ -64,6 +68,8 @@ void on_cancel(Lane& lane, Channel& channel, const OpeningFrame& frame);
 
 // Drops the messages of a peer that is gone, for which no receive can be posted any more.
 void drop_messages_from(Lane& lane, const Channel& channel);
+// Their senders are not told.
+void drop_messages_if(Lane& lane, const std::function<bool(const Message&)>& is_useless);
 
 // Receives into the heap the offers that other MPIs would have buffered, so that their senders can go on.
 enum class Absorb { within_credit, all };

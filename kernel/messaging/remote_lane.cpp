@@ -7,6 +7,7 @@
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/link/address_book.hpp"
 #include "kernel/messaging/lane.hpp"
+#include "kernel/recovery/mishaps.hpp"
 
 namespace weft {
 namespace {
@@ -41,6 +42,7 @@ link::Receiver& RemoteLane::receiver_for(link::Link& link) {
   window = std::clamp(windows_in_all / ++link_count, link::Grant::least_window, link::Grant::widest_window);
   RemoteChannel& remote = channels_.try_emplace(lane_.node.local_rank(link.peer()), lane_, link).first->second;
   if (board_.is_guest(link.peer())) lane_.guests->adopt(link.peer(), remote.channel());
+  if (has_failed(remote.channel().process())) remote.channel().lose();
   if (lane_.own.phase > Presence::Phase::active) tell_phase(remote);
   return remote;
 }
@@ -111,6 +113,8 @@ void RemoteLane::give_up(Epoch epoch, Rank peer, std::string_view cause) {
 bool RemoteLane::has_finalized(Rank peer) {
   return channel(lane_.node.local_rank(peer)).channel().presence().phase >= Presence::Phase::stopping;
 }
+
+bool RemoteLane::is_lost(Rank peer) { return channels_.at(lane_.node.local_rank(peer)).channel().lost; }
 
 bool RemoteLane::set_alarm(ipc::Nanoseconds at) {
   if (alarm_.descriptor() < 0) {

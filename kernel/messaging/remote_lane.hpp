@@ -50,6 +50,7 @@ class RemoteLane final : link::Surroundings {
   std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) override;
   void give_up(Epoch epoch, Rank peer, std::string_view cause) override;
   bool has_finalized(Rank peer) override;
+  bool is_lost(Rank peer) override;
   ipc::Nanoseconds now() override { return ipc::now(); }
   bool set_alarm(ipc::Nanoseconds at) override;
   void rouse() override;

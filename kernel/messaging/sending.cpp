@@ -133,6 +133,9 @@ void start_send(Lane& lane, Request& send) {
   Channel& channel = *send.channel;
   send.stage = Stage::queued;
   send.claim = no_claim;
+  if (channel.lost) [[unlikely]] {
+    return lane.fail(send, MPIX_ERR_PROC_FAILED);
+  }
   if (channel.backlog.empty() && emit(lane, channel, send, [] {}) == Progress::done) return;
   channel.backlog.push(send);
   lane.schedule(channel);
@@ -165,12 +168,12 @@ bool send_fragments(Channel& channel, Request& send) {
   return send.moved != start;
 }
 
-void cancel_send(Lane& lane, Request& send) {
+void cancel_send(Lane& lane, Request& send, int error_class) {
   Channel& channel = *send.channel;
+  send.error = error_class;
   if (send.stage == Stage::queued) {
     channel.backlog.remove(send);
-    send.flags.cancelled = true;
-    lane.complete(send);
+    lane.call_off(send, error_class);
   } else if (!std::exchange(send.flags.cancelling, true) && send.stage == Stage::offered) {
     ask_back(lane, channel, send);
   }
@@ -195,8 +198,7 @@ void on_receipt(Lane& lane, Channel& channel, Request& send) {
 void on_cancelled(Lane& lane, Channel& channel, Request& send) {
   answer(channel, send);
   if (send.claim != no_claim) free_claim(lane, send.claim);
-  send.flags.cancelled = true;
-  lane.complete(send);
+  lane.call_off(send, send.error);
 }
 
 }  // namespace weft

@@ -78,7 +78,8 @@ template <bool Tiny>
 
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);
 void start_send(Lane& lane, Request& send);
-void cancel_send(Lane& lane, Request& send);
+// With an error class, the send fails with that where it would have been cancelled.
+void cancel_send(Lane& lane, Request& send, int error_class = MPI_SUCCESS);
 
 // Sends what there is room for. Says whether anything left.
 bool flush_backlog(Lane& lane, Channel& channel);

@@ -123,16 +123,32 @@ void take_claim(Lane& lane, Request& send) {
     if (lane.claim_holders.size() == Node::claim_count) return;
     lane.free_claims.push_back(static_cast<ClaimIndex>(lane.claim_holders.size()));
     lane.claim_holders.push_back(nullptr);
+    lane.claim_readers.push_back(nullptr);
   }
   send.claim = lane.free_claims.back();
   lane.free_claims.pop_back();
   lane.claim_holders[send.claim] = &send;
+  lane.claim_readers[send.claim] = send.channel;
 }
 
-void free_claim(Lane& lane, ClaimIndex claim) { lane.free_claims.push_back(claim); }
+void free_claim(Lane& lane, ClaimIndex claim) {
+  lane.claim_readers[claim] = nullptr;
+  lane.free_claims.push_back(claim);
+}
+
+void free_claims_of(Lane& lane, const Channel& channel) {
+  for (std::size_t claim = 0; claim < lane.claim_readers.size(); ++claim) {
+    if (lane.claim_readers[claim] != &channel) continue;
+    lane.claim_holders[claim] = nullptr;
+    free_claim(lane, static_cast<ClaimIndex>(claim));
+  }
+}
 
 void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Request& receive) {
   receive.envelope = offer.envelope;
+  if (channel.lost) [[unlikely]] {
+    return fail_receive(lane, receive);
+  }
   receive.channel = &channel;
   receive.size = offer.size;
   receive.length = std::min(offer.size, receive.buffer.size());

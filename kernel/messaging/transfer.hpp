@@ -10,6 +10,8 @@ namespace weft {
 // Gives the send a claim word, if the receiver could read its buffer and one is free.
 void take_claim(Lane& lane, Request& send);
 void free_claim(Lane& lane, ClaimIndex claim);
+// For a receiver that has failed, and so never says that it has finished with them.
+void free_claims_of(Lane& lane, const Channel& channel);
 
 void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Request& receive);
 void count_pushed(Lane& lane, Channel& channel, Request& receive, Bytes length);

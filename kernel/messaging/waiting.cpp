@@ -113,7 +113,7 @@ bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
   for_each_lane(lanes, [&](Lane& lane) {
     lane.mutex.lock_as_guest();
     const std::lock_guard lock(lane, std::adopt_lock);
-    if (progress(lane, Driver::program) ||
+    if (progress(lane, Driver::program) || sweep_trouble_if_due(lane) ||
         (lane.offers > 0 && !lane.own.congested && absorb_offers(lane, Absorb::within_credit))) {
       moved = true;
     } else if (blocked && lane.offers > 0 && stalemate(lane, awaited)) {

@@ -6,6 +6,8 @@
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/progress.hpp"
+#include "kernel/recovery/mishaps.hpp"
+#include "kernel/recovery/sweep.hpp"
 
 namespace weft {
 
@@ -75,11 +77,16 @@ void wait_until(LaneSet lanes, Done done, const Request* awaited = nullptr) {
   for (bool moved = poll(lanes); !done(); moved = poll(lanes)) waiter.after_poll(moved);
 }
 
-inline void wait_for(const Request& request) {
-  if (request.done()) return;
+// Says whether the request is done, which it is unless it has been orphaned.
+inline bool wait_for(const Request& request) {
+  if (request.done()) return true;
   Lane& lane = *request.lane;
   Waiter waiter(lane.topic, &request);
-  for (bool moved = poll(lane); !request.done(); moved = poll(lane)) waiter.after_poll(moved);
+  for (bool moved = poll(lane); !request.done(); moved = poll(lane)) {
+    if (has_mishaps() && is_orphaned(request)) return false;
+    waiter.after_poll(moved);
+  }
+  return true;
 }
 
 // A loop of tests that find nothing is a wait in all but name.

@@ -52,6 +52,17 @@ void HandleSlots::withdraw(Object& object) {
   intrusive_ptr_release(&object);
 }
 
+void HandleSlots::substitute(Object& former, Object& object) {
+  {
+    const std::lock_guard lock(mutex_);
+    object.handle_ = std::exchange(former.handle_, Handle::none);
+    object.holders_ = std::exchange(former.holders_, 0);
+    slot(static_cast<std::uint32_t>(object.handle_) % slot_count).object = &object;
+    intrusive_ptr_add_ref(&object);
+  }
+  intrusive_ptr_release(&former);
+}
+
 std::vector<Ref<Object>> HandleSlots::published() {
   std::vector<Ref<Object>> objects;
   const std::lock_guard lock(mutex_);

@@ -32,6 +32,8 @@ class HandleSlots {
   Result<Handle> publish(Object& object);
   // Ends one hold. The last makes the handle stale and drops the table's reference.
   void withdraw(Object& object);
+  // Passes the handle of an object on to another, which has none.
+  void substitute(Object& former, Object& object);
   // Binds a standard handle to an object whose references are not counted. A null object unbinds it.
   void predefine(Handle handle, Object* object);
 

@@ -3,6 +3,8 @@
 #include "kernel/guest/guest_book.hpp"
 #include "kernel/hook/messages.hpp"
 #include "kernel/messaging/point_to_point.hpp"
+#include "kernel/messaging/remote_lane.hpp"
+#include "kernel/recovery/notices.hpp"
 
 namespace weft {
 namespace {
@@ -20,6 +22,42 @@ PluginTeam::PluginTeam(const ContextBlock& contexts, Communicator& parent)
       group_(&parent.group()),
       team_(*this, contexts.edition) {
   hide_messages_of(context());
+  trouble.indivisible = true;
+  // Ranks that have heard of the parent's revocation may never come.
+  trouble.sponsor = parent.context();
+  team_.rename();
+}
+
+void PluginTeam::finish_opening() {
+  trouble.sponsor = Context{};
+  // An assessment that has read the sponsor is over after this.
+  team_.rename();
+  // Others may have finished opening before they heard.
+  if (trouble.revoked) revoke(team_);
+}
+
+std::vector<Request*> PluginTeam::transfers() {
+  std::vector<Request*> found;
+  lane().requests.for_each([&](Request& request) {
+    const bool moves = request.flags.kind == Request::Kind::send || request.flags.kind == Request::Kind::receive;
+    const bool is_own = moves && request.message == nullptr && request.envelope.context == context();
+    if (is_own) found.push_back(&request);
+  });
+  return found;
+}
+
+bool PluginTeam::is_still() {
+  sweep_trouble_if_due(lane());
+  if (lane().remote && !lane().remote->board().remote_access().idle()) return false;
+  return std::ranges::all_of(transfers(), &Request::done);
+}
+
+Result<> PluginTeam::wind_up() {
+  wait_until(lane().topic, [&] {
+    const std::lock_guard lock(lane());
+    return is_still() && tasks == 0;
+  });
+  return trouble.explain();
 }
 
 void PluginTeam::post(const Buffer& from, Rank to, Tag tag) {
@@ -46,6 +84,11 @@ void PluginTeam::close() {
     return drop_sent_copies();
   });
   forget_hidden(context());
+  if (!check_intact()) {
+    // The plugin has had no occasion to reap them.
+    const std::lock_guard lock(lane());
+    for (Request* transfer : transfers()) lane().release(*transfer);
+  }
   Endpoint::close();
 }
 

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <memory>
+#include <vector>
 
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/request/request.hpp"
@@ -21,10 +22,19 @@ class PluginTeam : public Endpoint, public weft_team {
   Group& group() const { return *group_; }
   Team& team() { return team_; }
 
+  // Call when the plugin has opened the object, or has failed to.
+  void finish_opening();
+  // Fails if the team is broken, once the program's buffers are no longer in use.
+  Result<> check_intact() { return trouble.any() ? wind_up() : Result<>(); }
+  // For a broken one, under the lane's lock: whether none of its transfers is in flight.
+  bool is_still();
+
   // Needs the lane's lock. Sends a copy of the bytes if they cannot leave at once.
   void post(const Buffer& from, Rank to, Tag tag);
   // Call before dropping the program's handle. Waits until all that was posted has left.
   void close();
+
+  int tasks = 0;  // that are not done. Under the lane's lock
 
  private:
   struct Copy {
@@ -32,6 +42,9 @@ class PluginTeam : public Endpoint, public weft_team {
     Request* send = nullptr;
   };
 
+  [[gnu::cold]] Result<> wind_up();
+  // The plugin's own sends and receives.
+  std::vector<Request*> transfers();
   // Says whether none is left.
   bool drop_sent_copies();
 

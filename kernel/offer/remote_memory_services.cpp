@@ -82,6 +82,7 @@ void start(weft_exposure* given, std::int32_t rank, const weft_exposure_key* key
   Exposure& exposure = own(given);
   const ProcessName peer = exposure.team.peers().member(Rank{rank});
   access->state = WEFT_ACCESS_STALE;
+  if (exposure.team.trouble.any()) return;
   serve([&] {
     using Kind = link::Access::Kind;
     const Kind kind = access->kind == WEFT_ACCESS_READ    ? Kind::read

@@ -15,7 +15,7 @@ Request& request_of(weft_transfer* transfer) { return *reinterpret_cast<Request*
 
 class Task final : public Operation {
  public:
-  explicit Task(weft_task& task) : task_(task) {}
+  Task(PluginTeam& team, weft_task& task) : team_(team), task_(task) {}
   ~Task() override {
     if (started_ && task_.release != nullptr) task_.release(&task_);
   }
@@ -23,16 +23,20 @@ class Task final : public Operation {
   Result<> start(Lane& lane) override {
     task_.kernel = lane.parent;
     started_ = true;
+    ++team_.tasks;
     return {};
   }
 
   Progress advance(Lane& /*lane*/, Driver /*driver*/) override {
-    const int verdict = task_.advance(&task_);
-    if (verdict == WEFT_TASK_DONE) return Progress::done;
-    return verdict == WEFT_TASK_MOVED ? Progress::some : Progress::none;
+    broken_ = team_.trouble.any();
+    const int verdict = !broken_ ? task_.advance(&task_) : team_.is_still() ? WEFT_TASK_DONE : WEFT_TASK_IDLE;
+    if (verdict != WEFT_TASK_DONE) return verdict == WEFT_TASK_MOVED ? Progress::some : Progress::none;
+    --team_.tasks;
+    return Progress::done;
   }
 
   Result<> finish(Status& status) override {
+    if (broken_) return team_.trouble.explain();
     Bytes size = 0;
     const int error_class = task_.finish != nullptr ? task_.finish(&task_, &size) : MPI_SUCCESS;
     set_size(status, size);
@@ -40,8 +44,10 @@ class Task final : public Operation {
   }
 
  private:
+  PluginTeam& team_;
   weft_task& task_;
   bool started_ = false;
+  bool broken_ = false;
 };
 
 int record(int error_class, const char* text) noexcept {
@@ -97,7 +103,7 @@ void team_wait(weft_team* team, int (*done)(void*), void* argument) noexcept {
   Lane& lane = lane_of(team);
   wait_until(lane.topic, [&] {
     const std::lock_guard lock(lane);
-    return done(argument) != 0;
+    return done(argument) != 0 || (own(team).trouble.any() && own(team).is_still() && own(team).tasks == 0);
   });
 }
 
@@ -105,7 +111,7 @@ void team_poll(weft_team* team) noexcept { poll(lane_of(team)); }
 
 int start(weft_team* team, weft_task* task, MPI_Request* request) noexcept {
   return serve([&]() -> Result<> {
-    const Handle handle = WEFT_TRY(launch(own(team), std::make_unique<Task>(*task)));
+    const Handle handle = WEFT_TRY(launch(own(team), std::make_unique<Task>(own(team), *task)));
     if (request != nullptr) {
       *request = from_handle<MPI_Request>(handle);
     } else {
@@ -155,7 +161,7 @@ int reap_transfer(weft_team* team, weft_transfer** transfer, weft_arrival* arriv
   if (!request.done()) return 0;
   if (arrival != nullptr) {
     *arrival = {number(request.envelope.source), number(request.envelope.tag),
-                request.flags.cancelled ? -1 : request.size};
+                request.flags.cancelled || request.failed() ? -1 : request.size};
   }
   lane_of(team).release(request);
   *transfer = nullptr;
@@ -183,6 +189,16 @@ void knock(weft_team* team, std::int32_t rank) noexcept {
   lane.node.knock(channel->peer());
 }
 
+int check(const weft_team* team) noexcept {
+  const Trouble& trouble = static_cast<const PluginTeam*>(team)->trouble;
+  return trouble.any() ? serve([&] { return trouble.explain(); }) : MPI_SUCCESS;
+}
+
+int has_died(const weft_team* team, std::int32_t rank) noexcept {
+  const ProcessName name = static_cast<const PluginTeam*>(team)->peers().member(Rank{rank});
+  return has_failed(name) || !Node::is_alive(name) ? 1 : 0;
+}
+
 }  // namespace
 
 const weft_team_services team_services{.size = sizeof(weft_team_services),
@@ -207,6 +223,8 @@ const weft_team_services team_services{.size = sizeof(weft_team_services),
                                        .reap = reap_transfer,
                                        .cancel = cancel,
                                        .wake = wake,
-                                       .knock = knock};
+                                       .knock = knock,
+                                       .check = check,
+                                       .has_died = has_died};
 
 }  // namespace weft

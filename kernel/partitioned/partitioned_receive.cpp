@@ -20,14 +20,16 @@ PartitionedReceive::PartitionedReceive(const Endpoint& endpoint, Partitions part
 Result<> PartitionedReceive::start(Lane& /*lane*/) {
   missing_.assign(partitions_.count(), partitions_.size_each());
   received_ = 0;
-  closed_ = false;
+  error_ = endpoint_.trouble.revoked ? MPIX_ERR_REVOKED : MPI_SUCCESS;
+  closed_ = has_failed();
   return {};
 }
 
 Progress PartitionedReceive::advance(Lane& lane, Driver /*driver*/) {
   if (!stream_) return Progress::done;
   const std::optional<Tag> stream = stream_->tag;
-  if (!stream) return Progress::none;
+  if (stream_->error != MPI_SUCCESS) error_ = stream_->error;
+  if (!stream) return has_failed() ? Progress::done : Progress::none;
   const bool opened = take_bundles(lane, *stream);
   const bool landed = take_landings(lane);
   if (closed_ && landings_.empty()) return Progress::done;
@@ -36,6 +38,7 @@ Progress PartitionedReceive::advance(Lane& lane, Driver /*driver*/) {
 
 Result<> PartitionedReceive::finish(Status& status) {
   describe(&status, from_, tag_, std::min(received_, whole_.size()));
+  if (has_failed()) return endpoint_.trouble.explain();
   if (received_ > whole_.size()) return truncation({endpoint_.context(), from_, tag_}, received_, whole_.size());
   return {};
 }
@@ -48,8 +51,9 @@ bool PartitionedReceive::take_bundles(Lane& lane, Tag stream) {
           &lane.receive({bundle_.get(), longest_bundle}, strand_envelope(endpoint_, Strand::bundles, from_, stream));
     }
     const Bytes size = next_bundle_->size;
-    if (!reap(lane, next_bundle_)) break;
-    open_bundle(lane, stream, size);
+    if (!reap(lane, next_bundle_, error_)) break;
+    closed_ = has_failed();
+    if (!closed_) open_bundle(lane, stream, size);
   }
   return moved;
 }
@@ -73,8 +77,8 @@ void PartitionedReceive::open_bundle(Lane& lane, Tag stream, Bytes size) {
 
 bool PartitionedReceive::take_landings(Lane& lane) {
   bool moved = false;
-  for (; !landings_.empty() && reap(lane, landings_.front().receive); moved = true) {
-    store(landings_.front().stretch, landings_.front().staging.get());
+  for (; !landings_.empty() && reap(lane, landings_.front().receive, error_); moved = true) {
+    if (!has_failed()) store(landings_.front().stretch, landings_.front().staging.get());
     landings_.pop_front();
   }
   return moved;

@@ -22,6 +22,7 @@ class PartitionedReceive final : public Operation {
   // Needs the lane's lock, and an active request.
   // Nothing is sent for an empty partition, which arrives only when the whole operation is done.
   bool has_arrived(int partition) const { return partitions_.size_each() > 0 && missing_[partition] == 0; }
+  bool has_failed() const { return error_ != MPI_SUCCESS; }
 
  private:
   struct Landing {
@@ -45,6 +46,7 @@ class PartitionedReceive final : public Operation {
   std::vector<Bytes> missing_;  // by partition
   Bytes received_ = 0;
   bool closed_ = false;  // the last bundle has come
+  int error_ = MPI_SUCCESS;
   Request* next_bundle_ = nullptr;
   std::unique_ptr<std::byte[]> bundle_;
   std::deque<Landing> landings_;

@@ -23,6 +23,7 @@ Result<> PartitionedSend::start(Lane& /*lane*/) {
   marked_.assign(partitions_.count(), 0);
   unmarked_ = partitions_.count();
   closed_ = to_ == no_process;
+  error_ = endpoint_.trouble.revoked ? MPIX_ERR_REVOKED : MPI_SUCCESS;
   if (unmarked_ > 1) flushed_at_ = ipc::now();
   return {};
 }
@@ -30,9 +31,13 @@ Result<> PartitionedSend::start(Lane& /*lane*/) {
 Progress PartitionedSend::advance(Lane& lane, Driver /*driver*/) {
   const bool due = !closed_ && (!held_.empty() || unmarked_ == 0);
   if (due) flush(lane);
-  while (!departures_.empty() && reap(lane, departures_.front().send)) departures_.pop_front();
+  while (!departures_.empty() && reap(lane, departures_.front().send, error_)) departures_.pop_front();
   if (closed_ && departures_.empty()) return Progress::done;
   return due ? Progress::some : Progress::none;
+}
+
+Result<> PartitionedSend::finish(Status& /*status*/) {
+  return error_ != MPI_SUCCESS ? endpoint_.trouble.explain() : Result<>();
 }
 
 Result<> PartitionedSend::mark(int partition) {

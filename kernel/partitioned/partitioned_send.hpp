@@ -17,6 +17,7 @@ class PartitionedSend final : public Operation {
 
   Result<> start(Lane& lane) override;
   Progress advance(Lane& lane, Driver driver) override;
+  Result<> finish(Status& status) override;
 
   // These need the lane's lock, and an active request. A call of the program's marks partitions, and then releases.
   Result<> mark(int partition);
@@ -65,6 +66,7 @@ class PartitionedSend final : public Operation {
   Count unwatched_ = 0;   // how many more may join them before the burst must be looked at again
   ipc::Nanoseconds flushed_at_ = 0;
   bool closed_ = false;  // the last bundle has left
+  int error_ = MPI_SUCCESS;
   std::unique_ptr<std::byte[]> bundle_;
   std::deque<Departure> departures_;
 };

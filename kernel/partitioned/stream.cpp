@@ -24,8 +24,10 @@ class Pairing final : public Operation {
   }
 
   Progress advance(Lane& lane, Driver /*driver*/) override {
-    if (!reap(lane, message_)) return Progress::none;
-    if (heard_) heard_->tag = stream_;
+    int error = MPI_SUCCESS;
+    if (!reap(lane, message_, error)) return Progress::none;
+    if (heard_) heard_->error = error;
+    if (heard_ && error == MPI_SUCCESS) heard_->tag = stream_;
     return Progress::done;
   }
 

@@ -60,9 +60,15 @@ inline Envelope strand_envelope(const Endpoint& endpoint, Strand strand, Rank se
   return {collective_twin(endpoint.context()), Rank{number(sender) | static_cast<std::int32_t>(strand)}, tag};
 }
 
+// Also for an envelope that is of no strand.
+inline Rank sender_of(Envelope envelope) {
+  return Rank{number(envelope.source) % static_cast<std::int32_t>(Strand::pairing)};
+}
+
 // The stream's name, once the receiver has heard it. Guarded by the lane's lock.
 struct StreamName : Object {
   std::optional<Tag> tag;
+  int error = MPI_SUCCESS;  // if it never will
 };
 
 // Each takes its place in the order of pairing at once, and keeps it even if its request is freed unused.

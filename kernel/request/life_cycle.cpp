@@ -5,7 +5,7 @@
 namespace weft {
 
 Error report_truncation(const Request& receive) {
-  const Error error = truncation(receive.envelope, receive.size, receive.buffer.size());
+  const Error error = receive.explain();
   blame(*receive.endpoint);
   return error;
 }

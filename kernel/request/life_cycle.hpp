@@ -48,6 +48,11 @@ inline bool reap(Lane& lane, Request*& child) {
   if (child != nullptr && child->done()) lane.release(*std::exchange(child, nullptr));
   return child == nullptr;
 }
+// The same, and sets `error_class` if it had failed.
+inline bool reap(Lane& lane, Request*& child, int& error_class) {
+  if (child != nullptr && child->done() && child->failed()) error_class = child->error;
+  return reap(lane, child);
+}
 
 // Keeps how an operation that is done has finished. Needs no lock.
 inline void note_finish(Request& request, const Status& status, int error) {

@@ -21,6 +21,11 @@ Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
   Lane& lane = *request.lane;
   const std::lock_guard lock(lane);
   request.flags.inactive = request.flags.cancelling = request.flags.cancelled = false;
+  if (request.flags.kind <= Request::Kind::receive && request.endpoint->trouble.revoked) [[unlikely]] {
+    request.set_failed(MPIX_ERR_REVOKED);
+    return {};
+  }
+  if (sends) request.size = request.buffer.size();
   if (sends && (buffered || request.peer == no_process)) return {};
   request.set_done(false);
   if (sends) {
@@ -48,7 +53,7 @@ bool rerun_in_a_moment(Request& request) {
 [[gnu::always_inline]] inline bool restart_at_once(Request& request) {
   if (request.flags.kind > Request::Kind::receive) return rerun_in_a_moment(request);
   if (request.peer == no_process) return false;
-  Lane& lane = *request.lane;
+  Lane& lane = request.endpoint->quick_lane();
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
     if (request.flags.kind == Request::Kind::receive) {
       if (!lane.kept.empty()) return false;

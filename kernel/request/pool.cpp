@@ -25,6 +25,7 @@ void RequestPool::grow(Lane& lane) {
     void* block = page < page_count ? blocks_.emplace_back(std::calloc(space, 1)) : nullptr;
     if (block == nullptr) throw std::bad_alloc();
     pages_[page] = static_cast<Request*>(std::align(alignof(Request), page_slots * sizeof(Request), block, space));
+    own_pages_.push_back(page);
     unused_ = page * page_slots;
   }
   const Handle handle{unused_++};

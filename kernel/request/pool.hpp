@@ -53,6 +53,16 @@ class RequestPool {
     free_ = &request;
   }
 
+  // Visits the free ones too.
+  template <class Visit>
+  void for_each(Visit visit) {
+    for (const std::uint32_t page : own_pages_) {
+      const std::uint32_t first = page * handles::page_slots;
+      const std::uint32_t end = page == own_pages_.back() ? unused_ : first + handles::page_slots;
+      for (std::uint32_t index = first; index < end; ++index) visit(at(Handle{index}));
+    }
+  }
+
  private:
   void grow(Lane& lane);
 
@@ -60,6 +70,7 @@ class RequestPool {
   Request* free_ = nullptr;
   std::uint32_t unused_ = 0;  // the index of the next request that has never been used, unless that begins a page
   std::vector<void*> blocks_;
+  std::vector<std::uint32_t> own_pages_;
 };
 
 }  // namespace weft

@@ -55,10 +55,19 @@ struct alignas(ipc::cache_line) Request {
   // For a send or receive that is done.
   Result<> outcome() const {
     if (size > buffer.size()) [[unlikely]] {
-      return truncation(envelope, size, buffer.size());
+      return explain();
     }
     return {};
   }
+  // A send or a receive that a failure or a revocation has ended looks like a message too long for any buffer. So the
+  // one test for that finds both.
+  bool failed() const { return size == INT64_MAX; }
+  void set_failed(int error_class) {
+    size = INT64_MAX;
+    error = error_class;
+  }
+  // Of either.
+  [[gnu::cold]] Error explain() const;
   void make_persistent() {
     flags.persistent = flags.inactive = true;
     set_done(true);
@@ -97,7 +106,7 @@ struct alignas(ipc::cache_line) Request {
   };
   Rank peer;  // as a persistent send or receive was given them
   Tag tag;
-  int error;  // of an operation whose finish() has run
+  int error;  // of an operation whose finish() has run, of one that has failed, or that a cancelled send is to have
   bool finished;
 };
 

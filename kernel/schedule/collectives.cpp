@@ -36,6 +36,12 @@ Result<> barrier(Team& team) {
   return schedule.run();
 }
 
+std::unique_ptr<Operation> make_barrier(Team& team) {
+  auto schedule = std::make_unique<Schedule>(team, WEFT_BARRIER);
+  schedule->leave_to_planner();
+  return schedule;
+}
+
 Result<> broadcast(Team& team, void* data, Bytes size, Rank root) {
   Schedule schedule(team, WEFT_BROADCAST);
   describe_broadcast(schedule, {data, size}, root);

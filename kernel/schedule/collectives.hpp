@@ -11,6 +11,8 @@
 namespace weft {
 
 Result<> barrier(Team& team);
+// The same as an operation, which need not start before the team's next.
+std::unique_ptr<Operation> make_barrier(Team& team);
 
 // On two groups, `root` is MPI_ROOT, MPI_PROC_NULL or a remote rank.
 Result<> broadcast(Team& team, void* data, Bytes size, Rank root);

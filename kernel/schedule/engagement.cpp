@@ -26,7 +26,9 @@ unsigned circumstances_of_waiting() { return sharing_core() ? WEFT_IN_PROGRAM : 
 constinit std::atomic<int> Engagement::crews_ = 0;
 
 Engagement::Engagement(const Series& series, Selection& selection)
-    : question_{.rank = number(series.endpoint().rank()), .size = series.local().size()}, selection_(selection) {}
+    : question_{.rank = number(series.endpoint().rank()), .size = series.local().size()},
+      trouble_(series.endpoint().trouble),
+      selection_(selection) {}
 
 Engagement::~Engagement() {
   if (crew_ == nullptr) return;
@@ -68,7 +70,7 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
     headway = advance(WEFT_IN_PROGRAM);
   }
   for (Waiter waiter(lane.topic, nullptr); !is_over(headway);
-       headway = advance(circumstances_of(lane, Driver::program))) {
+       headway = unless_doomed(advance(circumstances_of(lane, Driver::program)))) {
     const bool moved = poll(lane);
     waiter.after_poll(moved || headway == WEFT_MOVED);
   }
@@ -76,6 +78,15 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
   when_blocked_ = circumstances_of_waiting();
   yields_barely_ = lane.node.crowded() && yielding_is_cheap();
   return headway;
+}
+
+weft_headway Engagement::give_up() {
+  disband();
+  staging_.reset();
+  const int error_class = trouble_.explain().code;
+  reason_ = last_failure();
+  operation_.fault = {.rank = WEFT_NOBODY, .error_class = error_class, .text = reason_.c_str()};
+  return WEFT_FAULTED;
 }
 
 bool Engagement::finish_plainly(Series& series, weft_headway headway) {

@@ -79,6 +79,12 @@ class Engagement : public Object {
   }
   // For a blocking call that has the crew to itself: advances the operation and the lane until it is over.
   weft_headway wait(Lane& lane, weft_headway headway);
+  // An operation that is stuck is over, as far as this rank goes, once the endpoint's collectives are doomed.
+  weft_headway unless_doomed(weft_headway headway) {
+    return headway == WEFT_STUCK && trouble_.doomed() ? give_up() : headway;
+  }
+  // The crew begins no other operation.
+  void disband() { from_ = Series::never; }
   // After WEFT_FAULTED.
   const weft_fault& fault() const { return operation_.fault; }
 
@@ -103,7 +109,7 @@ class Engagement : public Object {
   }
   // Takes the series' next turn if this has a crew for it at once.
   [[gnu::always_inline]] bool take_free_turn(Series& series, Series::Turn& turn) const {
-    return series.endpoint().lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+    return series.endpoint().quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
       return is_free() && may_serve(series.count()) && series.take_usual(turn);
     });
   }
@@ -144,6 +150,7 @@ class Engagement : public Object {
   weft_headway unstage(weft_headway headway);
   void conclude_attempt(weft_crew* crew);
   void pass_on_skip();
+  [[gnu::cold]] weft_headway give_up();
 
   static std::atomic<int> crews_;
 
@@ -161,6 +168,8 @@ class Engagement : public Object {
   std::unique_ptr<std::byte[]> staging_;  // packed copies of the scattered buffers of a reduction
   std::vector<weft_buffer> blocks_;
 
+  std::string reason_;  // why it was given up
+  const Trouble& trouble_;
   Selection& selection_;
   std::vector<std::uint64_t> attempts_;    // the first turn that each undecided one is for
   std::uint64_t skipped_ = Series::never;  // the latest turn that the crew has yet to hear was skipped

@@ -131,6 +131,7 @@ bool Inquiry::look_at_stalls(Lane& lane) {
 bool Inquiry::look_at(Lane& lane, PlanRun& run, Nanoseconds now, int& questions_left) {
   PlanRun::Stall& stall = run.stall;
   if (stall.step != run.position()) stall = {run.position(), now, now + shortest_patience};
+  if (run.call().endpoint.trouble.any()) return false;
   const int peer = run.awaited_peer();
   if (now < stall.next_question || peer == WEFT_NOBODY || questions_left == 0) return false;
   Channel& channel = channel_to(lane, run.call(), peer);

@@ -27,6 +27,8 @@ class Inquiry {
     running_.remove(run);
     ended_.add(name_of(run.call()));
   }
+  // Of the latest.
+  void forget_end() { ended_.retract(); }
   // Of a collective that this rank will never start: in any of its turns, if it is persistent.
   void note_refusal(const Description& call) { refused_.add(name_of(call)); }
   // Spares the ranks that a run has given up on the time until they would ask.
@@ -51,6 +53,7 @@ class Inquiry {
   class Latest {
    public:
     void add(const Name& name) { names_[count_++ % names_.size()] = name; }
+    void retract() { names_[--count_ % names_.size()] = {}; }
     bool holds(const Name& name) const;
 
    private:

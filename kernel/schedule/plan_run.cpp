@@ -151,6 +151,11 @@ inline void PlanRun::end_transfer(Lane& lane, const weft_step& step, Request& re
 
 // Only a message that is a whole block and lands in the program's own buffer leaves the rest of it as it was.
 void PlanRun::check_length(const weft_step& step, const Request& receive) {
+  if (receive.failed()) {
+    // Its other transfers are swept away when the endpoint is doomed, as those of the other ranks are.
+    given_up_ = true;
+    return remember(call_.endpoint.trouble.explain());
+  }
   const Bytes room = receive.buffer.size();
   const bool whole_block =
       step.to.space == WEFT_OUTPUT_BLOCK || (step.to.space == WEFT_OUTPUT && room == call_.output.size());
@@ -195,7 +200,12 @@ Progress PlanRun::advance(Lane& lane, Driver driver) {
 inline void PlanRun::conclude(Lane& lane) {
   if (call_.turn != Description::unnumbered) Inquiry::of(lane).note_end(*this);
   if (given_up_) [[unlikely]] {
-    Inquiry::announce_end(lane, *this);
+    // A rank that has yet to hear of the mishap must not take this for a mistake of the program's.
+    if (!call_.endpoint.trouble.any()) {
+      Inquiry::announce_end(lane, *this);
+    } else if (call_.turn != Description::unnumbered) {
+      Inquiry::of(lane).forget_end();
+    }
   } else if (bases_[WEFT_OUTPUT] != call_.output.address() && plan_->use(WEFT_OUTPUT).written) [[unlikely]] {
     call_.output.unpack(0, bases_[WEFT_OUTPUT], call_.output.size());
   }

@@ -63,6 +63,12 @@ void Schedule::keep_types() {
   for (const Buffer& block : call_.lists->output_blocks) keep(block);
 }
 
+bool Schedule::take_turn(Series& series) {
+  if (!series.take(turn_)) return false;
+  if (turn_.engagement != nullptr && call_.endpoint.trouble.doomed()) turn_.engagement->disband();
+  return size_up_turn();
+}
+
 void Schedule::await_turn(Team& team) {
   Lane& lane = call_.endpoint.lane();
   wait_until(lane.topic, [&] {
@@ -122,11 +128,18 @@ Result<> Schedule::set_out(Lane& lane) {
 Result<> Schedule::start_plan(Lane& lane) {
   stage_ = Stage::planned;
   call_.turn = turn_.number;
+  if (call_.endpoint.trouble.doomed()) [[unlikely]] {
+    // The program hears of it when it completes the request.
+    run_.remember(call_.endpoint.trouble.explain());
+    stage_ = Stage::over;
+    return {};
+  }
   return bystander_ ? Result<>() : run_.start(lane, *WEFT_TRY(turn_.selection->planner()));
 }
 
 Progress Schedule::advance(Lane& lane, Driver driver) {
   if (stage_ == Stage::planned) return bystander_ ? Progress::done : run_.advance(lane, driver);
+  if (stage_ == Stage::over) return Progress::done;
   if (stage_ != Stage::paused) return advance_in_line(lane, driver);
   return take_turn(*starts_) ? go_on(lane, driver, set_out(lane)) : Progress::none;
 }
@@ -135,7 +148,7 @@ Progress Schedule::advance_in_line(Lane& lane, Driver driver) {
   Engagement& engagement = *engagement_;
   weft_headway headway = WEFT_DECLINED;
   if (stage_ == Stage::moving) {
-    headway = engagement.advance(circumstances_of(lane, driver));
+    headway = engagement.unless_doomed(engagement.advance(circumstances_of(lane, driver)));
   } else if (!engagement.is_first(*lane.parent)) {
     return Progress::none;
   } else if (engagement.may_serve(turn_.number)) {

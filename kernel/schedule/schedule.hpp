@@ -23,7 +23,7 @@ class Schedule final : public Operation {
       return;
     }
     const auto take_usual = [&]() __attribute__((always_inline)) { return team.take_usual(turn_) && size_up_turn(); };
-    if (!team.endpoint().lane().mutex.if_favoured(take_usual)) await_turn(team);
+    if (!team.endpoint().quick_lane().mutex.if_favoured(take_usual)) await_turn(team);
     call_.tag = team.tag_of(turn_.number);
   }
   Schedule(const Schedule&) = delete;
@@ -120,7 +120,7 @@ class Schedule final : public Operation {
   }
 
   // These two need the lane's lock. The second always succeeds.
-  bool take_turn(Series& series) { return series.take(turn_) && size_up_turn(); }
+  bool take_turn(Series& series);
   [[gnu::always_inline]] bool size_up_turn() {
     Engagement* const engagement = turn_.engagement;
     if (engagement == nullptr) return true;
@@ -145,7 +145,7 @@ class Schedule final : public Operation {
   Progress go_on(Lane& lane, Driver driver, Result<> started);
   Lists& lists();
 
-  enum class Stage : std::uint8_t { paused, in_line, moving, planned };
+  enum class Stage : std::uint8_t { paused, in_line, moving, planned, over };
 
   Description call_;
   Series::Turn turn_{};  // its engagement is cleared once that knows of the operation

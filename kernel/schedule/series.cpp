@@ -7,6 +7,7 @@
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/recovery/mishaps.hpp"
 #include "kernel/schedule/engagement.hpp"
 
 namespace weft {
@@ -47,6 +48,7 @@ Series::Series(Endpoint& endpoint, const Group& local, std::uint32_t tag, Editio
   const std::lock_guard lock(listing);
   next_ = std::exchange(first_series, this);
   if (next_ != nullptr) next_->previous_ = this;
+  if (has_mishaps()) assess(endpoint_, local_, context_);
 }
 
 Series::~Series() {
@@ -58,6 +60,24 @@ Series::~Series() {
 void Series::rename() {
   const std::lock_guard lock(listing);
   context_ = endpoint_.context();
+  if (has_mishaps()) assess(endpoint_, local_, context_);
+}
+
+void Series::assess_all() {
+  const std::lock_guard lock(listing);
+  for (Series* series = first_series; series != nullptr; series = series->next_) {
+    assess(series->endpoint_, series->local_, series->context_);
+  }
+}
+
+void Series::inspect_troubled(int lane, const std::function<void(std::span<const Series* const>)>& inspect) {
+  std::vector<const Series*> troubled;
+  const std::lock_guard lock(listing);
+  for (Series* series = first_series; series != nullptr; series = series->next_) {
+    const bool is_here = series->context_ != Context{} && lane_of(series->context_) == lane;
+    if (is_here && series->endpoint_.trouble.any()) troubled.push_back(series);
+  }
+  if (!troubled.empty()) inspect(troubled);
 }
 
 bool Series::take(Turn& turn) {

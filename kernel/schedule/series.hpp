@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdint>
 #include <forward_list>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "kernel/messaging/endpoint.hpp"
@@ -46,7 +48,7 @@ class Series {
   // That of the latest turn.
   Edition edition() const { return edition_; }
 
-  // Call once the endpoint has another context.
+  // Call once the endpoint has another context or sponsor.
   void rename();
   // For a series that no mover would serve.
   void never_engage() { engages_ = false; }
@@ -73,6 +75,12 @@ class Series {
   static constexpr std::uint64_t never = UINT64_MAX;
   static void change_all(Edition edition, std::vector<Tally> exceptions);
   static void resume_all();
+
+  // Every endpoint has a series, so this list of them is also the way to all endpoints. Both may be called under a
+  // lane's lock. The first brings their trouble up to date.
+  static void assess_all();
+  // Calls `inspect` if any of the lane's has trouble. None of those is destroyed meanwhile, so it must end none.
+  static void inspect_troubled(int lane, const std::function<void(std::span<const Series* const>)>& inspect);
 
  private:
   struct Change {

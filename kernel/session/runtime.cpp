@@ -17,6 +17,7 @@
 #include "kernel/reduction/reduction.hpp"
 #include "kernel/schedule/engagement.hpp"
 #include "kernel/tool/events.hpp"
+#include "kernel/window/window.hpp"
 
 namespace weft {
 namespace {
@@ -58,6 +59,7 @@ void release_runtime() {
   if (holders == 1) conclude_hooks_at_last();
   if (--holders > 0) return;
   finish_engaging();
+  abandon_broken_windows();
   unpublish_services();
   close_named_ports();
   stop_messaging();

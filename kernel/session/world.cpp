@@ -9,7 +9,7 @@
 #include "kernel/dynamic/parent.hpp"
 #include "kernel/hook/life.hpp"
 #include "kernel/messaging/idleness.hpp"
-#include "kernel/schedule/collectives.hpp"
+#include "kernel/recovery/agreement.hpp"
 #include "kernel/session/process_set.hpp"
 #include "kernel/session/runtime.hpp"
 
@@ -38,7 +38,7 @@ Communicator* predefine(MPI_Comm handle, const char* name, const ContextBlock& c
 Result<> take_leave() {
   WEFT_TRY(self->attributes().clear(*self));
   WEFT_TRY(world->attributes().clear(*world));
-  return barrier(world->team());
+  return await_survivors(*world);
 }
 
 }  // namespace

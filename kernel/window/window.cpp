@@ -52,8 +52,9 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
 
   Ref<Window> window(new Window(WEFT_TRY(next_contexts(parent)), parent, calls, flavor));
   take_first_window_hints(window->hints_, hints);
-  if (const Result<> opened = plugin_outcome(calls.open(window.get(), &setup, &memory, &window->plugin_window_));
-      !opened) {
+  const Result<> opened = plugin_outcome(calls.open(window.get(), &setup, &memory, &window->plugin_window_));
+  window->finish_opening();
+  if (!opened) {
     window->close();
     return opened.error();
   }
@@ -64,11 +65,20 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
 }
 
 Result<> Window::free() {
-  WEFT_TRY(epochs_.check_all_closed());
+  if (!trouble.any()) WEFT_TRY(epochs_.check_all_closed());
   WEFT_TRY(attributes_.clear(*this));
   WEFT_TRY(ask(&weft_onesided_calls::close));
   close();
   return {};
+}
+
+void abandon_broken_windows() {
+  for (const Ref<Window>& window : windows.published()) {
+    if (!window->trouble.any()) continue;
+    static_cast<void>(window->ask(&weft_onesided_calls::close));
+    window->close();
+    windows.withdraw(*window);
+  }
 }
 
 void Window::breathe(int calls) const {

@@ -65,6 +65,10 @@ class Window : public PluginTeam {
 
 extern HandleTable<Window> windows;
 
+// Closes those that a failure has broken and the program has not freed, so that finalizing waits for none of their
+// work.
+void abandon_broken_windows();
+
 // A loop that waits for a value in a window may never block. So once in this many flushes and unlocks, which makes it
 // cost each about a nanosecond, a thread advances messages and yields a core that it shares.
 constexpr int calls_per_breath = 64;

@@ -8,7 +8,8 @@ namespace weft::onesided {
 Board::Board(const weft_team& team, const weft_window_setup& setup)
     : ranks_(setup.neighbours, setup.neighbours + setup.neighbour_count),
       seats_(ranks_.empty() ? team.size : setup.neighbour_count),
-      own_seat_(seat_of(team.rank)) {
+      own_seat_(seat_of(team.rank)),
+      team_(team) {
   const bool dynamic = setup.flavor == MPI_WIN_FLAVOR_DYNAMIC;
   const Bytes regions = dynamic ? Bytes{seats_} * listed_regions : 0;
   const Bytes descriptions = !dynamic && seats_ < team.size ? team.size : 0;

@@ -47,6 +47,7 @@ struct Seat {
   Bytes address;
   weft_heap_place place;
   std::atomic<int> regions;  // how many entries of its shelf have ever been used
+  std::atomic<bool> left;    // the rank touches no neighbour's memory any more
 
   alignas(ipc::line_pair) std::atomic<std::uint64_t> fences;  // those that the rank has left
 
@@ -76,11 +77,15 @@ class Board {
   Bytes size_to_clear() const { return size_to_clear_; }
   void use(std::byte* memory) { memory_ = memory; }
 
+  bool in_use() const { return memory_ != nullptr; }
+
   int seats() const { return seats_; }
   int own_seat() const { return own_seat_; }
   // -1 for a rank on another node.
   int seat_of(int rank) const;
   int rank_at(int seat) const { return ranks_.empty() ? seat : ranks_[seat]; }
+  // Makes system calls.
+  bool has_died(int seat) const { return services.teams->has_died(&team_, rank_at(seat)) != 0; }
 
   Seat& seat(int index) const { return reinterpret_cast<Seat*>(memory_)[index]; }
   Seat& own() const { return seat(own_seat_); }
@@ -126,6 +131,7 @@ class Board {
   Bytes letters_at_;
   Offsets regions_{};
   Offsets directory_{};
+  const weft_team& team_;
 };
 
 inline Bytes round_up(Bytes size, Bytes unit) { return (size + unit - 1) / unit * unit; }

@@ -13,13 +13,20 @@ namespace {
 // The other side waits for nothing, so it takes longer than this only if it has lost its core.
 constexpr int longest_spin = 256;
 
-template <class Done>
-[[gnu::always_inline]] inline void spin_until(Done done) {
+// After so many more turns of the others, it may have lost its life.
+constexpr int yields_per_inquest = 64;
+
+// The thread may hold the very lock that the news of a failure needs, so `inquire` must find out for itself.
+template <class Done, class Inquire>
+[[gnu::always_inline]] inline void spin_until(Done done, Inquire inquire) {
   for (int spins = 0; !done(); ++spins) {
     if (spins < longest_spin) {
       ipc::relax();
-    } else {
+    } else if (spins < longest_spin + yields_per_inquest) {
       sched_yield();
+    } else {
+      inquire();
+      spins = longest_spin;
     }
   }
 }
@@ -38,10 +45,12 @@ class Domain::Passage {
     for (unsigned left = stripes; left != 0; left &= left - 1) {
       std::atomic<std::uint32_t>& gate = target_.gates[std::countr_zero(left)];
       std::uint32_t seen = 0;
-      spin_until([&] {
-        seen = gate.load(std::memory_order_relaxed);
-        return (seen & ~has_words) == 0 && gate.compare_exchange_weak(seen, seen | mark | (1 + board.own_seat()));
-      });
+      spin_until(
+          [&] {
+            seen = gate.load(std::memory_order_relaxed);
+            return (seen & ~has_words) == 0 && gate.compare_exchange_weak(seen, seen | mark | (1 + board.own_seat()));
+          },
+          [&] { reclaim(board, gate); });
       marks |= seen;
     }
     if (marks != 0) await_words(board, seat);
@@ -56,12 +65,22 @@ class Domain::Passage {
   }
 
  private:
+  [[gnu::cold, gnu::noinline]] static void reclaim(const Board& board, std::atomic<std::uint32_t>& gate) {
+    std::uint32_t seen = gate.load();
+    const auto holder = static_cast<int>(seen & ~has_words);
+    if (holder != 0 && board.has_died(holder - 1)) gate.compare_exchange_strong(seen, seen & has_words);
+  }
+
   [[gnu::noinline]] void await_words(const Board& board, int seat) const {
     for (int other = 0; other < board.seats(); ++other) {
-      spin_until([&] {
-        const std::uint32_t stripe = board.seat(other).updating.load() - 1 - seat * Seat::stripes;
-        return stripe >= Seat::stripes || (stripes_ >> stripe & 1) == 0;
-      });
+      spin_until(
+          [&] {
+            const std::uint32_t stripe = board.seat(other).updating.load() - 1 - seat * Seat::stripes;
+            return stripe >= Seat::stripes || (stripes_ >> stripe & 1) == 0;
+          },
+          [&] {
+            if (board.has_died(other)) board.seat(other).updating = 0;
+          });
     }
   }
 

@@ -176,6 +176,15 @@ void Exchange::note_dependence(Conversation& conversation) {
   depends ? conversation.attention.note_asking() : conversation.attention.note_answered();
 }
 
+void Exchange::abandon() {
+  for (int rank = 0; dependences_ > 0 && rank < station_.team.size; ++rank) {
+    Conversation* conversation = find(rank);
+    if (conversation == nullptr || !std::exchange(conversation->depended_on, false)) continue;
+    --dependences_;
+    services.active->depend(station_.port, rank, -1);
+  }
+}
+
 bool Exchange::reached(const Goal& goal) {
   Conversation& target = *goal.target;
   if (target.caller.reached(goal.ticket)) return true;

@@ -92,6 +92,9 @@ class Exchange : public weft_listener {
   // Needs no lock.
   bool any_touched() const { return any_touched_.load(std::memory_order_acquire); }
 
+  // For a broken window: this process no longer depends on any rank.
+  void abandon();
+
   // Whether all records have left, all data has moved, and all answers have come.
   bool quiet() const { return scheduled_.empty() && dependences_ == 0; }
 

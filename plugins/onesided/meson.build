@@ -16,5 +16,6 @@ plugin_sources = files(
   'server.cpp',
   'services.cpp',
   'window.cpp',
+  'wreck.cpp',
 )
 plugin_dependencies = [ipc, private_runtime]

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "plugins/onesided/window.hpp"
+#include "plugins/onesided/wreck.hpp"
 
 namespace weft::onesided {
 namespace {
@@ -188,19 +189,14 @@ class Opening {
   std::string reason_;
 };
 
-}  // namespace
+bool breaks_team(int error_class) { return error_class == MPIX_ERR_PROC_FAILED || error_class == MPIX_ERR_REVOKED; }
 
-int open(weft_team& team, const weft_window_setup& setup, weft_window_memory& memory, weft_window*& opened) {
-  auto window = std::make_unique<Window>(team, setup);
-  WEFT_CHECK(Opening(*window, setup, memory).run());
-  opened = window.release();
-  return MPI_SUCCESS;
-}
-
-int close(Window& window) {
+int part(Window& window) try {
   weft_team& team = window.station.team;
+  WEFT_CHECK(services.teams->check(&team));
   // A fault that no call has reported is no reason to keep the window.
   static_cast<void>(flush_all(window, Depth::target));
+  window.station.board.own().left = window.has_left = true;
   // After this nobody asks anything of this rank, nor touches the board.
   WEFT_CHECK(services.teams->barrier(&team));
   wait_until(team, [&] {
@@ -208,6 +204,29 @@ int close(Window& window) {
     if (over) window.disconnect();
     return over;
   });
+  return MPI_SUCCESS;
+} catch (const Breakage& breakage) {
+  return breakage.error_class;
+}
+
+}  // namespace
+
+int open(weft_team& team, const weft_window_setup& setup, weft_window_memory& memory, weft_window*& opened) {
+  salvage_wrecks();
+  auto window = std::make_unique<Window>(team, setup);
+  const int error = Opening(*window, setup, memory).run();
+  if (breaks_team(error)) wreck(*window);
+  WEFT_CHECK(error);
+  opened = window.release();
+  return MPI_SUCCESS;
+}
+
+int close(Window& window) {
+  if (const int error = part(window); breaks_team(error)) {
+    wreck(window);
+  } else {
+    WEFT_CHECK(error);
+  }
   delete &window;
   return MPI_SUCCESS;
 }

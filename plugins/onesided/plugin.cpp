@@ -22,6 +22,8 @@ template <class Body>
     }
   } catch (const std::bad_alloc&) {
     return fail(MPI_ERR_NO_MEM, "out of memory");
+  } catch (const Breakage& breakage) {
+    return breakage.error_class;
   }
 }
 

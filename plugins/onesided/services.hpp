@@ -68,11 +68,19 @@ class Guard {
   weft_team& team_;
 };
 
+// What a wait throws if a rank's failure has broken the team. The text is the thread's latest failure.
+struct Breakage {
+  int error_class;
+};
+
 // `done` runs under the team's lock, which the caller does not hold.
 template <class Done>
 void wait_until(weft_team& team, Done done) {
+  bool over = false;
+  auto look = [&] { return over = done(); };
   services.teams->wait(
-      &team, [](void* argument) -> int { return unfailing([&] { return (*static_cast<Done*>(argument))(); }); }, &done);
+      &team, [](void* argument) -> int { return unfailing(*static_cast<decltype(look)*>(argument)); }, &look);
+  if (!over) throw Breakage{services.teams->check(&team)};
 }
 
 // The address of a buffer may be an offset, or count from MPI_BOTTOM.

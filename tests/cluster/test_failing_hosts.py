@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -149,3 +150,16 @@ def test_what_distant_ranks_leave_running_ends_with_the_job(launcher):
     result = launcher.run(*CHAIN, "sh", "-c", "[ $PMI_RANK = 1 ] && setsid sleep 100 & exit 0")
     assert result.returncode == 0
     assert "the processes that they left running are killed" in result.stderr
+
+
+@pytest.mark.parametrize(("host", "victim", "lost", "total"), [("n2", "weft-agent", 3, 0), ("n3", "mpiexec", 2, 1)])
+def test_a_job_that_tolerates_failures_outlives_a_host(launcher, build_program, host, victim, lost, total):
+    cases = build_program(Path(__file__).parents[1] / "recovery" / "cases.c")
+    job = launcher.start("--with-ft", "ulfm", "-H", "n1,n2,n3:2", "--tree-width", 1, cases, "outlive", lost)
+    assert all(job.stdout.readline() for _ in range(4))
+    os.kill(launcher.named(host, victim)[0], signal.SIGKILL)
+    result = launcher.jobs.finish(job)
+    assert re.fullmatch(f"mpiexec: lost the host {host}: .* The job goes on without it\n", result.stderr)
+    assert result.returncode == 0
+    assert f"the sum of the survivors is {total}\n" in result.stdout
+    launcher.wait_until_all_are_gone()

@@ -88,7 +88,7 @@ bool Crew::tolerate(RankState& rank, int wait_status) {
     // The others must not hear of a failure while the member lives, so they do when its line closes.
     if (wait_status == 0) return true;
     rank.send_signal(SIGKILL);
-  } else if (rank.lost || rank.in_use || WIFSIGNALED(wait_status) || (wait_status != 0 && rank.generations == 0)) {
+  } else if (rank.lost || rank.in_use || WIFSIGNALED(wait_status) || (wait_status != 0 && !rank.finalized)) {
     server_.write_off(rank);
   } else {
     if (wait_status == 0) server_.announce_survival();

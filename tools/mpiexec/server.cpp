@@ -223,7 +223,7 @@ void Server::disconnect(int socket) {
   if (!client.rank) return;
   RankState& rank = *client.rank;
   rank.connection = -1;
-  if (rank.in_use && host_.tolerant && !rank.aborted) {
+  if (host_.tolerant && !rank.finalized && !rank.aborted) {
     write_off(rank);
   } else if (rank.in_use) {
     report_failure(tree_, {exit_status::failed, rank.name() + " ended without calling MPI_Finalize"},

@@ -13,9 +13,11 @@ namespace weft::mpi {
 namespace {
 
 constexpr int first_predefined_key = MPI_TAG_UB;
-constexpr int last_predefined_key = MPI_UNIVERSE_SIZE;
+constexpr int last_predefined_key = MPIX_FT;
 
-bool is_predefined(int keyval) { return keyval >= first_predefined_key && keyval <= last_predefined_key; }
+bool is_predefined(int keyval) {
+  return (keyval >= first_predefined_key && keyval <= MPI_UNIVERSE_SIZE) || keyval == MPIX_FT;
+}
 
 int predefined_value(int keyval) {
   const Job& job = *joined_job();
@@ -26,6 +28,7 @@ int predefined_value(int keyval) {
     case MPI_WTIME_IS_GLOBAL: return job.local_size == job.size;  // the ranks of a node read one clock
     case MPI_APPNUM: return application_number();
     case MPI_LASTUSEDCODE: return last_error_class();
+    case MPIX_FT: return job.tolerant;
     default: return job.universe_size;
   }
 }

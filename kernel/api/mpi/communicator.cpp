@@ -155,7 +155,9 @@ Result<Ref<Communicator>> intercomm_create_from_groups(Group& group, int leader,
   WEFT_TRY(group.check(Rank{leader}));
   const auto find_contact = [&]() -> Result<Contact> {
     const Group& remote = *WEFT_TRY(check::object(groups, remote_group, "remote_group"));
-    return contact_in(remote, remote_leader, {Occasion::Kind::two_groups, tag});
+    Contact contact = WEFT_TRY(contact_in(remote, remote_leader, {Occasion::Kind::two_groups, tag}));
+    contact.group = &remote;
+    return contact;
   };
   const Ref<Communicator> local = WEFT_TRY(found_in_own_session(group, tag, handler));
   Result<Ref<Communicator>> connected = connect_groups(*local, Rank{leader}, find_contact);

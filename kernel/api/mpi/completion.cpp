@@ -23,6 +23,17 @@ template <class AbiHandle>
   return {};
 }
 
+// Whether a request that is pending must not be waited for. It stays active, and can yet be matched.
+[[gnu::always_inline]] inline bool is_orphan(Held held) { return has_mishaps() && is_orphaned(*held.request); }
+
+[[gnu::cold]] Error report_orphan(Held held) {
+  const Error error =
+      fail(MPIX_ERR_PROC_FAILED_PENDING,
+           "a rank that might have sent the message has failed; call MPIX_Comm_ack_failed to go on waiting");
+  blame(*held.request->endpoint);
+  return error;
+}
+
 // The statuses of a call that completes several requests. Their error fields are set only if one of them failed.
 class Harvest {
  public:
@@ -34,6 +45,11 @@ class Harvest {
     if (!outcome || failed_) [[unlikely]] {
       record(outcome.error().code, index);
     }
+    ++count_;
+  }
+
+  [[gnu::cold]] void add_orphan(Held held, std::size_t index) {
+    record(report_orphan(held).code, index);
     ++count_;
   }
 
@@ -83,7 +99,7 @@ class Search {
     for (std::size_t at = 0; at < requests_.size(); ++at) {
       Result<Held> held = find_request(requests_[at]);
       if (held && !held->active) continue;
-      if (!held || !held->pending()) {
+      if (!held || !held->pending() || (orphaned = is_orphan(*held))) {
         found = static_cast<int>(at);
         return true;
       }
@@ -93,7 +109,8 @@ class Search {
   }
 
   int found = MPI_UNDEFINED;
-  LaneSet lanes = 0;  // of the pending requests
+  bool orphaned = false;  // the one that was found
+  LaneSet lanes = 0;      // of the pending requests
 
  private:
   ConstRequests requests_;
@@ -114,7 +131,8 @@ template <class AbiHandle>
 Result<> complete_one(AbiHandle& handle, int& flag, Status* status) {
   const Held held = WEFT_TRY(find_request(handle));
   flag = !held.pending() || test_for(held.request->lane->topic, [&] { return !held.pending(); });
-  return flag != 0 ? collect(handle, held, status) : Result<>{};
+  if (flag != 0) return collect(handle, held, status);
+  return is_orphan(held) ? report_orphan(held) : Result<>{};
 }
 
 template <class AbiHandle>
@@ -122,6 +140,10 @@ Result<> complete_any(std::span<AbiHandle> requests, Blocks blocks, int& index, 
   Search search(requests);
   flag = settle(search, blocks);
   index = search.found;
+  if (search.orphaned) [[unlikely]] {
+    flag = 0;
+    return report_orphan(WEFT_TRY(find_request(requests[index])));
+  }
   if (index != MPI_UNDEFINED) return collect(requests[index], WEFT_TRY(find_request(requests[index])), status);
   if (flag != 0 && status != nullptr) *status = empty_status;
   return {};
@@ -142,9 +164,10 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
   Harvest harvest(statuses);
   for (std::size_t at = search.found; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
-    if (!held.active || held.pending()) continue;
+    const bool pending = held.pending();
+    if (!held.active || (pending && !is_orphan(held))) continue;
     indices[harvest.count()] = static_cast<int>(at);
-    harvest.add(requests[at], held, at);
+    pending ? harvest.add_orphan(held, at) : harvest.add(requests[at], held, at);
   }
   count = harvest.count();
   return harvest.outcome();
@@ -181,7 +204,10 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
   Harvest harvest(statuses);
   for (std::size_t at = 0; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
-    if (held.request != nullptr) wait_for(*held.request);
+    if (held.request != nullptr && !wait_for(*held.request)) [[unlikely]] {
+      harvest.add_orphan(held, at);
+      continue;
+    }
     if constexpr (!std::is_const_v<AbiHandle>) {
       if (held.request != nullptr && !harvest.failed()) {
         Lane& lane = *held.request->lane;
@@ -204,14 +230,19 @@ template <class AbiHandle>
 Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* statuses) {
   flag = 0;
   LaneSet polled = 0;
+  bool orphans = false;
   for (const MPI_Request handle : requests) {
     const Held held = WEFT_TRY(find_request(handle));
     if (!held.pending()) continue;
+    if (is_orphan(held)) {
+      orphans = true;
+      continue;
+    }
     const LaneSet lane = held.request->lane->topic;
     if ((polled & lane) != 0 || !test_for(lane, [&] { return !held.pending(); })) return {};
     polled |= lane;
   }
-  flag = 1;
+  flag = !orphans;
   return complete_all(requests, statuses);
 }
 
@@ -219,7 +250,7 @@ Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* 
 
 Result<> wait(MPI_Request& request, Status* status) {
   const Held held = WEFT_TRY(find_request(request));
-  if (held.request != nullptr) wait_for(*held.request);
+  if (held.request != nullptr && !wait_for(*held.request)) return report_orphan(held);
   return collect(request, held, status);
 }
 

@@ -11,7 +11,7 @@
 #include "kernel/dynamic/port.hpp"
 #include "kernel/dynamic/service_names.hpp"
 #include "kernel/dynamic/spawn.hpp"
-#include "kernel/schedule/collectives.hpp"
+#include "kernel/recovery/agreement.hpp"
 #include "kernel/session/runtime.hpp"
 
 namespace weft::mpi {
@@ -120,7 +120,7 @@ Result<Ref<Communicator>> comm_join(int socket) {
 
 // Each member has completed its receives when it calls, so after the barrier nothing is in flight.
 Result<> comm_disconnect(Communicator& comm) {
-  if (!comm.predefined()) WEFT_TRY(barrier(comm.whole().team()));
+  if (!comm.predefined()) WEFT_TRY(await_survivors(comm));
   return comm_free(comm);
 }
 

@@ -8,3 +8,4 @@ kernel_sources += files('communicator.cpp', 'dynamic.cpp', 'group.cpp', 'session
 kernel_sources += files('collective.cpp', 'collective_call.cpp', 'collective_neighbour.cpp', 'collective_reduction.cpp')
 kernel_sources += files('partitioned.cpp')
 kernel_sources += files('window.cpp', 'window_access.cpp', 'window_synchronization.cpp')
+kernel_sources += files('recovery.cpp')

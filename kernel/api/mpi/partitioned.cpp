@@ -90,6 +90,10 @@ Result<> parrived(MPI_Request request, int partition, int& arrived) {
     return receive->has_arrived(partition);
   };
   arrived = has_arrived() || test_for(lane.topic, has_arrived) ? 1 : 0;
+  if (!held.pending() && held.active && receive->has_failed()) {
+    arrived = 0;
+    return blamed(held, held.request->endpoint->trouble.explain());
+  }
   return {};
 }
 

@@ -99,26 +99,25 @@ Result<Handle> isendrecv_replace(const Buffer& both, Rank to, Tag out_tag, Rank 
   return launch(comm, std::make_unique<Exchange>(comm, Leg{both, to, out_tag}, Leg{both, from, in_tag}, true));
 }
 
-Result<> probe(Rank from, Tag tag, Communicator& comm, Status* status) {
-  weft::probe(comm, from, tag, status);
-  return {};
-}
+Result<> probe(Rank from, Tag tag, Communicator& comm, Status* status) { return weft::probe(comm, from, tag, status); }
 
 Result<> iprobe(Rank from, Tag tag, Communicator& comm, int& flag, Status* status) {
-  flag = try_probe(comm, from, tag, status);
+  flag = 0;
+  flag = WEFT_TRY(try_probe(comm, from, tag, status));
   return {};
 }
 
 Result<> mprobe(Rank from, Tag tag, Communicator& comm, MPI_Message& message, Status* status) {
   Request* taken = nullptr;
-  weft::probe(comm, from, tag, status, &taken);
+  WEFT_TRY(weft::probe(comm, from, tag, status, &taken));
   message = message_of(taken);
   return {};
 }
 
 Result<> improbe(Rank from, Tag tag, Communicator& comm, int& flag, MPI_Message& message, Status* status) {
   Request* taken = nullptr;
-  flag = try_probe(comm, from, tag, status, &taken);
+  flag = 0;
+  flag = WEFT_TRY(try_probe(comm, from, tag, status, &taken));
   message = flag != 0 ? message_of(taken) : MPI_MESSAGE_NULL;
   return {};
 }

@@ -28,7 +28,7 @@ namespace weft::mpi::shortcut {
   if (size < 0 || (tag < 0 && tag != MPI_ANY_TAG) || request == nullptr) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
   if (comm == nullptr || !(check::is_peer(from, *comm) || from == MPI_ANY_SOURCE)) return false;
-  Lane& lane = comm->lane();
+  Lane& lane = comm->quick_lane();
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
     const Envelope pattern{comm->context(), Rank{from}, Tag{tag}};
     Message* kept = nullptr;

@@ -25,8 +25,10 @@ Result<int> init_thread(int* /*argc*/, char*** /*argv*/, int required) {
 Result<> finalize() { return around_finalize("MPI_Finalize", finalize_world); }
 
 // The whole job ends, so a bad communicator is no reason to report anything else.
-Result<> abort(MPI_Comm /*comm*/, int code) {
-  abort_job(code, "called MPI_Abort with error code " + std::to_string(code));
+Result<> abort(MPI_Comm comm, int code) {
+  const std::string reason = "called MPI_Abort with error code " + std::to_string(code);
+  if (comm == MPI_COMM_SELF && joined_job() != nullptr && joined_job()->tolerant) fail_alone(code, reason);
+  abort_job(code, reason);
 }
 
 Result<bool> initialized() { return world_state() != WorldState::unborn; }

@@ -9,6 +9,23 @@ namespace {
 
 using Calls = weft_onesided_calls;
 
+// The epochs of a broken window change as usual, so that a program may go on to the end of one.
+template <class Call, class... Arguments>
+Result<> synchronize(Window& window, Call call, Arguments... arguments) {
+  WEFT_TRY(window.check_intact());
+  const Result<> outcome = window.ask(call, arguments...);
+  // To the plugin, a transfer that has failed is just over.
+  WEFT_TRY(window.check_intact());
+  return outcome;
+}
+
+// Says whether it has ended.
+bool end_exposure(Window& window) {
+  if (!window.trouble.any()) return window.try_to_end_exposure();
+  window.epochs().end_exposure();
+  return true;
+}
+
 Result<> with_breath(const Window& window, Result<> outcome) {
   if (outcome) window.breathe();
   return outcome;
@@ -35,36 +52,38 @@ Result<std::vector<std::int32_t>> ranks_in(const Window& window, const Group& gr
 Result<> win_fence(int assertions, Window& window) {
   WEFT_TRY(check_assertions(assertions));
   WEFT_TRY(window.epochs().fence((assertions & MPI_MODE_NOSUCCEED) == 0));
-  return window.ask(&Calls::fence, assertions);
+  return synchronize(window, &Calls::fence, assertions);
 }
 
 Result<> win_post(const Group& origins, int assertions, Window& window) {
   WEFT_TRY(check_assertions(assertions));
   const std::vector<std::int32_t> ranks = WEFT_TRY(ranks_in(window, origins));
   WEFT_TRY(window.epochs().post());
-  return window.ask(&Calls::post, ranks.data(), origins.size(), assertions);
+  return synchronize(window, &Calls::post, ranks.data(), origins.size(), assertions);
 }
 
 Result<> win_start(const Group& targets, int assertions, Window& window) {
   WEFT_TRY(check_assertions(assertions));
   const std::span<const std::int32_t> ranks = WEFT_TRY(window.epochs().start(WEFT_TRY(ranks_in(window, targets))));
-  return window.ask(&Calls::start, ranks.data(), targets.size(), assertions);
+  return synchronize(window, &Calls::start, ranks.data(), targets.size(), assertions);
 }
 
 Result<> win_complete(Window& window) {
   const std::span<const std::int32_t> targets = WEFT_TRY(window.epochs().complete());
-  return window.ask(&Calls::complete, targets.data(), static_cast<std::int32_t>(targets.size()));
+  return synchronize(window, &Calls::complete, targets.data(), static_cast<std::int32_t>(targets.size()));
 }
 
 Result<> win_wait(Window& window) {
   WEFT_TRY(window.epochs().check_exposed());
-  wait_until(window.lane().topic, [&] { return window.try_to_end_exposure(); });
-  return {};
+  wait_until(window.lane().topic, [&] { return end_exposure(window); });
+  return window.check_intact();
 }
 
 Result<bool> win_test(Window& window) {
   WEFT_TRY(window.epochs().check_exposed());
-  return test_for(window.lane().topic, [&] { return window.try_to_end_exposure(); });
+  const bool ended = test_for(window.lane().topic, [&] { return end_exposure(window); });
+  if (ended) WEFT_TRY(window.check_intact());
+  return ended;
 }
 
 Result<> win_lock(int type, Rank target, int assertions, Window& window) {
@@ -74,53 +93,53 @@ Result<> win_lock(int type, Rank target, int assertions, Window& window) {
   WEFT_TRY(check_assertions(assertions));
   if (target == no_process) return {};
   WEFT_TRY(window.epochs().lock(target));
-  return window.ask(&Calls::lock, number(target), type == MPI_LOCK_EXCLUSIVE, assertions);
+  return synchronize(window, &Calls::lock, number(target), type == MPI_LOCK_EXCLUSIVE, assertions);
 }
 
 Result<> win_unlock(Rank target, Window& window) {
   if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().unlock(target));
-  return with_breath(window, window.ask(&Calls::unlock, number(target)));
+  return with_breath(window, synchronize(window, &Calls::unlock, number(target)));
 }
 
 Result<> win_lock_all(int assertions, Window& window) {
   WEFT_TRY(check_assertions(assertions));
   WEFT_TRY(window.epochs().lock_all());
-  return window.ask(&Calls::lock, WEFT_EVERY_RANK, false, assertions);
+  return synchronize(window, &Calls::lock, WEFT_EVERY_RANK, false, assertions);
 }
 
 Result<> win_unlock_all(Window& window) {
   WEFT_TRY(window.epochs().unlock_all());
-  return with_breath(window, window.ask(&Calls::unlock, WEFT_EVERY_RANK));
+  return with_breath(window, synchronize(window, &Calls::unlock, WEFT_EVERY_RANK));
 }
 
 Result<> win_flush(Rank target, Window& window) {
   if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().check_locked(target));
-  return with_breath(window, window.ask(&Calls::flush, number(target)));
+  return with_breath(window, synchronize(window, &Calls::flush, number(target)));
 }
 
 Result<> win_flush_all(Window& window) {
   WEFT_TRY(window.epochs().check_any_locked());
-  return with_breath(window, window.ask(&Calls::flush, WEFT_EVERY_RANK));
+  return with_breath(window, synchronize(window, &Calls::flush, WEFT_EVERY_RANK));
 }
 
 Result<> win_flush_local(Rank target, Window& window) {
   if (target == no_process) return with_breath(window, {});
   WEFT_TRY(window.epochs().check_locked(target));
-  return with_breath(window, window.ask(&Calls::flush_locally, number(target)));
+  return with_breath(window, synchronize(window, &Calls::flush_locally, number(target)));
 }
 
 Result<> win_flush_local_all(Window& window) {
   WEFT_TRY(window.epochs().check_any_locked());
-  return with_breath(window, window.ask(&Calls::flush_locally, WEFT_EVERY_RANK));
+  return with_breath(window, synchronize(window, &Calls::flush_locally, WEFT_EVERY_RANK));
 }
 
 Result<> win_sync(Window& window) {
   // This is what a loop calls while it waits for another rank's operation.
   window.breathe(calls_per_breath / 8);
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  return {};
+  return window.check_intact();
 }
 
 }  // namespace weft::mpi

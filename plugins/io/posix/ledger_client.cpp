@@ -101,8 +101,10 @@ LedgerClient::Turn::Turn(LedgerClient& client, Stretch stretch, bool writes)
   if (ledger.admits(rank)) return;
   Outcome().attempt([&] { client.wake_waiters(); });
   ledger.set_waiter(rank, Ledger::Waiter::itself);
-  wait_for_store(client.team_, [&] { return ledger.admits(rank); });
+  wait_for_store(client.team_, [&] { return ledger.admits(rank) || teams->check(&client.team_) != MPI_SUCCESS; });
   ledger.set_waiter(rank, Ledger::Waiter::nobody);
+  // A dead rank never gives up its turn.
+  check(teams->check(&client.team_));
 }
 
 LedgerClient::Turn::~Turn() {
@@ -111,7 +113,8 @@ LedgerClient::Turn::~Turn() {
     client_.ledger().leave(client_.team_.rank);
     client_.wake_waiters();
   });
-  if (error_class != MPI_SUCCESS) host->warn(host, teams->failure_text());
+  if (error_class != MPI_SUCCESS && teams->check(&client_.team_) == MPI_SUCCESS)
+    host->warn(host, teams->failure_text());
 }
 
 }  // namespace weft::posix

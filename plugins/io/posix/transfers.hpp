@@ -29,6 +29,8 @@ class Transfers {
       return pending_.empty();
     };
     teams->wait(&team_, holds<decltype(reap)>, &reap);
+    // What a dead rank was to send is missing.
+    outcome_.attempt([&] { check(teams->check(&team_)); });
   }
 
  private:

@@ -248,7 +248,7 @@ class Participant {
   // The count ends with the first portion that is short, even if the file has grown since.
   void take_read_data(Bytes start) {
     for (const Portion& portion : portions_) {
-      if (bytes_read_ != start) return;
+      if (bytes_read_ != start || portion.arrival.size < 0) return;
       passage_.close_data(start, portion.arrival.size, portion.data);
       bytes_read_ += portion.arrival.size;
       start += portion.heading.size;

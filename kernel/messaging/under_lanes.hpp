@@ -1,0 +1,28 @@
+// For a thread that only looks at lanes, or helps out, and so should not win their favour.
+#pragma once
+
+#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/messaging.hpp"
+
+namespace weft {
+
+// Holds the lane's lock.
+class GuestOf {
+ public:
+  explicit GuestOf(Lane& lane) : lane_(lane) { lane.mutex.lock_as_guest(); }
+  GuestOf(const GuestOf&) = delete;
+  ~GuestOf() { lane_.unlock(); }
+
+ private:
+  Lane& lane_;
+};
+
+template <class Visit>
+void under_each_lane(Visit visit) {
+  for (int index = 0; index < lane_count; ++index) {
+    const GuestOf guest(lane_at(index));
+    visit(lane_at(index));
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,102 @@
+"""With --with-ft ulfm, a job outlives its ranks."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.launch.jobs import expect_failure, sorted_lines
+
+HERE = Path(__file__).parent
+TOLERANT = ["--with-ft", "ulfm"]
+LOSS = r"mpiexec: rank \d+ \(\S+, pid \d+\) was killed by signal 9 \(Killed\).* The job goes on without it\n"
+
+
+def nodes_of(ranks):
+    return {"WEFT_SPLIT_HOST": str(ranks)}
+
+
+def finished(result):
+    assert result.returncode == 0, result.stderr
+    return sorted(int(line.split()[1]) for line in result.stdout.splitlines())
+
+
+@pytest.mark.parametrize("split", [0, 2])
+@pytest.mark.parametrize(
+    ("case", "victim"),
+    [
+        ("messages", 0),
+        ("wildcards", 3),
+        ("half_a_message 4096", 3),
+        ("half_a_message 100000", 3),
+        ("half_a_message 4000000", 3),
+        ("taken_message", 3),
+        ("collectives", 0),
+        ("agreement", 0),
+        ("lock_holder", 3),
+        ("half_an_accumulate", 3),
+        ("file name", 0),
+    ],
+)
+def test_no_call_waits_for_a_dead_rank(jobs, cases, tmp_path, case, victim, split):
+    result = jobs.run(*TOLERANT, "-n", 4, cases, *case.split(), env=nodes_of(split), cwd=tmp_path)
+    assert finished(result) == sorted({0, 1, 2, 3} - {victim})
+    assert re.fullmatch(LOSS, result.stderr)
+
+
+@pytest.mark.parametrize(("flags", "split"), [(TOLERANT, 0), (TOLERANT, 1), ([], 0)])
+def test_a_revocation_ends_the_calls_of_one_communicator(jobs, cases, flags, split):
+    assert len(sorted_lines(jobs.run(*flags, "-n", 4, cases, "revocation", env=nodes_of(split)))) == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "ending"), [(TOLERANT, "exit"), (TOLERANT, "abort_self"), (["-disable-auto-cleanup"], "exit")]
+)
+def test_a_rank_may_leave_by_itself(jobs, cases, flags, ending):
+    assert finished(jobs.run(*flags, "-n", 4, cases, "ending", ending)) == [0, 2, 3]
+
+
+@pytest.mark.parametrize("script", ['[ $PMI_RANK = 1 ] && kill -9 $$; exec "$@"', '"$@" exit; true'])
+def test_a_rank_may_die_before_it_begins_or_within_a_script(jobs, cases, script):
+    assert finished(jobs.run(*TOLERANT, "-n", 4, "sh", "-c", script, "sh", cases, "ending")) == [0, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("ending", "status", "message"),
+    [
+        ("all_die", 137, "all ranks have failed"),
+        ("abort", 7, "called MPI_Abort with error code 7"),
+        ("fatal", 101, "MPI_Recv: rank 1 has failed"),
+    ],
+)
+def test_the_job_can_still_fail(jobs, cases, ending, status, message):
+    result = jobs.run(*TOLERANT, "-n", 4, cases, "ending", ending)
+    assert result.stderr.endswith(message + "\n")
+    assert result.returncode == status
+
+
+def test_an_unknown_kind_of_tolerance_is_refused(jobs):
+    expect_failure(jobs.run("--with-ft", "magic", "true"), 2, '--with-ft needs ulfm or no, not "magic"')
+
+
+@pytest.mark.parametrize(
+    ("mode", "kills", "split", "left"), [("shrink", 3, 0, 1), ("respawn", 6, 0, 4), ("respawn", 3, 2, 4)]
+)
+def test_the_example_finishes_with_the_right_answer(jobs, build_program, mode, kills, split, left):
+    solver = build_program(HERE.parents[1] / "docs" / "examples" / "resilient.c")
+    result = jobs.run(*TOLERANT, "-n", 4, solver, mode, kills, 8, env=nodes_of(split))
+    assert (result.returncode, result.stdout) == (0, f"{left} ranks have the right answer after 8 rounds\n")
+    assert len(re.findall(LOSS, result.stderr)) == kills
+
+
+# Each seed is a job with five kills. WEFT_TEST_KILL_SEEDS=0:100 makes 500.
+SEEDS = range(*map(int, os.environ.get("WEFT_TEST_KILL_SEEDS", "0:8").split(":")))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ranks_die_at_any_instruction(jobs, build_program, tmp_path, seed):
+    mode, ranks, left = ("respawn", 4, 4) if seed % 8 >= 6 else ("shrink", 7, 2)
+    chaos = build_program(HERE / "chaos.c")
+    result = jobs.run(*TOLERANT, "-n", ranks, chaos, seed, 5, tmp_path, mode, env=nodes_of(3 * (seed % 2)))
+    assert (result.returncode, result.stdout) == (0, f"{left} ranks are left, and 0 kills\n"), result.stderr
