@@ -22,7 +22,12 @@ void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool m
 
 void Link::publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size) {
   outbound_.add_copied(label, body, payload_size);
-  board_.send(*this);
+  board_.pacer_.count(habit_);
+  board_.send_now(*this);
+}
+
+bool Link::would_gather(Bytes payload_size) const {
+  return payload_size <= longest_inline_payload && board_.pacer_.goes_on(habit_);
 }
 
 bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token) {

@@ -26,7 +26,9 @@ class Link {
   // full. `more` says that another record follows at once.
   std::byte* claim(Bytes payload_size) { return claim(payload_size, false); }
   void publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more = false);
-  // The same for up to longest_copied_payload, which the peer can land in place.
+  // Whether a record with such a payload would probably share its frame with another.
+  bool would_gather(Bytes payload_size) const;
+  // The same as the first two for up to longest_copied_payload, which the peer can land in place.
   std::byte* claim_bulk(Bytes payload_size) { return claim(payload_size, true); }
   void publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size);
   // Sends up to longest_payload from where it lies, if the transport has room now. It must stay unchanged until this

@@ -21,7 +21,7 @@ constexpr Bytes acknowledgements_per_window = 4;
 }  // namespace
 
 std::byte* Outbound::claim(Bytes payload_size, bool bulk) {
-  const Bytes limit = bulk ? BlockPool::block_size : longest_gathering;
+  const Bytes limit = bulk || payload_size > longest_lone_inline_payload ? BlockPool::block_size : longest_gathering;
   if (open_size_ + record_overhead + payload_size > limit) seal();
   if (!open_) {
     // One number stays free for urge().

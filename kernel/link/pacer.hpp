@@ -27,6 +27,8 @@ class Pacer {
   explicit Pacer(Surroundings& surroundings) : surroundings_(surroundings) {}
 
   void note_receiving() { ++turns_; }
+  // Whether the next record will be part of a burst.
+  bool goes_on(const Habit& habit) const { return habit.turn == turns_ || habit.bursts_in_a_row > 0; }
   // Call for each record, and then hold() unless it must wait anyway.
   void count(Habit& habit) const;
   bool hold(Habit& habit);

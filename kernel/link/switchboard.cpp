@@ -146,6 +146,10 @@ void Switchboard::send_or_hold(Link& link) {
   if (gathering_) return enlist(link);
   pacer_.count(link.habit_);
   if (link.pending_ ? !link.habit_.burst_seems_over() : pacer_.hold(link.habit_)) return enlist(link);
+  send_now(link);
+}
+
+void Switchboard::send_now(Link& link) {
   pacer_.note_flushed(link.habit_);
   send(link);
   pacer_.note_sent();

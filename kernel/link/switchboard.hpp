@@ -80,6 +80,7 @@ class Switchboard : PortEvents {
   void start_over(Link& link, Port* former);
   void send(Link& link);
   void send_or_hold(Link& link);
+  void send_now(Link& link);
   void enlist(Link& link);
   void flush_pending();
   void locate(Link& link, bool afresh);

@@ -19,7 +19,9 @@ constexpr std::uint64_t frames_in_flight = 1024;
 // Long enough to hide its system calls; short enough that other messages soon get a turn.
 constexpr Bytes longest_payload = 512 << 10;
 constexpr Bytes longest_body = sizeof(ipc::Slot::body);
-constexpr Bytes longest_inline_payload = 8 << 10;
+// An inline payload is copied once more on arrival. Beyond the first length, that pays only if it saves a system call.
+constexpr Bytes longest_lone_inline_payload = 8 << 10;
+constexpr Bytes longest_inline_payload = 24 << 10;
 
 // What a receiver allows a sender. Every frame repeats it, so a stale one does harm only until the next.
 struct Grant {

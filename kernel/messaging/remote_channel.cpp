@@ -14,10 +14,10 @@ namespace {
 
 using Stage = Request::Stage;
 
-static_assert(single_frame_limit <= link::longest_inline_payload);
+static_assert(single_frame_limit <= link::longest_lone_inline_payload);
 
 // A copy of this much costs as much as an acknowledgement.
-constexpr Bytes shortest_streamed = 32 << 10;
+constexpr Bytes shortest_streamed = 24 << 10;
 // If it is unexpected, a copy of this much costs about what a rendezvous would have.
 constexpr Bytes longest_lone_eager = 256 << 10;
 // So many payloads landing at once keep any network busy.
@@ -41,6 +41,9 @@ std::size_t body_size(std::uint8_t label) {
     default: return 0;
   }
 }
+
+// A program that posts receives before it sends will soon wait for both, and so for every acknowledgement and answer.
+bool is_exchanging(const Lane& lane) { return !lane.posted.empty(); }
 
 bool is_exact(const Envelope& envelope) { return number(envelope.source) >= 0 && envelope.tag != any_tag; }
 
@@ -73,15 +76,16 @@ bool RemoteChannel::lends(const Request& send) {
   return send.buffer.plain() && send.limit > std::min(longest_copied, send.lane->remote->board().longest_copied());
 }
 
-// Eager messages land one at a time, so a stream is faster with offers. One of them can never be much of a flood.
+// Eager messages land one at a time, so a stream is faster with offers. A few of them can never be much of a flood.
 Bytes RemoteChannel::eager_limit() const {
-  if (channel_.transfers > 0) return remote_eager_limit;
+  if (channel_.transfers > (is_exchanging(lane_) ? 1 : 0)) return remote_eager_limit;
   return std::clamp(link_.window() / 4, remote_eager_limit, longest_lone_eager);
 }
 
 void RemoteChannel::consider_lending(Request& send) {
   const std::uint32_t polls = lane_.polls.load(std::memory_order_relaxed);
-  send.flags.direct = send.size > shortest_streamed && std::exchange(long_send_at_, polls) == polls;
+  send.flags.direct =
+      send.size > shortest_streamed && !is_exchanging(lane_) && std::exchange(long_send_at_, polls) == polls;
 }
 
 bool RemoteChannel::send_fragments(Request& send) {
@@ -103,7 +107,7 @@ bool RemoteChannel::send_fragment(Request& send, Bytes length) {
     const link::ByteSpan bytes(send.buffer.address() + send.moved, length);
     return link_.lend(label, body, bytes, send.moved + length == send.limit ? &send : nullptr);
   }
-  const bool bulk = length > link::longest_inline_payload;
+  const bool bulk = length > link::longest_lone_inline_payload && !link_.would_gather(length);
   std::byte* room = bulk ? link_.claim_bulk(length) : link_.claim(length);
   if (room == nullptr) return false;
   send.buffer.pack(send.moved, room, length);

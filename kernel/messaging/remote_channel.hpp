@@ -24,7 +24,7 @@ class RemoteChannel final : public link::Receiver {
   void expect_more(bool more) { more_ = more; }
 
   // A message that fits one record goes whole in its `first`. A longer one follows it, so that it can land in place.
-  static Bytes first_part(Bytes size) { return size <= link::longest_inline_payload ? size : 0; }
+  static Bytes first_part(Bytes size) { return size <= link::longest_lone_inline_payload ? size : 0; }
   // Sends the bytes from send.moved up to send.limit, as far as there is room. Says whether any left.
   bool send_fragments(Request& send);
   // Whether the bytes leave from the program's buffer, so that the send is done only when the peer has them.

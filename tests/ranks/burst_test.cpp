@@ -49,6 +49,33 @@ TEST_F(Bursts, BadArgumentsAreStillRefused) {
   MPI_Type_free(&uncommitted);
 }
 
+// Between nodes, the way that these take depends on what was sent just before, and on whether a receive is posted.
+TEST_F(Bursts, LongerMessagesArriveWhole) {
+  constexpr int count = 6;
+  constexpr std::array borders{8 << 10, 24 << 10, 64 << 10, 256 << 10};
+  for (int seed = 0; seed < 24; ++seed) {
+    std::mt19937 random(seed);
+    std::array<std::vector<char>, count> out;
+    std::array<std::vector<char>, count> in;
+    for (int at = 0; at < count; ++at) {
+      out[at].assign(borders[random() % (1 + seed / 2 % borders.size())] + random() % 2, static_cast<char>(random()));
+      in[at].resize(out[at].size());
+    }
+    std::array<MPI_Request, 2 * std::size_t{count}> requests{};
+    for (int step = 0; step < 2 * count; ++step) {
+      const int at = step % count;
+      const auto length = static_cast<int>(out[at].size());
+      if (step / count == seed % 2) {
+        MPI_Isend(out[at].data(), length, MPI_CHAR, next, 0, MPI_COMM_WORLD, &requests[step]);
+      } else {
+        MPI_Irecv(in[at].data(), length, MPI_CHAR, previous, 0, MPI_COMM_WORLD, &requests[step]);
+      }
+    }
+    MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE);
+    EXPECT_TRUE(in == out) << "seed " << seed;
+  }
+}
+
 TEST_F(Bursts, EveryStatusTellsOfItsOwnMessage) {
   constexpr int count = 60;
   constexpr int longest = 20;

@@ -65,7 +65,7 @@ class Remote : public testing::Test {
   template <class Frame>
   bool take(FrameKind kind, const Frame& frame, Bytes payload_size = 0) {
     link::Record record{label_of(kind), std::as_bytes(std::span(&frame, 1)), payload.data(), payload_size,
-                        payload_size > link::longest_inline_payload};
+                        payload_size > link::longest_lone_inline_payload};
     link::Receiver& receiver = *channel;
     if (std::byte* place = record.bulk ? receiver.place(record) : nullptr) {
       std::copy_n(std::exchange(record.payload, nullptr), payload_size, place);
