@@ -23,6 +23,10 @@ void prefer(ucp_config_t* config, const std::string& transport, const std::strin
   ucp_config_modify(config, full_name.c_str(), value);
 }
 
+void prefer(ucp_config_t* config, const std::string& name, const char* value) {
+  if (std::getenv(("UCX_" + name).c_str()) == nullptr) ucp_config_modify(config, name.c_str(), value);
+}
+
 // The protocols that are the default from UCX 1.16 have only a card's own atomics, if a peer's death is to be survived.
 bool emulates_atomics() {
   unsigned major = 0;
@@ -81,7 +85,9 @@ class Context final : public fabric::Network {
       // Any payload then goes as one segment, with one system call and no rendezvous.
       for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) prefer(read, "TCP", name, "520K");
       for (const char* name : {"TX_BUFS_GROW", "RX_BUFS_GROW"}) prefer(read, "TCP", name, "1");
-      if (std::getenv("UCX_RNDV_THRESH") == nullptr) ucp_config_modify(read, "RNDV_THRESH", "520K");
+      prefer(read, "RNDV_THRESH", "520K");
+      // Otherwise even the shortest message is sent as a list of pieces.
+      prefer(read, "ZCOPY_THRESH", "8K");
     }
 
     ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
