@@ -6,6 +6,7 @@ namespace {
 // Among more ranks than this, slices grow so thin that messages are quicker for long blocks.
 constexpr int most_sliced_ranks = 16;
 constexpr int most_thin_rounds = 8;
+constexpr Bytes longest_scattered = 256 << 10;
 
 bool may_be_short(const weft_question& question) {
   return question.collective == WEFT_GATHERV || question.collective == WEFT_SCATTERV ||
@@ -32,7 +33,7 @@ bool Copying::begin() {
     case WEFT_ALLGATHERV: allgather(Blocks::listed(operation.output_blocks)); return true;
     case WEFT_SCATTER:
       scatter(even(operation.input), Cut::slices);
-      return slices_suit(Cut::slices, std::max(operation.input.size / size, operation.output.size));
+      return scatter_suits(std::max(operation.input.size / size, operation.output.size));
     case WEFT_SCATTERV:
       scatter(Blocks::listed(operation.input_blocks), Cut::measured_slices);
       return slices_suit(Cut::measured_slices, 0);
@@ -51,6 +52,9 @@ bool Copying::slices_suit(Cut cut, Bytes each) const {
   if (task_.board.size() <= most_sliced_ranks) return true;
   return cut == Cut::slices && each <= most_thin_rounds * room_for_piece(task_.board.arena(), cut);
 }
+
+// A message may be copied once, and by both of its ends, where here the root would copy every block by itself.
+bool Copying::scatter_suits(Bytes each) const { return each <= longest_scattered && slices_suit(Cut::slices, each); }
 
 void Copying::broadcast() {
   const weft_operation& operation = *task_.operation;

@@ -24,6 +24,7 @@ class Copying {
   void scatter(const Blocks& input, Cut cut);
   void allgather(const Blocks& output);
   void alltoall(const Blocks& input, const Blocks& output, Cut cut);
+  bool scatter_suits(Bytes each) const;
   bool slices_suit(Cut cut, Bytes each) const;
 
   void send_slices(const Blocks& input, Cut cut, bool one_way);
