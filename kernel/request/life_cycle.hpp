@@ -25,22 +25,23 @@ inline void discard(Lane& lane, Request& request) {
   if (endpoint != nullptr) endpoint->unpin();
 }
 
-// These two retire a request that is done and went well, if that takes no call. They say whether they did.
-
-[[gnu::always_inline]] inline bool release_if_plain(Lane& lane, Request& request) {
-  if (!request.flags.are({Request::Kind::receive}) || request.size > request.buffer.size()) return false;
-  if (request.layout || request.endpoint == nullptr || !request.endpoint->unpin_unless_last()) return false;
-  request.endpoint = nullptr;
-  lane.requests.give_back(request);
-  return true;
-}
-
-[[gnu::always_inline]] inline bool deactivate_if_plain(Request& request) {
-  const bool plain = request.flags.are({.kind = Request::Kind::receive, .persistent = true}) ||
-                     request.flags.are({.kind = Request::Kind::send, .persistent = true});
-  if (!plain || request.size > request.buffer.size()) return false;
-  request.flags.inactive = true;
-  return true;
+// Retires a request that is done and went well, if that takes no call. Says whether it did.
+[[gnu::always_inline]] inline bool retire_if_plain(Lane& lane, Request& request, MPI_Request& handle) {
+  using Kind = Request::Kind;
+  if (request.flags.are({Kind::receive})) {
+    if (request.size > request.buffer.size() || request.layout) return false;
+    if (request.endpoint == nullptr || !request.endpoint->unpin_unless_last()) return false;
+    request.endpoint = nullptr;
+    lane.requests.give_back(request);
+    handle = MPI_REQUEST_NULL;
+    return true;
+  }
+  const auto is_started = [&](Kind kind) { return request.flags.are({.kind = kind, .persistent = true}); };
+  const bool went_well = is_started(Kind::receive) || is_started(Kind::send)
+                             ? request.size <= request.buffer.size()
+                             : is_started(Kind::operation) && request.finished && request.error == MPI_SUCCESS;
+  if (went_well) request.flags.inactive = true;
+  return went_well;
 }
 
 // Releases an operation's request if it is done. Says whether it is gone.

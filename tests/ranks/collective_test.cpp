@@ -1,4 +1,9 @@
 // The collectives that only move data.
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
 #include "collective_forms.hpp"
 
 namespace ranks {
@@ -29,6 +34,34 @@ struct Uneven {
   Ints displacements;
   int total = 0;
 };
+
+// A short one is over when it has been started, unless another rank is late or an earlier one is still under way.
+TEST(Forms, MayBeMixedByRanksThatAreInStepOrNot) {
+  const int rank = ranks::rank_in();
+  const int size = ranks::size_of();
+  std::mt19937 shared(1);
+  std::mt19937 own(rank);
+  int mine = 0;
+  std::array<int, 3> sums{};
+  std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  MPI_Allreduce_init(&mine, &sums[0], 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[0]);
+  for (int turn = 0; turn < 300; ++turn) {
+    const unsigned forms = shared() % 8;
+    mine = turn + rank;
+    sums.fill(-1);
+    if (own() % 32 == 0) usleep(100);
+    if ((forms & 1) != 0) MPI_Start(&requests[0]);
+    if ((forms & 2) != 0) MPI_Iallreduce(&mine, &sums[1], 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &requests[1]);
+    if ((forms & 4) != 0) MPI_Allreduce(&mine, &sums[2], 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    MPI_Status status{};
+    for (MPI_Request& request : requests) MPI_Wait(&request, turn % 3 == 0 ? &status : MPI_STATUS_IGNORE);
+    for (int form = 0; form < 3; ++form) {
+      EXPECT_EQ(sums[form], (forms >> form & 1) != 0 ? turn * size + size * (size - 1) / 2 : -1) << "turn " << turn;
+    }
+    EXPECT_EQ(requests[1], MPI_REQUEST_NULL);
+  }
+  MPI_Request_free(&requests[0]);
+}
 
 TEST(Barrier, NobodyLeavesBeforeAllHaveCome) {
   MPI_Request request = MPI_REQUEST_NULL;

@@ -163,6 +163,27 @@ TEST_F(FileTest, SizesAndPointersFollowTheStandard) {
   EXPECT_STREQ(representation.data(), "native");
 }
 
+TEST_F(FileTest, ReadsAreRightAtAnyDistanceFromAPageAndUpToTheEnd) {
+  constexpr int page = 4096;
+  constexpr int asked = 40 * page;
+  Bytes bytes(asked + 100);
+  for (std::size_t at = 0; at < bytes.size(); ++at) bytes[at] = at * 7 % 251;
+  set_contents(bytes);
+  open(MPI_MODE_RDONLY);
+  for (const int distance : {0, 1, 16, 31, 32}) {
+    for (const int there : {asked + 100, asked - 5, 32 * page + 3, 17, 16, 3, 0}) {
+      Bytes in(asked + 2 * page, 255);
+      const auto offset = std::ssize(bytes) - there;
+      const auto start = (offset + distance - reinterpret_cast<std::uintptr_t>(in.data())) % page;
+      Bytes expected = in;
+      std::copy_n(bytes.begin() + offset, std::min(there, asked), &expected[start]);
+      MPI_File_read_at(file, offset, &in[start], asked, MPI_BYTE, &status);
+      EXPECT_EQ(count_of(status), std::min(there, asked));
+      EXPECT_TRUE(in == expected) << distance << " bytes past, with " << there << " left in the file";
+    }
+  }
+}
+
 TEST_F(FileTest, ASequentialFileTakesItsDisplacementFromTheSharedPointer) {
   let_errors_return();
   open(MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_SEQUENTIAL);

@@ -186,11 +186,7 @@ template <bool WithStatuses>
       }
       Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(*next));
       if (request == nullptr || request->lane != &lane || !request->done()) break;
-      if (release_if_plain(lane, *request)) {
-        *next = MPI_REQUEST_NULL;
-      } else if (!deactivate_if_plain(*request)) {
-        break;
-      }
+      if (!retire_if_plain(lane, *request, *next)) break;
       // The lane is still held, so nothing has taken the request again.
       if constexpr (WithStatuses) describe(status++, request->envelope.source, request->envelope.tag, request->size);
     }
