@@ -29,7 +29,7 @@ class TableError(ValueError):
 
 def read(directory: Path) -> Api:
     kinds = dict(KINDS)
-    callbacks = _calls(directory / "callbacks.api", kinds)
+    callbacks = read_calls(directory / "callbacks.api", kinds)
     for callback in callbacks:
         if not callback.large:
             name = f"MPI_{callback.name}"
@@ -37,7 +37,7 @@ def read(directory: Path) -> Api:
             kinds[f"{name}_c"] = Kind(f"{name}_c", Family.CALLBACK, f"{name}_c")
     topics = [path for path in sorted(directory.glob("*.api")) if path.stem not in ("callbacks", "constants")]
     return Api(
-        _constants(directory / "constants.api", kinds), callbacks, {path.stem: _calls(path, kinds) for path in topics}
+        _constants(directory / "constants.api", kinds), callbacks, {path.stem: read_calls(path, kinds) for path in topics}
     )
 
 
@@ -83,7 +83,7 @@ def _constants(path: Path, kinds: Kinds) -> list[Constants]:
     return groups
 
 
-def _calls(path: Path, kinds: Kinds) -> list[Call]:
+def read_calls(path: Path, kinds: Kinds) -> list[Call]:
     calls: list[Call] = []
     for entry, place in entries(path):
         with located(place):
