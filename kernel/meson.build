@@ -43,3 +43,4 @@ kernel_library = shared_library('weft-kernel', kernel_sources,
 kernel = declare_dependency(link_with: kernel_library, dependencies: kernel_public)
 
 subdir('api')
+subdir('api/fortran')

@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "kernel/object/boxed_integer.hpp"
+
 namespace weft {
 namespace {
 
@@ -22,7 +24,10 @@ Result<> check_callback(int code, const char* which, int keyval) {
 constinit HandleTable<Keyval> keyvals;
 
 Attributes::~Attributes() {
-  for (const Attribute& attribute : attributes_) keyvals.withdraw(*attribute.key);
+  for (const Attribute& attribute : attributes_) {
+    release_box(attribute.value);
+    keyvals.withdraw(*attribute.key);
+  }
 }
 
 std::optional<void*> Attributes::get(const Keyval& key) const {
@@ -86,11 +91,13 @@ Result<> Attributes::append(Keyval& key, void* value) {
   // Another thread, or the old value's callback, may have set the key meanwhile.
   const auto is_live = [&](const Attribute& attribute) { return attribute.key == &key && !attribute.deleting; };
   if (const auto attribute = std::ranges::find_if(attributes_, is_live); attribute != attributes_.end()) {
-    attribute->value = value;
+    hold_box(value);
+    release_box(std::exchange(attribute->value, value));
     return {};
   }
   WEFT_TRY(keyvals.publish(key));
   attributes_.push_back({&key, value});
+  hold_box(value);
   return {};
 }
 
@@ -106,6 +113,7 @@ void Attributes::end_deletion(Keyval& key, bool deleted) {
   const auto attribute = std::ranges::find(attributes_, &key, &Attribute::key);
   attribute->deleting = false;
   if (!deleted) return;
+  release_box(attribute->value);
   attributes_.erase(attribute);
   keyvals.withdraw(key);
 }

@@ -1,1 +1,1 @@
-kernel_sources += files('attributes.cpp', 'handle_table.cpp', 'info.cpp', 'name.cpp')
+kernel_sources += files('attributes.cpp', 'boxed_integer.cpp', 'handle_table.cpp', 'info.cpp', 'name.cpp')

@@ -1,21 +1,36 @@
 wrapper = static_library('weft-wrapper', 'wrapper.cpp', dependencies: location)
 gnu = meson.get_compiler('c').get_id() == 'gcc'
-foreach name, compiler : {'mpicc': gnu ? 'gcc' : 'cc', 'mpicxx': gnu ? 'g++' : 'c++'}
-  executable(name, name + '.cpp', cpp_args: '-DWEFT_COMPILER="@0@"'.format(compiler),
-    include_directories: root, link_with: wrapper, install: true)
-endforeach
-foreach alias : ['mpic++', 'mpiCC']
-  install_symlink(alias, pointing_to: 'mpicxx', install_dir: get_option('bindir'))
+compiler_wrappers = {
+  'mpicc': {'compiler': gnu ? 'gcc' : 'cc', 'aliases': [], 'tag': 'devel'},
+  'mpicxx': {'compiler': gnu ? 'g++' : 'c++', 'aliases': ['mpic++', 'mpiCC'], 'tag': 'devel'},
+}
+pkgconfig_files = ['mpi', 'mpi-c', 'mpi-cxx', 'weft-plugin']
+if has_fortran
+  # Another version may not read the modules.
+  compiler_wrappers += {
+    'mpifort': {'compiler': import('fs').name(fortran.cmd_array()[-1]), 'aliases': ['mpif77', 'mpif90'],
+      'tag': 'fortran-devel'},
+  }
+  pkgconfig_files += 'mpi-fort'
+endif
+
+foreach name, traits : compiler_wrappers
+  executable(name, name + '.cpp', cpp_args: '-DWEFT_COMPILER="@0@"'.format(traits['compiler']),
+    include_directories: root, link_with: wrapper, install: true, install_tag: traits['tag'])
+  foreach alias : traits['aliases']
+    install_symlink(alias, pointing_to: name, install_dir: get_option('bindir'), install_tag: traits['tag'])
+  endforeach
 endforeach
 
-foreach name, template : {'mpi': 'mpi', 'mpi-c': 'mpi', 'mpi-cxx': 'mpi', 'weft-plugin': 'weft-plugin'}
-  configure_file(input: template + '.pc.in', output: name + '.pc',
+foreach name : pkgconfig_files
+  configure_file(input: name.startswith('mpi') ? 'mpi.pc.in' : name + '.pc.in', output: name + '.pc',
     configuration: {
       'name': name,
       'version': meson.project_version(),
       'prefix': '${pcfiledir}/..' / to_prefix['libdir'],
       'includedir': '${prefix}' / get_option('includedir'),
       'libdir': '${prefix}' / get_option('libdir'),
+      'libraries': name == 'mpi-fort' ? '-lweft-fortran -lmpi_abi' : '-lmpi_abi',
     },
-    install_dir: get_option('libdir') / 'pkgconfig')
+    install_dir: get_option('libdir') / 'pkgconfig', install_tag: name == 'mpi-fort' ? 'fortran-devel' : 'devel')
 endforeach

@@ -30,14 +30,18 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
   return std::ranges::find(choices, word) != choices.end();
 }
 
-Words compile_flags() { return {"-I" + from_programs(WEFT_PROGRAMS_TO_HEADERS)}; }
+Words libraries(const Language& language) {
+  return language.interface_library.empty() ? Words{library} : Words{language.interface_library, library};
+}
 
-Words link_flags() {
+Words link_flags(const Language& language) {
   const std::string folder = from_programs(WEFT_PROGRAMS_TO_LIBRARIES);
   // -Wl would split the folder at a comma, but more build systems understand it.
   const Words run_path = folder.find(',') == std::string::npos ? Words{"-Wl,-rpath," + folder}
                                                                : Words{"-Xlinker", "-rpath", "-Xlinker", folder};
-  return Words{"-L" + folder} + run_path + Words{std::string("-l") + library};
+  Words flags = Words{"-L" + folder} + run_path;
+  for (const std::string& name : libraries(language)) flags.push_back("-l" + name);
+  return flags;
 }
 
 // The command line, with what is meant for the wrapper taken out.
@@ -96,11 +100,21 @@ Words choose_compiler(const Language& language, const Request& request) {
     if (command.empty() && value != nullptr) command = as_command(value);
   }
   if (command.empty()) return {language.compiler};
-  if (is_one_of(basename(command.back().c_str()), {"mpicc", "mpicxx", "mpic++", "mpiCC"})) {
+  if (is_one_of(basename(command.back().c_str()),
+                {"mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif77", "mpif90"})) {
     throw std::runtime_error("the compiler \"" + command.back() +
                              "\" is itself an MPI wrapper. Name a real one, such as " + language.compiler);
   }
   return command;
+}
+
+Words compile_flags(const Language& language, const Request& request) {
+  Words flags{"-I" + from_programs(WEFT_PROGRAMS_TO_HEADERS)};
+  // With mpif.h, one procedure is given buffers of many types, which gfortran otherwise refuses.
+  const Words compiler = choose_compiler(language, request);
+  if (std::strstr(basename(compiler.back().c_str()), "gfortran") != nullptr)
+    flags.emplace_back("-fallow-argument-mismatch");
+  return flags;
 }
 
 // For a shell, and in the form -I"a b" that CMake's FindMPI also reads.
@@ -122,7 +136,8 @@ std::string line_of(const Words& words) {
 }
 
 Words command_for(const Language& language, const Request& request, bool links) {
-  return choose_compiler(language, request) + compile_flags() + request.arguments + (links ? link_flags() : Words{});
+  return choose_compiler(language, request) + compile_flags(language, request) + request.arguments +
+         (links ? link_flags(language) : Words{});
 }
 
 std::string answer(const Language& language, const Request& request) {
@@ -131,15 +146,36 @@ std::string answer(const Language& language, const Request& request) {
   if (query == "compile-info") return line_of(command_for(language, request, false));
   if (query == "link-info") return line_of(command_for(language, request, true));
   if (query == "command") return line_of(choose_compiler(language, request));
-  if (query == "compile") return line_of(compile_flags());
-  if (query == "link") return line_of(link_flags());
+  if (query == "compile") return line_of(compile_flags(language, request));
+  if (query == "link") return line_of(link_flags(language));
   if (query == "incdirs") return quoted(from_programs(WEFT_PROGRAMS_TO_HEADERS));
   if (query == "libdirs") return quoted(from_programs(WEFT_PROGRAMS_TO_LIBRARIES));
-  if (query == "libs") return library;
+  if (query == "libs") return line_of(libraries(language));
   if (query == "version") return language.wrapper + ": Weft " WEFT_VERSION " (Language: " + language.name + ")";
   throw std::runtime_error("--showme:" + query +
                            " is unknown. Choose from command, compile, link, incdirs, libdirs, libs and version");
 }
+
+std::string help(const Language& language) {
+  const std::string& name = language.wrapper;
+  const std::string& variable = language.variable;
+  const auto row = [](std::string option, const std::string& meaning) {
+    option.resize(22, ' ');
+    return "  " + option + meaning + "\n";
+  };
+  return "Compiles and links a " + language.name + " program with Weft.\n\nUsage: " + name +
+         " [OPTION]... FILE...\n\n" +
+         row(language.option + "COMMAND", "the compiler to run, instead of " + language.compiler) +
+         row("-show, --showme", "print the command instead of running it") +
+         row("-compile-info", "print the compiler with the flags to compile") +
+         row("-link-info", "print the compiler with the flags to compile and link") +
+         row("--showme:WHAT", "print compile or link flags, incdirs, libdirs, libs,") +
+         row("", "the compiler's command, or Weft's version") +
+         "\nAll other options go to the compiler. These variables also name it:\nWEFT_" + variable + ", OMPI_" +
+         variable + ", MPICH_" + variable + ", I_MPI_" + variable + ".";
+}
+
+int print(const std::string& text) { return std::puts(text.c_str()) == EOF ? EXIT_FAILURE : EXIT_SUCCESS; }
 
 int become(Words command, const Language& language) {
   std::vector<char*> pointers;
@@ -155,8 +191,9 @@ int become(Words command, const Language& language) {
 }  // namespace
 
 int wrap(const Language& language, const Words& arguments) try {
+  if (arguments.size() == 1 && is_one_of(arguments[0], {"--help", "-help"})) return print(help(language));
   const Request request = parse(language, arguments);
-  if (request.query) return std::puts(answer(language, request).c_str()) == EOF ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (request.query) return print(answer(language, request));
   // With no input, as in "mpicc -v", our library would make the compiler link an empty program.
   return become(command_for(language, request, request.has_input && !request.stops_before_linking), language);
 } catch (const std::exception& error) {

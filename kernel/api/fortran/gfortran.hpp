@@ -1,0 +1,45 @@
+// The data that gfortran, from version 8 on, keeps about arrays and derived types. Programs built for MPICH or Open MPI
+// bring the first and ask for the second, also where Weft was built without that compiler.
+#pragma once
+
+#include <cstddef>
+
+namespace weft::fortran {
+
+struct Descriptor {
+  struct Dimension {
+    std::ptrdiff_t stride;  // in spans
+    std::ptrdiff_t lower_bound;
+    std::ptrdiff_t upper_bound;
+  };
+
+  void* base;
+  std::size_t offset;
+  std::size_t element_size;
+  int version;
+  signed char rank;
+  signed char type;
+  short attribute;
+  std::ptrdiff_t span;
+  Dimension dimensions[15];  // only `rank` of them are there
+};
+
+template <std::size_t size>
+struct Storage {
+  static void copy(const void* from, void* to) { __builtin_memcpy(to, from, size); }
+
+  alignas(int) char bytes[size];
+};
+
+// What a polymorphic variable knows of its type.
+struct TypeTable {
+  int hash;
+  std::size_t size;
+  const TypeTable* parent;
+  const void* initial_value;
+  void (*copy)(const void* from, void* to);
+  void* finalize = nullptr;
+  void* deallocate = nullptr;
+};
+
+}  // namespace weft::fortran

@@ -1,0 +1,1 @@
+! Programs written for Open MPI look here for the extensions, which mpif.h declares.

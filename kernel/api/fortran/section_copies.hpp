@@ -1,0 +1,34 @@
+// SectionCopies stands in for the array sections of a call that has no datatype for each buffer, such as a reduction.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernel/api/fortran/array.hpp"
+#include "kernel/request/escort.hpp"
+
+namespace weft::fortran {
+
+class SectionCopies final : public Escort {
+ public:
+  // Gives a copy without gaps.
+  void* add(const Array& array, bool written);
+
+  void before_start() override;
+  void after_finish() override;
+
+ private:
+  struct Copy {
+    void fill() const;
+
+    Array array;
+    std::unique_ptr<std::byte[]> bytes;
+    // Null if MPI only reads. Only what differs from it goes back: a buffer that counts at the root alone stays the
+    // program's to change elsewhere.
+    std::unique_ptr<std::byte[]> before;
+  };
+
+  std::vector<Copy> copies_;
+};
+
+}  // namespace weft::fortran

@@ -1,0 +1,60 @@
+// Sections turns the array descriptors of one call of mpi_f08 into what mpif.h would pass. It lives until the call has
+// returned, and costs nothing more than reading the descriptors unless an array has gaps.
+#pragma once
+
+#include <cstdint>
+
+#include "kernel/api/fortran/array.hpp"
+
+namespace weft::fortran {
+
+enum class Sort { none, comm, session, win, file, datatype, request };
+
+// Each library that takes descriptors defines these, for its compiler's descriptors and its ABI's numbers.
+void read_descriptor(const void* descriptor, Array& array);
+std::uint32_t kernel_handle(Sort sort, int number);
+int datatype_number(std::uint32_t kernel_handle);
+int error_number(int kernel_code);
+
+class Sections {
+ public:
+  Sections() = default;
+  Sections(const Sections&) = delete;
+  Sections& operator=(const Sections&) = delete;
+  ~Sections() {
+    if (work_ != nullptr) finish();
+  }
+
+  // Each gives the buffer's address.
+
+  // For a call that wants one element, or only an address.
+  static void* first(const void* descriptor);
+  // For memory that MPI is lent.
+  void* whole(const void* descriptor);
+  // For a buffer with a count and a datatype of its own, which may be pointed at others.
+  template <class Count>
+  void* typed(const void* descriptor, Count*& count, int*& datatype, const int* partitions = nullptr);
+  void* copied(const void* descriptor, bool written);
+
+  // Says whether the call can be made. If not, raises the error on the object with that handle.
+  bool accepted(const char* call, Sort sort, const int* scope, int* ierror) {
+    return work_ == nullptr || judge(call, sort, scope, ierror);
+  }
+  // Lets copies live as long as the request that the call has given.
+  void leave_to(const int* request) {
+    if (work_ != nullptr) escort(*request);
+  }
+
+ private:
+  struct Work;
+
+  template <class Step>
+  void attempt(Step step);
+  bool judge(const char* call, Sort sort, const int* scope, int* ierror);
+  void escort(int request);
+  void finish();
+
+  Work* work_ = nullptr;
+};
+
+}  // namespace weft::fortran

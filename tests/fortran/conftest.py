@@ -1,0 +1,8 @@
+import pytest
+
+from tests.tools.installation import Installation
+
+
+@pytest.fixture(scope="session")
+def weft(prefix):
+    return Installation(prefix)

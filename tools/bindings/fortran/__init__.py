@@ -1,0 +1,1 @@
+"""Generates the Fortran interfaces, and the procedures behind them for each ABI."""
