@@ -89,7 +89,7 @@ std::string Picture::ranks_at(int place) const {
 std::string Picture::draw_axes() const {
   const double cell = static_cast<double>(map_size) / side_;
   std::string svg = label(map_size / 2.0, -26, "to rank", centred) +
-                    label(-map_size / 2.0, -52, "from rank", std::string(centred) + " transform=\"rotate(-90)\"");
+                    label(-map_size / 2.0, -52, "from rank", R"svg(text-anchor="middle" transform="rotate(-90)")svg");
   int step = 1;
   while (side_ > step * (ranks_ <= 1000 ? most_labels : most_labels / 2)) step *= 2;
   for (int place = 0; place < side_; place += step) {
