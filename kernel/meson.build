@@ -24,6 +24,7 @@ subdir('dynamic')
 subdir('session')
 subdir('window')
 subdir('tool')
+subdir('diagnosis')
 subdir('hook')
 subdir('api/mpi')
 

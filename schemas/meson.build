@@ -9,6 +9,7 @@ protobuf_c = dependency('libprotobuf-c', static: true)
 schema_directory = meson.current_source_dir()
 protocols = {}
 foreach name, imports : {
+  'account': [],
   'agent': [],
   'descriptor': [],
   'handover': [],

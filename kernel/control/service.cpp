@@ -15,6 +15,8 @@
 #include "ipc/blocked_signals.hpp"
 #include "ipc/timer.hpp"
 #include "kernel/control/lane_watch.hpp"
+#include "kernel/diagnosis/doubts.hpp"
+#include "kernel/diagnosis/witness.hpp"
 #include "kernel/guest/guest_book.hpp"
 #include "kernel/link/links.hpp"
 #include "kernel/messaging/messaging.hpp"
@@ -50,6 +52,7 @@ class Service {
       if (job_.spans_nodes()) supervise();
       if (ipc::now() >= next_guest_review()) review_guests();
       look();
+      if (ipc::now() >= next_review_of_waits()) review_waits();
     }
   }
 
@@ -65,7 +68,7 @@ class Service {
     sources_[agent] = {job_.agent_socket, POLLIN, 0};
     sources_[transport] = {transport_alarm_, POLLIN, 0};
     sources_[segments] = {segment_requests(), POLLIN, 0};
-    Nanoseconds deadline = std::min(supervise_at_, next_guest_review());
+    Nanoseconds deadline = std::min({supervise_at_, next_guest_review(), next_review_of_waits()});
     const bool was_ticking = std::exchange(ticking_, false);
     for (std::size_t lane = 0; lane < watches_.size(); ++lane) {
       deadline = std::min(deadline, watches_[lane].prepare(sources_of(lane)));
@@ -124,6 +127,7 @@ void ask_for_short_turns() {
 
 void* serve(void* job) {
   const NoCallbacks no_callbacks;
+  name_service_thread();
   if (has_links()) ask_for_short_turns();
   Service(*static_cast<const Job*>(job)).run();
   return nullptr;

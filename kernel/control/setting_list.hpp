@@ -26,6 +26,12 @@
           "The milliseconds after which a sidecar that does not answer is replaced") \
   SETTING(integer, probe_timeout, 5000, 20, 86400000, \
           "The milliseconds that a transport may take to load and open") \
+  SETTING(flag, detect_deadlock, true, 0, 0, \
+          "Look for deadlock whenever all ranks have waited for seconds") \
+  SETTING(flag, end_on_deadlock, true, 0, 0, \
+          "End a job that is certainly in deadlock. Otherwise it is only reported") \
+  SETTING(flag, check, false, 0, 0, \
+          "End the job at mismatched collectives and type signatures, and list leaked requests. All ranks must agree") \
   SETTING(flag, reproducible, true, 0, 0, \
           "Reduce floating-point numbers in one fixed order, so that every run gives the same bits") \
   SETTING(flag, cross_process_copy, true, 0, 0, \

@@ -11,6 +11,7 @@
 #include "kernel/control/collective_orders.hpp"
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/diagnosis/witness.hpp"
 #include "kernel/hook/activity.hpp"
 #include "kernel/host/transport.hpp"
 #include "kernel/link/links.hpp"
@@ -39,6 +40,7 @@ Weft__Agent__Links describe(const LinkStatus& status) {
 
 // `carry_out` does what concerns the transport, and `tell` sends the outcome.
 void obey(const Weft__Agent__Order& order, auto carry_out, auto tell) {
+  if (put_to_witness(order)) return;
   Findings findings;
   const Result<> done = concerns_collectives(order) ? steer_collectives(order, findings) : carry_out(findings);
   const std::string failure = done ? "" : last_failure().substr(0, longest_cause);
@@ -94,6 +96,11 @@ class Steering final : public Directory {
     }
   }
 
+  void tell(const ProtobufCMessage& request) {
+    const std::lock_guard lock(mutex_);
+    outbox_.send(job_.agent_socket, request_packet(request));
+  }
+
  private:
   void ask_address(Epoch epoch, Rank peer) override {
     Weft__Agent__AskAddress question = WEFT__AGENT__ASK_ADDRESS__INIT;
@@ -126,11 +133,6 @@ class Steering final : public Directory {
     leftovers.patterns = fields.data();
     leftovers.n_patterns = fields.size();
     tell(leftovers.base);
-  }
-
-  void tell(const ProtobufCMessage& request) {
-    const std::lock_guard lock(mutex_);
-    outbox_.send(job_.agent_socket, request_packet(request));
   }
 
   Result<> carry_out(const Weft__Agent__Order& order, Findings& findings) {
@@ -191,6 +193,11 @@ void obtain_transport(const Job& job) {
   made->enrol();
 }
 
+void send_to_agent(const ProtobufCMessage& request) {
+  if (steering != nullptr) return steering.load()->tell(request);
+  tell_agent(request);
+}
+
 void serve_agent() {
   for (const int socket = joined_job()->agent_socket; socket >= 0;) {
     const ipc::Packet packet = ipc::receive_packet(socket, ipc::Wait::no);
@@ -203,9 +210,7 @@ void serve_agent() {
     } else if (steering != nullptr) {
       steering.load()->handle(*message);
     } else if (message->kind_case == WEFT__AGENT__REPLY__KIND_ORDER) {
-      obey(
-          *message->order, [](Findings& /*findings*/) { return Result<>(); },
-          [&](const ProtobufCMessage& outcome) { ipc::send_packet(socket, request_packet(outcome)); });
+      obey(*message->order, [](Findings& /*findings*/) { return Result<>(); }, send_to_agent);
     }
   }
 }

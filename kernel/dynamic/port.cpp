@@ -15,6 +15,7 @@
 #include "kernel/control/job.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/control/words.hpp"
+#include "kernel/diagnosis/witness.hpp"
 #include "kernel/dynamic/broker.hpp"
 #include "kernel/guest/machine.hpp"
 
@@ -124,6 +125,7 @@ Result<std::shared_ptr<MeetingPort>> MeetingPort::open(Reach reach) {
 }
 
 OpenedLine MeetingPort::accept(int alarm) {
+  const WaitAtPort waiting;
   while (!closed_) {
     std::array<pollfd, 2> sources{{{listener_.get(), POLLIN, 0}, {alarm, POLLIN, 0}}};
     if (poll(sources.data(), sources.size(), -1) <= 0 || closed_) continue;
@@ -151,6 +153,7 @@ MeetingPort::Reach usual_reach() {
 }
 
 OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience) {
+  const WaitAtPort waiting;
   const ipc::Nanoseconds deadline = ipc::after(patience);
   ipc::Descriptor socket = WEFT_TRY(reach_port(name, deadline));
   if (!await(socket.get(), POLLIN, deadline)) {

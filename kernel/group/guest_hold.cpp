@@ -1,5 +1,6 @@
 #include "kernel/group/guest_hold.hpp"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -34,6 +35,11 @@ void GuestHold::count(int groups, int endpoints) const {
     holds.endpoints += endpoints;
     if (holds.groups == 0) held_jobs().erase(job);
   }
+}
+
+bool is_connected_to_other_jobs() {
+  const std::lock_guard lock(mutex);
+  return std::ranges::any_of(held_jobs(), [](const auto& held) { return held.second.endpoints > 0; });
 }
 
 Holds holds_on(JobId job) {

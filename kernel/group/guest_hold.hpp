@@ -33,5 +33,6 @@ struct Holds {
 };
 
 Holds holds_on(JobId job);
+bool is_connected_to_other_jobs();
 
 }  // namespace weft

@@ -2,12 +2,14 @@
 
 #include <dlfcn.h>
 
+#include "kernel/diagnosis/doubts.hpp"
 #include "kernel/host/environment.hpp"
 #include "kernel/host/host.hpp"
 
 namespace weft {
 
 Library::Library(const Plugin& plugin) : services_(plugin) {
+  note_loading(plugin);
   const ShownEnvironment environment(plugin);
   const std::string symbol = fmt::format("weft_{}_v{}", plugin.kind, WEFT_PLUGIN_ABI_VERSION);
   handle_ = dlopen(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL);

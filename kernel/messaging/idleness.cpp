@@ -31,6 +31,7 @@ int other_threads() {
 }  // namespace
 
 void expect_concurrent_calls() { concurrent_calls = true; }
+bool expects_concurrent_calls() { return concurrent_calls; }
 
 bool Idleness::look_after_nap(ipc::Nanoseconds waited) {
   if (!concurrent_calls || other_threads() <= this_node().own().sleepers) return true;

@@ -10,6 +10,7 @@ namespace weft {
 
 // Called once the program may call MPI from several threads at a time.
 void expect_concurrent_calls();
+bool expects_concurrent_calls();
 
 // Follows one wait. Each look costs system calls.
 class Idleness {

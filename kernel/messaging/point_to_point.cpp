@@ -131,7 +131,8 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
 
 Result<> probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
   Result<> outcome;
-  wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken, outcome); });
+  const Awaited::Probe probe{endpoint, from, tag};
+  wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken, outcome); }, &probe);
   return outcome;
 }
 

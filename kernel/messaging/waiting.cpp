@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernel/diagnosis/witness.hpp"
 #include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
@@ -180,6 +181,8 @@ bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::m
 
 bool yielding_is_cheap() { return slices_lost == 0; }
 
+bool several_threads_have_waited() { return several_threads; }
+
 bool poll(LaneSet lanes) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });
@@ -194,7 +197,7 @@ std::int64_t news_of(LaneSet lanes) {
 
 void Waiter::idle() {
   ++polls_;
-  if (stage_ == Stage::spinning && polls_ < longest_spin && !sharing_core()) [[likely]] {
+  if (spins() && polls_ < longest_spin && !sharing_core()) [[likely]] {
     ipc::relax();
     if ((visits_pay_ || polls_ % polls_per_visit == 0) && visit_lanes(~lanes_)) {
       visits_pay_ = true;
@@ -212,7 +215,7 @@ void Waiter::idle() {
 
 void Waiter::yield() {
   Presence& own = this_node().own();
-  if (stage_ == Stage::spinning) {
+  if (spins()) {
     stage_ = Stage::yielding;
     since_ = ipc::now();
     knocked_ = false;
@@ -228,7 +231,8 @@ void Waiter::yield() {
   stage_ = Stage::sleeping;
   nap_ = shortest_nap;
   own.idle = false;
-  own.awaited = awaited_ != nullptr ? peer_of(*awaited_) : LocalRank::any;
+  const auto* const request = awaited_.as<Request>();
+  own.awaited = request != nullptr ? peer_of(*request) : LocalRank::any;
   ticket_ = own.doorbell.arm(interests_of(lanes_));
 }
 
@@ -248,12 +252,21 @@ void Waiter::sleep() {
   ticket_ = own.doorbell.arm(interests);
   if (!undisturbed) return;
   own.idle = idleness_.look_after_nap(ipc::now() - since_);
-  if (tend(every_lane, own.idle, own.awaited) && interests == every_lane) restart();
+  if (tend(every_lane, own.idle, own.awaited)) {
+    if (interests == every_lane) restart();
+  } else if (nap_ == longest_nap) {
+    note_vain_nap(*this, awaited_, since_);
+  }
 }
 
 void Waiter::get_up() {
   this_node().own().attended.store(0, std::memory_order_relaxed);
-  stage_ = Stage::spinning;
+  stage_ = note_movement(*this) ? Stage::spinning_on_record : Stage::spinning;
+}
+
+void Waiter::end() {
+  if (!spins()) get_up();
+  if (stage_ == Stage::spinning_on_record) note_end_of_wait();
 }
 
 void after_test(LaneSet lanes, bool moved, bool found) {
@@ -273,6 +286,7 @@ void after_test(LaneSet lanes, bool moved, bool found) {
   const Nanoseconds waited = now - state.idle_since;
   if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
   state.tended_at = now;
+  if (waited > yielding_alone) note_vain_tests(state.unfound_since);
   const bool idle = now - state.unfound_since > doubtful_wait && state.idleness.look_after_tests(state.made);
   if (idle) this_node().own().polled_at.store(now, std::memory_order_relaxed);
   tend(waited > yielding_alone ? every_lane : interests_of(lanes), idle, LocalRank::any);

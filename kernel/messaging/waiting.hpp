@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "kernel/messaging/awaited.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/progress.hpp"
@@ -17,6 +18,7 @@ constexpr LaneSet every_lane = (1 << lane_count) - 1;
 bool sharing_core();
 // False once a yield of this thread has given a whole time slice away, until one has not.
 bool yielding_is_cheap();
+bool several_threads_have_waited();
 
 inline bool poll(Lane& lane) {
   const std::lock_guard lock(lane);
@@ -30,10 +32,13 @@ std::int64_t news_of(LaneSet lanes);
 // Passes the time between the polls of one blocked call.
 class Waiter {
  public:
-  // `awaited` is the request that the call cannot end without, if there is one.
-  Waiter(LaneSet lanes, const Request* awaited) : lanes_(lanes), awaited_(awaited) {}
+  Waiter(LaneSet lanes, Awaited awaited) : lanes_(lanes), awaited_(awaited) {}
   Waiter(const Waiter&) = delete;
-  ~Waiter() { restart(); }
+  ~Waiter() {
+    if (stage_ != Stage::spinning) [[unlikely]] {
+      end();
+    }
+  }
 
   void after_poll(bool moved) {
     if (moved) {
@@ -44,11 +49,14 @@ class Waiter {
   }
 
  private:
-  enum class Stage : std::uint8_t { spinning, yielding, sleeping };
+  // A wait that has come on record spins in a stage of its own, so that its end is noticed.
+  enum class Stage : std::uint8_t { spinning, spinning_on_record, yielding, sleeping };
+
+  bool spins() const { return stage_ <= Stage::spinning_on_record; }
 
   void restart() {
     polls_ = 0;
-    if (stage_ != Stage::spinning) [[unlikely]] {
+    if (!spins()) [[unlikely]] {
       get_up();
     }
   }
@@ -56,13 +64,14 @@ class Waiter {
   void yield();
   void sleep();
   void get_up();
+  void end();
 
   LaneSet lanes_;
   Stage stage_ = Stage::spinning;
   bool knocked_;
   bool visits_pay_ = false;  // another lane has had work meanwhile, as that of a window has at its target
   std::uint32_t polls_ = 0;
-  const Request* awaited_;
+  Awaited awaited_;
   std::uint32_t ticket_;
   ipc::Nanoseconds since_;
   ipc::Nanoseconds nap_;
@@ -71,7 +80,7 @@ class Waiter {
 
 // `done` takes whatever lock it needs.
 template <class Done>
-void wait_until(LaneSet lanes, Done done, const Request* awaited = nullptr) {
+void wait_until(LaneSet lanes, Done done, Awaited awaited = nullptr) {
   Waiter waiter(lanes, awaited);
   if (done()) return;
   for (bool moved = poll(lanes); !done(); moved = poll(lanes)) waiter.after_poll(moved);

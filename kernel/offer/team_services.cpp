@@ -1,3 +1,4 @@
+#include "kernel/diagnosis/doubts.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 #include "kernel/offer/conversions.hpp"
 #include "kernel/offer/plugin_team.hpp"
@@ -122,6 +123,7 @@ int start(weft_team* team, weft_task* task, MPI_Request* request) noexcept {
 }
 
 void adopt_thread() noexcept {
+  name_plugin_thread();
   keep_thread_from_program();
   expect_concurrent_calls();
 }

@@ -69,7 +69,7 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
     sched_yield();
     headway = advance(WEFT_IN_PROGRAM);
   }
-  for (Waiter waiter(lane.topic, nullptr); !is_over(headway);
+  for (Waiter waiter(lane.topic, this); !is_over(headway);
        headway = unless_doomed(advance(circumstances_of(lane, Driver::program)))) {
     const bool moved = poll(lane);
     waiter.after_poll(moved || headway == WEFT_MOVED);

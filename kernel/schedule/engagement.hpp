@@ -87,6 +87,8 @@ class Engagement : public Object {
   void disband() { from_ = Series::never; }
   // After WEFT_FAULTED.
   const weft_fault& fault() const { return operation_.fault; }
+  // The latest.
+  const weft_operation& operation() const { return operation_; }
 
   // The same for a call that need not wait, but is spared a request if it does for a moment. Unless that finishes the
   // operation, the next begin() takes it up where it is.

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "kernel/messaging/active_port.hpp"
+#include "kernel/messaging/idleness.hpp"
 #include "kernel/messaging/sending.hpp"
 
 namespace weft {
@@ -145,6 +146,26 @@ bool Inquiry::look_at(Lane& lane, PlanRun& run, Nanoseconds now, int& questions_
   --questions_left;
   stall.next_question = now + (now - stall.since);
   tell(channel, note_for(run, peer));
+  return false;
+}
+
+void Inquiry::ask_again() {
+  const Nanoseconds now = ipc::now();
+  for (PlanRun* run = running_.front(); run != nullptr; run = running_.after(*run)) {
+    PlanRun::Stall& stall = run->stall;
+    const bool is_new = stall.step != run->position();
+    stall = {run->position(), std::min(is_new ? now : stall.since, now - doubtful_wait), now,
+             !is_new && stall.peer_ended};
+  }
+}
+
+bool Inquiry::is_inquiring() const {
+  const Nanoseconds soon = ipc::now() + 2 * shortest_patience;
+  for (const PlanRun* run = running_.front(); run != nullptr; run = running_.after(*run)) {
+    if (run->awaited_peer() != WEFT_NOBODY && (run->stall.step != run->position() || run->stall.next_question < soon)) {
+      return true;
+    }
+  }
   return false;
 }
 

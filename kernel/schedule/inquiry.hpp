@@ -36,6 +36,10 @@ class Inquiry {
 
   // For a call that has waited for long. Says whether it has given up a run.
   bool look_at_stalls(Lane& lane);
+  // Has each run that stands still ask its peer at the next look, and then not for a long time.
+  void ask_again();
+  // Whether a run has yet to ask, or will soon do so again. The answer may end it.
+  bool is_inquiring() const;
   // Takes in an active message of `inquiry_context`.
   void hear(Lane& lane, Channel& channel, const std::byte* bytes, Bytes size);
 

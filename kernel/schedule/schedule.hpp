@@ -39,6 +39,10 @@ class Schedule final : public Operation {
   // For one that will never start, so that the ranks that wait for it can be told.
   [[gnu::cold]] void note_refusal();
 
+  const Description& call() const { return call_; }
+  // Among its team's collectives, from 1. 0 if it is persistent.
+  std::uint64_t ordinal() const { return starts_ ? 0 : turn_.number + 1; }
+
   // Spares it allocating its own.
   void lend(Lists& lists) { call_.lists = &lists; }
 

@@ -232,6 +232,8 @@ int main(int count, char** arguments) {
   argument = arguments[2];
   if (strcmp(arguments[1], "open_sessions") == 0) return open_sessions();
   if (strcmp(arguments[1], "environment_at_each_stage") == 0) return environment_at_each_stage();
+  // The test ends it, however late.
+  if (strcmp(arguments[1], "hang") == 0) setenv("WEFT_DETECT_DEADLOCK", "false", 1);
   MPI_Init(NULL, NULL);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);

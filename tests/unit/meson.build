@@ -7,7 +7,7 @@ unit_tests = {
   'link': {'sources': files('fake_transport.cpp', 'link_test.cpp', 'remote_channel_test.cpp'), 'serial': true},
   'messaging': {'sources': files('biased_lock_test.cpp', 'chooser_test.cpp', 'matcher_test.cpp', 'ring_test.cpp')},
   'mpiexec-parts': {'sources': files('cpu_quota_test.cpp', 'hosts_test.cpp', 'line_merger_test.cpp', 'placement_test.cpp',
-    'swapper_test.cpp'), 'parts': [mpiexec_parts]},
+    'swapper_test.cpp', 'wait_report_test.cpp'), 'parts': [mpiexec_parts]},
   'recovery': {'sources': files('consensus_test.cpp')},
   'object': {'sources': files('free_space_test.cpp', 'handle_table_test.cpp')},
   'settings': {'sources': files('catalogue_test.cpp', 'setting_test.cpp'), 'parts': [protocols['descriptor']]},

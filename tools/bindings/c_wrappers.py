@@ -15,7 +15,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
         return _NOTICE.format(topic) + "\n"
     headers = {"kernel/api/c/wrapper.hpp", "kernel/hook/call.hpp", f"kernel/api/mpi/{topic}.hpp"}
     if any(call.shortcut for call in implemented):
-        headers.add(f"kernel/api/mpi/{topic}_shortcuts.hpp")
+        headers |= {f"kernel/api/mpi/{topic}_shortcuts.hpp", "kernel/diagnosis/frame_name.hpp"}
     for parameter in (parameter for call in implemented for parameter in call.parameters):
         if parameter.kind.family is Family.CALLBACK:
             headers.add("kernel/api/c/callbacks.hpp")
@@ -34,6 +34,7 @@ def wrappers(topic: str, calls: list[Call]) -> str:
             body = [detour(call), *body]
         if call.shortcut:
             # A function of its own, so that the shortcut keeps its values in registers.
+            body = [f"WEFT_NAME_FRAME({call.symbol});", *body]
             lines += _function("[[gnu::noinline]] static " + signature(call, f"checked_{call.name}"), body)
             names = ", ".join(parameter.name for parameter in call.declared)
             body = [f"return mpi::shortcut::{call.entry_point}({names}) ? MPI_SUCCESS : checked_{call.name}({names});"]

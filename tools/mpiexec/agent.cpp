@@ -69,8 +69,10 @@ void Agent::lead(const Mapping& mapping) {
                                  [this](const auto& loss, int) { write_off(loss.host); });
   if (options_.timeout > 0s) {
     loop_.after(options_.timeout, [this] {
-      const std::string message = fmt::format("the job timed out after {} s", options_.timeout.count());
-      head_->verdict.interrupt({exit_status::timed_out, message}, SIGTERM);
+      const Failure failure{exit_status::timed_out,
+                            fmt::format("the job timed out after {} s", options_.timeout.count())};
+      head_->verdict.record(failure);
+      head_->director.report_waits([this, failure] { head_->verdict.interrupt(failure, SIGTERM); });
     });
   }
 }

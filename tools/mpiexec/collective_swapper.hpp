@@ -18,6 +18,7 @@ class CollectiveSwapper {
 
   // Answers the asker within `patience`. `unknown` is the refusal if no rank has a collective plugin of that name.
   void swap(const std::weak_ptr<Recipient>& asker, std::string request, Seconds patience, std::string unknown);
+  bool is_busy() const { return !queue_.empty(); }
 
  private:
   struct Reports {

@@ -3,22 +3,25 @@
 
 #include "tools/mpiexec/collective_swapper.hpp"
 #include "tools/mpiexec/node_layout.hpp"
+#include "tools/mpiexec/sentinel.hpp"
 #include "tools/mpiexec/swapper.hpp"
 
 namespace weft::launch {
 
 struct Company {
   Company(EventLoop& loop, const JobShape& shape, const Weft__Agent__Join& first, Roster::Reach reach,
-          Swapper::Events events)
+          Swapper::Events events, Sentinel::Events alarms)
       : layout(shape, first),
         roster(shape.size(), std::move(reach)),
         swapper(loop, roster, layout.transport(), std::move(events)),
-        collective_swapper(loop, roster) {}
+        collective_swapper(loop, roster),
+        sentinel(loop, roster, std::move(alarms)) {}
 
   NodeLayout layout;
   Roster roster;
   Swapper swapper;
   CollectiveSwapper collective_swapper;
+  Sentinel sentinel;
   int ended = 0;  // how many members have come and gone
 };
 

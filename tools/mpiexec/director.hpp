@@ -16,6 +16,8 @@ class Director {
 
   // For a rank whose host can no longer tell of its end.
   void write_off(int rank);
+  // Tells the user who waits for whom, if MPI is in use, and then goes on.
+  void report_waits(const std::function<void()>& then);
 
  private:
   void hear(const Weft__Tree__Statement& statement);
@@ -23,9 +25,13 @@ class Director {
   void dismiss(int generation, int rank);
   Roster::Reach reach_of(int generation);
   Swapper::Events events_of(int generation);
+  Sentinel::Events alarms_of(int generation);
 
   void answer(const Weft__Tree__Query& query, int host);
   void swap(const std::shared_ptr<Recipient>& asker, const Weft__Agent__AskSwap& request);
+  void explain(const std::shared_ptr<Recipient>& asker);
+  // Null, after a refusal, if there is none.
+  Company* company_for(Recipient& asker);
   // That of the oldest generation that is not over; null if there is none.
   Company* present_company();
 

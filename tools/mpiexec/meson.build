@@ -1,5 +1,5 @@
 # A private libsodium costs a job of one host nothing to load.
-mpiexec_dependencies = [ipc, hwloc, location, protocols['tree'], fmt, dependency('libsodium', static: true)]
+mpiexec_dependencies = [ipc, hwloc, location, protocols['account'], protocols['tree'], fmt, dependency('libsodium', static: true)]
 mpiexec_library = static_library('weft-mpiexec',
   files(
     'abi.cpp', 'executable.cpp',
@@ -15,6 +15,8 @@ mpiexec_library = static_library('weft-mpiexec',
     'herald.cpp',
     'swapper.cpp',
     'collective_swapper.cpp', 'swapping.cpp',
+    'accounts.cpp', 'findings.cpp', 'phrases.cpp', 'sentinel.cpp', 'source_lines.cpp', 'wait_graph.cpp',
+    'wait_report.cpp', 'wait_report_text.cpp',
     'tcp.cpp', 'text.cpp', 'tree.cpp', 'verdict.cpp', 'wire.cpp',
   ),
   dependencies: mpiexec_dependencies, cpp_pch: precompiled['kernel'])

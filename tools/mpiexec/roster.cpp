@@ -31,8 +31,10 @@ std::set<int> Roster::listening() const {
 }
 
 void Roster::hear(int rank, const Weft__Agent__Outcome& outcome, bool was_stopped) {
-  members_[rank].outcome =
-      ipc::unpack({ipc::enclose(weft__agent__request__descriptor, outcome.base)}, weft__agent__request__unpack);
+  if (outcome.testimony == nullptr) {
+    members_[rank].outcome =
+        ipc::unpack({ipc::enclose(weft__agent__request__descriptor, outcome.base)}, weft__agent__request__unpack);
+  }
   const auto wait = waits_.find(outcome.serial);
   if (wait == waits_.end() || !wait->second.awaited.contains(rank)) return;
   wait->second.answers.push_back(

@@ -186,6 +186,7 @@ bool Server::handle_stranger(Client& client, const Weft__Agent__Request& request
                                                                                            : disown(*client.line);
       return true;
     case WEFT__AGENT__REQUEST__KIND_ASK_STATUS:
+    case WEFT__AGENT__REQUEST__KIND_ASK_WHY:
     case WEFT__AGENT__REQUEST__KIND_ASK_SWAP: ask_root(client, &request); return true;
     case WEFT__AGENT__REQUEST__KIND_LODGE:
       lodgers_[client.line->socket()] = request.lodge->kin ? 0 : client.line->peer();

@@ -26,6 +26,7 @@ class Swapper {
 
   // Empty until the job has one.
   const std::string& transport() const { return transport_; }
+  bool is_busy() const { return !queue_.empty(); }
 
   // Gives the job's transport to a rank that has just enrolled.
   void equip(int rank);

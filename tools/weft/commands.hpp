@@ -19,6 +19,8 @@ Result<> check_settings(const std::vector<std::string>& assignments);
 Result<> list_jobs(Format format);
 // `process` is mpiexec or any process of its job.
 Result<> show_status(int process, Format format);
+// Who waits for whom.
+Result<> explain_waits(int process, Format format);
 
 struct TopOptions {
   double interval = 1;       // in seconds

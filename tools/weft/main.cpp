@@ -67,8 +67,9 @@ int main(int argc, char** argv) {
   CLI::App* const status = app.add_subcommand("status", "Show a job's ranks and their links");
   CLI::App* const swap = app.add_subcommand("swap", "Replace the transport or the collective plugins of a running job");
   CLI::App* const top = app.add_subcommand("top", "Watch a job's time in MPI, its traffic and its slowest rank");
+  CLI::App* const why = app.add_subcommand("why", "Show who waits for whom in a job that hangs");
   int job = 0;
-  for (CLI::App* command : {status, swap, top})
+  for (CLI::App* command : {status, swap, top, why})
     command->add_option("job", job, "The pid of mpiexec or of any rank")->required();
   SwapOptions swap_options;
   swap->add_option("plugin", swap_options.request, "NAME[@VERSION][:sidecar]")->required();
@@ -83,7 +84,7 @@ int main(int argc, char** argv) {
   TopOptions top_options;
   add_top_options(*top, top_options);
   bool json = false;
-  for (CLI::App* query : {info, bench, ps, status, swap, top}) query->add_flag("--json", json, "Answer in JSON");
+  for (CLI::App* query : {info, bench, ps, status, swap, top, why}) query->add_flag("--json", json, "Answer in JSON");
   CLI11_PARSE(app, argc, argv);
 
   if (app.get_subcommands().empty()) {
@@ -97,6 +98,7 @@ int main(int argc, char** argv) {
     if (*tuning) return tune(tune_options);
     if (*ps) return list_jobs(format);
     if (*status) return show_status(job, format);
+    if (*why) return explain_waits(job, format);
     if (*swap) return swap_plugin(job, swap_options, format);
     if (*top) return show_top(job, top_options, format);
     return run_benchmarks(options, format);

@@ -89,6 +89,8 @@ class Search {
  public:
   explicit Search(ConstRequests requests) : requests_(requests) {}
 
+  ConstRequests requests() const { return requests_; }
+
   // Says whether there is nothing to wait for: one is done, none is active, or a handle is bad.
   bool operator()() {
     // The first look finds the lanes, and the second their news. After that, no news means no change.
@@ -123,7 +125,8 @@ enum class Blocks : bool { no, yes };
 bool settle(Search& search, Blocks blocks) {
   if (search()) return true;
   if (blocks == Blocks::no) return test_for(search.lanes, std::ref(search));
-  wait_until(search.lanes, std::ref(search));
+  const Awaited::Alternatives alternatives{search.requests()};
+  wait_until(search.lanes, std::ref(search), &alternatives);
   return true;
 }
 

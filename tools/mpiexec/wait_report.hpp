@@ -1,0 +1,47 @@
+// WaitReport says who waits for whom. Ranks at the same place in the program are one group, and those of a group that
+// wait for the same are one party.
+#pragma once
+
+#include "tools/mpiexec/accounts.hpp"
+#include "tools/mpiexec/source_lines.hpp"
+
+namespace weft::launch {
+
+struct WaitReport {
+  struct Party {
+    std::vector<int> ranks;
+    const Wait* wait;        // that of the first
+    const Account* account;  // likewise; null unless this is the first wait in it
+  };
+
+  struct Group {
+    // "waiting", "polling", "outside", "silent", "starting", "finalized" or "ended"
+    std::string_view state;
+    std::string call;
+    std::vector<SourceLine> stack;
+    std::vector<int> ranks;
+    double seconds = 0;  // the least
+    std::vector<Party> parties;
+  };
+
+  struct Doubt {
+    std::string_view name;
+    std::string_view text;
+    std::vector<int> ranks;  // none if it is the job's
+  };
+
+  // The findings must outlive it. It takes at most `limit` to look up source lines.
+  WaitReport(const Findings& findings, Seconds limit);
+
+  // No more than a few screens, however large the job. It does not end in a line break.
+  std::string text() const;
+
+  const Findings& findings;
+  Accounts accounts;
+  std::vector<int> cycle;
+  std::vector<Group> groups;  // the likeliest culprits first
+  std::vector<NearMiss> near_misses;
+  std::vector<Doubt> doubts;  // if all ranks wait
+};
+
+}  // namespace weft::launch
