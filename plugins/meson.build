@@ -10,6 +10,8 @@ plugin_folders = [
   'collective/node',
   'hook/timing',
   'hook/trace',
+  'collective/nccl',
+  'memory/cuda',
   'onesided',
   'io/posix',
   'transport/tcp',
@@ -20,6 +22,7 @@ plugin_directory = get_option('libdir') / 'weft/plugins'
 encode_descriptor = [protoc, '--encode=weft.PluginDescriptor', '--proto_path', schema_directory, 'descriptor.proto']
 plugins = []  # the targets that a test which loads plugins depends on
 
+subdir('cuda')
 subdir('transport/fabric')
 
 foreach folder : plugin_folders

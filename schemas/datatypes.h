@@ -82,6 +82,9 @@ struct weft_datatype_services {
   /* The function of a predefined operation on a predefined type. Null if the operation is not defined on the type,
      which counts as a failure of class MPI_ERR_OP. */
   weft_combine* (*combiner)(MPI_Op operation, MPI_Datatype basic);
+
+  /* The weft_memory_kind of memory that the program has made a window of, or attached to one. */
+  int (*memory_kind)(const void* address);
 };
 
 #endif

@@ -30,6 +30,7 @@ install_headers('plugin.h', 'collective.h', 'mover.h', 'sharing.h', 'transport.h
 install_headers('active_messages.h', 'heap.h', subdir: 'weft/schemas')
 install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
 install_headers('active_messages.h', 'heap.h', 'onesided.h', 'remote_memory.h', subdir: 'weft/schemas')
+install_headers('device_mover.h', 'flat_type.hpp', 'memory.h', 'operators.hpp', 'portable.hpp', subdir: 'weft/schemas')
 install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('datatypes.h', 'io.h', 'teams.h', subdir: 'weft/schemas')
 install_headers('node_block.h', 'distribution.hpp', subdir: 'weft/schemas')

@@ -71,7 +71,8 @@ struct weft_onesided_calls {
   int (*get)(struct weft_window* window, const struct weft_buffer* into, const struct weft_window_place* from,
              MPI_Request* request);
   /* All data is of the predefined type `element`. It covers as much as the operand has, or with MPI_NO_OP, which has
-     none, all of the place. `former` is null unless the values from before are wanted. */
+     none, all of the place. `former` is null unless the values from before are wanted. MPI_OP_NULL stands for a
+     compare-and-swap whose result goes to a device: the operand is the new value and then the expected one. */
   int (*accumulate)(struct weft_window* window, const struct weft_buffer* operand, const struct weft_buffer* former,
                     const struct weft_window_place* place, MPI_Op operation, MPI_Datatype element,
                     MPI_Request* request);

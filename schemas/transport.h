@@ -56,8 +56,9 @@ struct weft_transport_setup {
   struct weft_transport_advice* advice;
 };
 
-/* Where a buffer is. Anything but host memory is given only to a plugin with the capability "gpu_buffers". */
-enum weft_memory_kind { WEFT_HOST_MEMORY, WEFT_CUDA_MEMORY };
+/* Where a buffer is. A transport gets WEFT_CUDA_MEMORY if it has the capability "gpu_buffers" and runs in the rank, and
+   otherwise only host memory. */
+enum weft_memory_kind { WEFT_HOST_MEMORY, WEFT_CUDA_MEMORY, WEFT_MANAGED_MEMORY };
 
 struct weft_frame {
   const void* head; /* 1 to WEFT_LARGEST_HEAD bytes */

@@ -48,6 +48,12 @@
           "The shared folder through which hosts find each other's service names. Empty means ~/.cache/weft/names") \
   SETTING(text, initial_errhandler, "mpi_errors_are_fatal", 0, 0, \
           "The initial error handler: mpi_errors_are_fatal, mpi_errors_abort or mpi_errors_return") \
+  SETTING(flag, device_buffers, true, 0, 0, \
+          "Find out for each buffer whether it is on a GPU, once the program has loaded a GPU's driver") \
+  SETTING(text, device_collective, "", 0, 0, \
+          "The plugin for collectives between GPUs, as NAME[@VERSION] or none. Empty means the best installed") \
+  SETTING(size, device_collective_threshold, 64 * kibibyte, 0, unlimited, \
+          "The size from which a collective on GPU buffers stays on the GPUs, instead of going through the host") \
   SETTING(text, memory_alloc_kinds, "", 0, 0, \
           "The memory allocation kinds that are requested, unless a session has a request of its own") \
   SETTING(size, unexpected_limit, 32 * mebibyte, 0, unlimited, \

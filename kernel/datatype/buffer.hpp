@@ -9,7 +9,8 @@
 
 namespace weft {
 
-enum class MemoryKind : std::uint8_t { host };
+// Managed memory moves between the host and a device, and is treated as the device's.
+enum class MemoryKind : std::uint8_t { host, device, managed };
 
 // How much packed data is staged on the stack at a time: it stays in the first cache, and fits a small thread's stack.
 constexpr Bytes staging_size = 4096;
@@ -18,9 +19,11 @@ constexpr Bytes staging_size = 4096;
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(const void* address, Bytes size)
-      : address_(static_cast<std::byte*>(const_cast<void*>(address))), size_(size) {}
-  Buffer(const void* address, Count count, const Datatype& type) : Buffer(address, count * type.size()) {
+  // Only the kernel's own memory is sure to be the host's. For the program's, see whereabouts.hpp.
+  Buffer(const void* address, Bytes size, MemoryKind kind = MemoryKind::host)
+      : address_(static_cast<std::byte*>(const_cast<void*>(address))), size_(size), kind_(kind) {}
+  Buffer(const void* address, Count count, const Datatype& type, MemoryKind kind = MemoryKind::host)
+      : Buffer(address, count * type.size(), kind) {
     if (type.contiguous(count)) [[likely]] {
       // Integer arithmetic, because the address may be MPI_BOTTOM.
       address_ = reinterpret_cast<std::byte*>(reinterpret_cast<std::intptr_t>(address_) + type.true_lower_bound());
@@ -39,17 +42,20 @@ class Buffer {
 
   Bytes size() const { return size_; }
   MemoryKind kind() const { return kind_; }
+  bool on_device() const { return kind_ != MemoryKind::host; }
   // Null if the bytes are one run, from address().
   const Datatype* layout() const { return layout_; }
   std::byte* address() const { return address_; }
   // Whether the bytes may be copied without the datatype engine, as by another process.
   bool plain() const { return layout_ == nullptr && kind_ == MemoryKind::host; }
+  // Some of the packed bytes. If there is a layout, they are whole elements.
+  Buffer part(Bytes offset, Bytes length) const;
 
   [[gnu::always_inline]] void pack(Bytes offset, std::byte* to, Bytes length) const {
     if (plain()) [[likely]] {
       ipc::copy(to, address_ + offset, length);
     } else {
-      layout_->pack(address_, offset, to, length);
+      pack_elaborately(address_, layout_, kind_, offset, to, length);
     }
   }
 
@@ -57,18 +63,26 @@ class Buffer {
     if (plain()) [[likely]] {
       ipc::copy_across_cores(address_ + offset, from, length);
     } else {
-      layout_->unpack(address_, offset, from, length);
+      unpack_elaborately(address_, layout_, kind_, offset, from, length);
     }
   }
 
  private:
+  // They take the members one by one, so that a Buffer can stay in registers.
+  static void pack_elaborately(std::byte* address, const Datatype* layout, MemoryKind kind, Bytes offset, std::byte* to,
+                               Bytes length);
+  static void unpack_elaborately(std::byte* address, const Datatype* layout, MemoryKind kind, Bytes offset,
+                                 const std::byte* from, Bytes length);
+  static Buffer reaching(std::byte* address, const Datatype* layout, MemoryKind kind, Bytes end);
+
   std::byte* address_ = nullptr;
   Bytes size_ = 0;
   const Datatype* layout_ = nullptr;
   MemoryKind kind_ = MemoryKind::host;
 };
 
-// Copies the first `length` packed bytes of `from` into `to`, whatever their layouts.
-void copy(const Buffer& to, const Buffer& from, Bytes length);
+// Copies packed bytes, whatever the layouts and wherever the memory.
+void copy(const Buffer& to, Bytes to_offset, const Buffer& from, Bytes from_offset, Bytes length);
+inline void copy(const Buffer& to, const Buffer& from, Bytes length) { copy(to, 0, from, 0, length); }
 
 }  // namespace weft

@@ -1,13 +1,17 @@
 #include "kernel/datatype/datatype.hpp"
 
-#include <climits>
-
 #include "ipc/copy.hpp"
 #include "kernel/datatype/derivation.hpp"
 
 namespace weft {
+namespace {
+
+constexpr std::uintptr_t no_alarm = 0;
+
+}  // namespace
 
 constinit HandleTable<Datatype> datatypes;
+constinit PlainTypes plain_types{&no_alarm};
 
 Datatype::Datatype() = default;
 
@@ -29,7 +33,7 @@ Datatype::~Datatype() {
 }
 
 void Datatype::commit() {
-  if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= INT_MAX) {
+  if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= PlainTypes::largest) {
     plain_size_.store(size_, std::memory_order_relaxed);
   }
   committed_.store(true, std::memory_order_relaxed);

@@ -1,6 +1,7 @@
 // Datatype describes where the bytes of one element lie, and what they mean.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -100,6 +101,20 @@ class Datatype : public Object {
 };
 
 extern HandleTable<Datatype> datatypes;
+
+// All that a shortcut needs to know of a buffer's type and memory.
+struct PlainTypes {
+  // No library is loaded at so low an address, so one comparison finds a type that is plain while there is no alarm.
+  static constexpr Bytes largest = 32 << 10;
+
+  // 0 while all of the program's memory is sure to be the host's, and otherwise more than `largest`.
+  std::uintptr_t alarm() const { return *alarm_word.load(std::memory_order_relaxed); }
+
+  std::atomic<const std::uintptr_t*> alarm_word;                     // see LibraryWatch
+  std::array<std::uint32_t, HandleSlots::predefined_limit> sizes{};  // the plain_size() of each predefined handle
+};
+
+extern constinit PlainTypes plain_types;
 
 // Binds the standard's handles. Idempotent and thread-safe.
 void predefine_datatypes();

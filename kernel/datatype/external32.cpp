@@ -4,10 +4,12 @@
 #include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
+#include <vector>
 
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/datatype/number.hpp"
 #include "kernel/datatype/signature.hpp"
+#include "kernel/memory/whereabouts.hpp"
 
 namespace weft {
 namespace {
@@ -104,7 +106,13 @@ class Window {
 }  // namespace
 
 Result<> pack_external32(const void* from, Count count, const Datatype& type, std::byte* to) {
-  const Buffer source(from, count, type);
+  Buffer source = WEFT_TRY(located(from, count, type));
+  // A device takes too long over each window.
+  std::vector<std::byte> fetched(source.on_device() ? source.size() : 0);
+  if (source.on_device()) {
+    source.pack(0, fetched.data(), source.size());
+    source = Buffer(fetched.data(), source.size());
+  }
   Window window;
   const auto fill_after = [&](Bytes start, Bytes used) {
     source.pack(start + used, window.bytes.data(), std::min(staging_size, source.size() - start - used));
@@ -117,7 +125,9 @@ Result<> pack_external32(const void* from, Count count, const Datatype& type, st
 }
 
 void unpack_external32(const std::byte* from, void* to, Count count, const Datatype& type) {
-  const Buffer target(to, count, type);
+  const Buffer given = located(to, count, type).take();
+  std::vector<std::byte> converted(given.on_device() ? given.size() : 0);
+  const Buffer target = given.on_device() ? Buffer(converted.data(), given.size()) : given;
   Window window;
   const auto drain = [&](Bytes start, Bytes used) { target.unpack(start, window.bytes.data(), used); };
   const auto convert = [&](std::byte* native, Scalar scalar, Count numbers) {
@@ -125,6 +135,7 @@ void unpack_external32(const std::byte* from, void* to, Count count, const Datat
     return Result<>();
   };
   window.sweep(type, count, convert, drain).take();
+  if (given.on_device()) copy(given, target, given.size());
 }
 
 }  // namespace weft

@@ -3,3 +3,4 @@ kernel_sources += files(
   'predefined.cpp', 'signature.cpp', 'type_builder.cpp',
 )
 kernel_sources += files('blocks.cpp', 'parts.cpp', 'serial_form.cpp', 'survey.cpp')
+kernel_sources += files('flat_form.cpp')

@@ -125,6 +125,7 @@ void define_all() {
   for (const auto& [handle, name, value, index] : named_pairs) {
     TypeBuilder::define_pair(bind(handle, types[next++]), name, named_type(value), named_type(index));
   }
+  for (const Datatype& type : types) plain_types.sizes[static_cast<std::size_t>(type.handle())] = type.plain_size();
 }
 
 }  // namespace

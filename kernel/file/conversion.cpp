@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernel/datatype/external32.hpp"
+#include "kernel/memory/whereabouts.hpp"
 
 namespace weft {
 
@@ -70,7 +71,7 @@ Result<> Conversion::call_program(const Representation::Converter& converter, Co
 // If the file ends inside an element, all of that is unpacked, and then the rest of it is put back as it was.
 void Conversion::unpack_external(const Amount& amount) {
   const Count elements = (amount.in_memory + type_->size() - 1) / type_->size();
-  const Buffer target(address_, elements, *type_);
+  const Buffer target = located(address_, elements, *type_).take();
   std::vector<std::byte> rest(target.size() - amount.in_memory);
   target.pack(amount.in_memory, rest.data(), std::ssize(rest));
   std::fill(bytes_.get() + amount.in_file, bytes_.get() + elements * type_->external_size(), std::byte{0});

@@ -60,9 +60,11 @@ struct Forwarder : weft_transport_events {
 
 class LocalPort final : public Port {
  public:
-  LocalPort(const weft_transport_calls& calls, weft_lane* lane, const weft_transport_advice& advice)
+  LocalPort(const weft_transport_calls& calls, weft_lane* lane, const weft_transport_advice& advice,
+            const Plugin& plugin)
       : calls_(calls), lane_(lane) {
     advice_ = advice;
+    takes_device_memory_ = has_capability(plugin, "gpu_buffers");
   }
 
   void introduce(ProcessName peer, std::string_view address) override {
@@ -138,7 +140,7 @@ class LocalTransport final : public Transport {
       : code_(code), calls_(calls), transport_(transport), address_(WEFT_LARGEST_ADDRESS, '\0') {
     address_.resize(calls.address(transport, address_.data()));
     for (std::uint32_t lane = 0; lane < setup.lanes; ++lane) {
-      ports_.emplace_back(calls, calls.lane(transport, lane), *setup.advice);
+      ports_.emplace_back(calls, calls.lane(transport, lane), *setup.advice, *code.plugin);
     }
     ++code.users;
   }

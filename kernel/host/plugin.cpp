@@ -22,7 +22,7 @@ namespace {
 using Descriptor = Weft__PluginDescriptor;
 
 constexpr auto hosted_kinds =
-    std::to_array<std::string_view>({"bootstrap", "collective", "hook", "io", "onesided", "transport"});
+    std::to_array<std::string_view>({"bootstrap", "collective", "hook", "io", "memory", "onesided", "transport"});
 
 struct FreeDescriptor {
   void operator()(Descriptor* descriptor) const { weft__plugin_descriptor__free_unpacked(descriptor, nullptr); }
@@ -85,6 +85,8 @@ Result<> take_details(Plugin& plugin, const Descriptor& descriptor) {
   }
   plugin.launcher_variables.assign(descriptor.launcher_variables,
                                    descriptor.launcher_variables + descriptor.n_launcher_variables);
+  plugin.driver = descriptor.driver;
+  plugin.memory_kinds.assign(descriptor.memory_kinds, descriptor.memory_kinds + descriptor.n_memory_kinds);
   plugin.never_unload = descriptor.never_unload != 0;
   plugin.one_endpoint = descriptor.one_endpoint != 0;
   for (const auto* limit : std::span(descriptor.limits, descriptor.n_limits)) {

@@ -29,6 +29,8 @@ struct Plugin {
   std::vector<std::string> environment;  // for this machine, with or without cards
   std::vector<std::string> leftovers;
   std::vector<std::string> launcher_variables;
+  std::string driver;
+  std::vector<std::string> memory_kinds;
   bool never_unload = false;
   bool one_endpoint = false;
   bool automatic = false;

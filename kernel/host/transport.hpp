@@ -61,6 +61,8 @@ class Port {
   virtual ipc::Nanoseconds arm() = 0;
 
   const weft_transport_advice& advice() const { return advice_; }
+  // Whether payloads may leave from, and land in, a device's memory.
+  bool takes_device_memory() const { return takes_device_memory_; }
 
   // A sidecar has none, as it cannot reach the program's memory. The calls below are for a port that has.
   virtual weft_remote_reach reach() const { return WEFT_NO_REMOTE_MEMORY; }
@@ -77,6 +79,7 @@ class Port {
   ~Port() = default;
 
   weft_transport_advice advice_ = default_advice;
+  bool takes_device_memory_ = false;
 };
 
 // Arms the port, and gives the longest wait, which is short if it cannot wake anybody.

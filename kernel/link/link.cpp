@@ -1,10 +1,28 @@
 #include "kernel/link/link.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "kernel/link/switchboard.hpp"
+#include "kernel/memory/whereabouts.hpp"
 
 namespace weft::link {
+namespace {
+
+// Gives the kind of a lent payload, having fetched it from its device if the port cannot.
+[[gnu::noinline]] weft_memory_kind prepare_payload(Outbound::Frame& frame, const Port& port) {
+  if (kind_at(frame.payload) == MemoryKind::host) return WEFT_HOST_MEMORY;
+  if (port.takes_device_memory()) return WEFT_CUDA_MEMORY;
+  auto storage = std::make_unique_for_overwrite<std::byte[]>(frame.head_size + frame.payload_size);
+  std::byte* const payload = std::copy_n(frame.storage.get(), frame.head_size, storage.get());
+  Buffer(frame.payload, frame.payload_size, MemoryKind::device).pack(0, payload, frame.payload_size);
+  frame.storage = std::move(storage);
+  frame.payload = payload;
+  frame.pooled = frame.lent = false;
+  return WEFT_HOST_MEMORY;
+}
+
+}  // namespace
 
 Link::Link(Switchboard& board, ProcessName peer) : board_(board), peer_(peer), outbound_(board.blocks_) {}
 
@@ -38,6 +56,11 @@ bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token
   return true;
 }
 
+bool Link::takes_device_memory() const {
+  const Port* const port = board_.port_of(peer());
+  return port != nullptr && port->takes_device_memory();
+}
+
 bool Link::settle() {
   if (outbound_.empty()) return true;
   outbound_.urge();
@@ -67,6 +90,7 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
                       frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
   weft_frame posted{&header, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
   if (frame != nullptr) {
+    if (frame->lent && devices_present()) posted.memory_kind = prepare_payload(*frame, *board_.port_of(peer()));
     posted.head = std::memcpy(frame->storage.get(), &header, sizeof header);
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;

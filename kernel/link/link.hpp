@@ -35,6 +35,9 @@ class Link {
   // token, or a later one, is returned.
   bool lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token);
 
+  // Whether a lent payload may be on a device. If that changes before the payload has arrived, the link copies it.
+  bool takes_device_memory() const;
+
   // Whether the peer has all that was published. If not, it is asked to say so.
   bool settle();
   Bytes window() const { return outbound_.window(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/tool/events.hpp"
 
 namespace weft::link {
@@ -187,7 +188,8 @@ weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t
   }
   figures_.bytes_received += std::ssize(head) + payload_size;
   enlist(*link);
-  return {place, header->number, WEFT_HOST_MEMORY};
+  const MemoryKind kind = place != nullptr && link->takes_device_memory() ? kind_at(place) : MemoryKind::host;
+  return {place, header->number, static_cast<std::uint32_t>(kind)};
 }
 
 bool Switchboard::has_place(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {

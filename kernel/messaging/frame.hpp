@@ -27,6 +27,8 @@ enum class FrameKind : std::uint8_t {
   ring_opened,  // RingFrame, in the inbox: the sender's next frames come through that ring
   ring_wanted,  // nothing: the receiver asks for its ring back
   ring_closed,  // nothing, last in a ring: the sender's next frames come through the inbox
+  room,         // accepts an offer from a device, and tells where to write: see device_transfer.hpp
+  filled,       // DataFrame: the sender has written there
   // Between nodes these stand in for reading the peer's Presence.
   phase,     // PhaseFrame
   question,  // StandingFrame, of which only the survey is set: is the peer waiting too?

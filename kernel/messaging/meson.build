@@ -4,6 +4,7 @@ kernel_sources += files(
   'buffered_send.cpp',
   'channel.cpp',
   'credit.cpp',
+  'device_transfer.cpp',
   'endpoint.cpp',
   'exchange.cpp',
   'idleness.cpp',

@@ -27,6 +27,7 @@ void pack_uncached(std::byte* payload, const Buffer& from, Bytes offset, Bytes l
 
 void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
                                ipc::RingReader* incoming) {
+  if (from.on_device()) return from.pack(offset, payload, length);
   choosers_[length].write(length, [&](ipc::Chooser::Choice choice) {
     if (choice.other) {
       const bool fetches = incoming != nullptr && length >= ipc::Ring::long_payload && !choice.timed;

@@ -4,6 +4,7 @@
 
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/hook/messages.hpp"
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -35,6 +36,8 @@ enum class Unexpected { keep, leave, keep_all };
       return count_pushed(lane, channel, RequestPool::at(frame.receiver), frame.length);
     }
     case FrameKind::accept: return on_accept(lane, channel, body_of<AcceptFrame>(cell));
+    case FrameKind::room: return on_room(lane, channel, cell);
+    case FrameKind::filled: return on_filled(lane, channel, body_of<DataFrame>(cell));
     case FrameKind::receipt: return on_receipt(lane, channel, RequestPool::at(body_of<ReplyFrame>(cell).sender));
     case FrameKind::finished: return on_finished(lane, channel, body_of<FinishedFrame>(cell).claim);
     case FrameKind::cancel: return on_cancel(lane, channel, body_of<OpeningFrame>(cell));

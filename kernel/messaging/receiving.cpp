@@ -5,9 +5,11 @@
 
 #include "kernel/hook/messages.hpp"
 #include "kernel/messaging/active_port.hpp"
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
 #include "kernel/recovery/courier.hpp"
+#include "kernel/schedule/device_accord.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/tool/observation.hpp"
 
@@ -72,8 +74,9 @@ void send_receipt(Lane& lane, Channel& channel, Handle sender) {
 }
 
 void store(Request& receive, Bytes offset, const std::byte* payload, Bytes length) {
+  if (receive.buffer.on_device()) return store_on_device(receive, offset, payload, length);
   const Bytes fitting = std::min(length, receive.buffer.size() - offset);
-  if (fitting > 0) receive.buffer.unpack(offset, payload, fitting);
+  if (payload != nullptr && fitting > 0) receive.buffer.unpack(offset, payload, fitting);
 }
 
 // Counts bytes of the eager message that is coming in on the channel.
@@ -157,6 +160,9 @@ void fail_receive(Lane& lane, Request& receive) {
 
 void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
   if (envelope.tag == active_tag) [[unlikely]] {
+    if (envelope == Envelope{inquiry_context, DeviceAccord::source, active_tag}) {
+      return DeviceAccord::hear(lane, channel, bytes, size);
+    }
     if (envelope.context == inquiry_context) return Inquiry::of(lane).hear(lane, channel, bytes, size);
     if (envelope.context == courier_context) {
       return Courier::of(lane).hear(channel, {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
@@ -202,7 +208,7 @@ void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* 
 void on_data(Lane& lane, Channel& channel, const DataFrame& frame, const std::byte* payload) {
   const bool eager = frame.receiver == Handle::none;
   Request& receive = eager ? *channel.arriving : RequestPool::at(frame.receiver);
-  if (payload != nullptr) store(receive, frame.offset, payload, frame.length);
+  store(receive, frame.offset, payload, frame.length);
   if (eager) {
     count_eager(lane, channel, frame.length);
   } else {

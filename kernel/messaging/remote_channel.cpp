@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/progress.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
@@ -72,8 +73,14 @@ void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
 bool RemoteChannel::lends(const Request& send) {
   // The end of a synchronous send that went eagerly is its receipt, and it cannot wait for two things.
   if (send.flags.mode == SendMode::synchronous && send.peer_handle == Handle::none) return false;
+  if (send.buffer.on_device()) return send.limit > 0 && send.lends_device;
   const Bytes longest_copied = send.flags.direct ? shortest_streamed : link::longest_copied_payload;
   return send.buffer.plain() && send.limit > std::min(longest_copied, send.lane->remote->board().longest_copied());
+}
+
+bool RemoteChannel::hands_over(const Buffer& buffer) const {
+  if (buffer.layout() != nullptr) return false;
+  return !buffer.on_device() || (buffer.kind() == MemoryKind::device && link_.takes_device_memory());
 }
 
 // Eager messages land one at a time, so a stream is faster with offers. A few of them can never be much of a flood.
@@ -90,6 +97,8 @@ void RemoteChannel::consider_lending(Request& send) {
 
 bool RemoteChannel::send_fragments(Request& send) {
   const Bytes start = send.moved;
+  // It keeps to its choice through a swap: a send that has lent a part must wait for that.
+  if (start == 0 || start == send.limit) send.lends_device = start == 0 && hands_over(send.buffer);
   const Bytes longest = lends(send) ? link::longest_payload : link::longest_copied_payload;
   while (send.moved < send.limit) {
     const Bytes length = std::min(send.limit - send.moved, longest);
@@ -110,7 +119,7 @@ bool RemoteChannel::send_fragment(Request& send, Bytes length) {
   const bool bulk = length > link::longest_lone_inline_payload && !link_.would_gather(length);
   std::byte* room = bulk ? link_.claim_bulk(length) : link_.claim(length);
   if (room == nullptr) return false;
-  send.buffer.pack(send.moved, room, length);
+  send.buffer.on_device() ? pack_from_device(send, room, length) : send.buffer.pack(send.moved, room, length);
   bulk ? link_.publish_bulk(label, body, length) : link_.publish(label, body, length);
   return true;
 }
@@ -176,8 +185,8 @@ bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
   const auto& opening = body_of<OpeningFrame>(cell);
   switch (static_cast<FrameKind>(label)) {
     case FrameKind::first:
-      return is_well_formed(cell) && opening.size <= longest_lone_eager &&
-             cell.heading.payload() == first_part(opening.size) && channel_.arriving == nullptr;
+      return is_well_formed(cell) && opening.size <= longest_lone_eager && channel_.arriving == nullptr &&
+             (cell.heading.payload() == first_part(opening.size) || cell.heading.payload() == 0);
     case FrameKind::offer: return is_well_formed(cell) && opening.sender != Handle::none;
     case FrameKind::cancel: {
       if (!is_well_formed(cell) || opening.sender == Handle::none) return false;
@@ -219,7 +228,7 @@ Request* RemoteChannel::receive_of(const link::Record& record, DataFrame& frame)
 std::byte* RemoteChannel::place(const link::Record& record) {
   DataFrame frame{};
   const Request* receive = receive_of(record, frame);
-  if (receive == nullptr || !receive->buffer.plain()) return nullptr;
+  if (receive == nullptr || !hands_over(receive->buffer)) return nullptr;
   return frame.offset + frame.length <= receive->buffer.size() ? receive->buffer.address() + frame.offset : nullptr;
 }
 
@@ -231,7 +240,7 @@ std::byte* RemoteChannel::place_ahead(const link::Record& record) {
   for (int passed = 0; receive != nullptr && receive->handle != frame.receiver; ++passed) {
     receive = passed < most_receives_ahead ? accepted_.after(*receive) : nullptr;
   }
-  if (receive == nullptr || !receive->buffer.plain() || frame.offset < receive->moved) return nullptr;
+  if (receive == nullptr || !hands_over(receive->buffer) || frame.offset < receive->moved) return nullptr;
   const Bytes end = std::min(receive->length, receive->buffer.size());
   return frame.offset <= end - record.payload_size ? receive->buffer.address() + frame.offset : nullptr;
 }

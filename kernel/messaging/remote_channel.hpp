@@ -29,6 +29,8 @@ class RemoteChannel final : public link::Receiver {
   bool send_fragments(Request& send);
   // Whether the bytes leave from the program's buffer, so that the send is done only when the peer has them.
   static bool lends(const Request& send);
+  // Whether the transport can take the bytes from the buffer, and land them in it, as it is.
+  bool hands_over(const Buffer& buffer) const;
   Bytes eager_limit() const;
   // A nonblocking send that closely follows another can spare its copy, as the acknowledgements then overlap.
   void consider_lending(Request& send);

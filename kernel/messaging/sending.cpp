@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/transfer.hpp"
 
@@ -13,7 +14,7 @@ using Stage = Request::Stage;
 OpeningFrame opening_of(const Request& send, bool wants_reply) {
   return {send.envelope,
           send.size,
-          reinterpret_cast<std::uint64_t>(send.buffer.address()),
+          send.buffer.on_device() ? offered_from_device : reinterpret_cast<std::uint64_t>(send.buffer.address()),
           wants_reply ? send.handle : Handle::none,
           send.claim,
           send.flags.mode == SendMode::synchronous};
@@ -22,12 +23,24 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
 // Bytes that lie far apart take many times as long to pack as to move. Shorter fragments then pay, since unpacking
 // overlaps all of the packing but the first fragment's. Gives 0 for other bytes.
 Bytes shortest_sparse_fragment(const Buffer& from) {
-  if (from.layout() == nullptr) return 0;
+  if (from.layout() == nullptr || from.on_device()) return 0;
   const Bytes extent = from.layout()->true_extent();
   const Bytes size = from.layout()->size();
   // By the first measure doubles lie on a page each, or nearly. By the second they lie in a line each.
   if (extent / 256 >= size) return 1 << 10;
   return extent / 16 >= size ? 4 << 10 : 0;
+}
+
+// Whether the bytes are on a device, and the transport takes them from there.
+bool leaves_from_device(const Channel& channel, const Buffer& from) {
+  return from.on_device() && channel.remote() != nullptr && channel.remote()->hands_over(from);
+}
+
+// Within a node, only an offer goes from device to device. Beyond it, an eager synchronous send cannot lend its buffer.
+bool is_better_offered(const Channel& channel, const Request& send) {
+  if (!send.buffer.on_device()) return false;
+  if (channel.remote() == nullptr) return send.size > single_frame_limit;
+  return send.flags.mode == SendMode::synchronous && leaves_from_device(channel, send.buffer);
 }
 
 Bytes fragment_size(Channel& channel, const Request& send) {
@@ -63,7 +76,7 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 }
 
 bool send_first(Channel& channel, Request& send) {
-  const Bytes length = std::min(send.size, fragment_size(channel, send));
+  const Bytes length = leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, fragment_size(channel, send));
   ipc::Cell cell = channel.claim(length);
   if (!cell) return false;
   channel.fill(cell, send.buffer, 0);
@@ -89,7 +102,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
     }
     // A cancel that is still to be told must not meet the next start of its persistent send.
     if (channel.has_notes()) return Progress::none;
-    if (send.size > channel.eager_limit() || channel.congested()) {
+    if (send.size > channel.eager_limit() || channel.congested() || is_better_offered(channel, send)) {
       if (!send_offer(lane, channel, send)) return Progress::none;
       leave();
       await_answer(lane, channel, send);
@@ -114,6 +127,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
 }  // namespace
 
 bool is_better_split(const Channel& channel, const Buffer& from) {
+  if (leaves_from_device(channel, from)) return true;
   const Bytes shortest = shortest_sparse_fragment(from);
   return shortest > 0 && from.size() > 2 * shortest && channel.has_ring();
 }
@@ -158,7 +172,11 @@ bool send_fragments(Channel& channel, Request& send) {
     const Bytes length = std::min(send.limit - send.moved, fragment_size(channel, send));
     ipc::Cell cell = channel.claim(length);
     if (!cell) break;
-    channel.fill(cell, send.buffer, send.moved);
+    if (send.buffer.on_device()) {
+      pack_from_device(send, cell.payload, length);
+    } else {
+      channel.fill(cell, send.buffer, send.moved);
+    }
     body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
     channel.publish(cell, label_of(FrameKind::data));
     send.moved += length;

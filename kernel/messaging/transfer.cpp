@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernel/control/settings.hpp"
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -79,12 +80,6 @@ void record_time(Channel& channel, const Request& receive) {
   channel.directness[receive.length].record({receive.flags.direct, true}, use, receive.flags.direct ? 4 : 16);
 }
 
-void send_accept(Lane& lane, Channel& channel, const Request& receive) {
-  const auto address = receive.flags.direct ? reinterpret_cast<std::uint64_t>(receive.buffer.address()) : 0;
-  lane.tell(channel, FrameKind::accept,
-            AcceptFrame{receive.length, address, receive.peer_handle, receive.handle, receive.claim});
-}
-
 void leave_queue(Queue<Request>& queue, Request& request) {
   if (std::exchange(request.stage, Stage::waiting) == Stage::moving) queue.remove(request);
 }
@@ -144,6 +139,12 @@ void free_claims_of(Lane& lane, const Channel& channel) {
   }
 }
 
+void send_accept(Lane& lane, Channel& channel, const Request& receive) {
+  const auto address = receive.flags.direct ? reinterpret_cast<std::uint64_t>(receive.buffer.address()) : 0;
+  lane.tell(channel, FrameKind::accept,
+            AcceptFrame{receive.length, address, receive.peer_handle, receive.handle, receive.claim});
+}
+
 void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Request& receive) {
   receive.envelope = offer.envelope;
   if (channel.lost) [[unlikely]] {
@@ -160,6 +161,7 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   const bool pulls = can_copy_directly(channel, receive) && settings().cross_process_copy;
   receive.timed_since = 0;
   receive.flags.direct = pulls && goes_directly(lane, channel, receive);
+  if (offer.address == offered_from_device && accept_on_device(lane, channel, receive)) return;
   if (receive.claim != no_claim) {
     channel.peer_claim(receive.claim).unclaimed.store({0, units(receive.length)}, std::memory_order_relaxed);
   }
@@ -182,6 +184,7 @@ void count_pushed(Lane& lane, Channel& channel, Request& receive, Bytes length) 
 
 bool pull(Lane& lane, Channel& channel) {
   Request& receive = *channel.pulls.front();
+  if (receive.buffer.on_device()) return give_room(lane, channel);
   if (!receive.flags.direct) {
     const ipc::Nanoseconds now = ipc::now();
     if (channel.starved_since == 0) channel.starved_since = now;
@@ -209,16 +212,22 @@ void on_accept(Lane& lane, Channel& channel, const AcceptFrame& frame) {
   // A repeated accept can come after the send is done.
   Request* send = frame.claim == no_claim ? &RequestPool::at(frame.sender) : lane.claim_holders[frame.claim];
   if (send == nullptr) return;
-  if (send->stage == Stage::offered) {
-    answer(channel, *send);
-    ++channel.transfers;
-    send->length = frame.length;
-    send->peer_handle = frame.receiver;
-    send->moved = 0;
-    send->limit = send->claim == no_claim ? frame.length : 0;
-  }
+  if (send->stage == Stage::offered) begin_moving(channel, *send, frame.length, frame.receiver);
   send->peer_address = frame.address;
-  if (std::exchange(send->stage, Stage::moving) != Stage::moving) channel.pushes.push(*send);
+  push_on(lane, channel, *send);
+}
+
+void begin_moving(Channel& channel, Request& send, Bytes length, Handle receiver) {
+  answer(channel, send);
+  ++channel.transfers;
+  send.length = length;
+  send.peer_handle = receiver;
+  send.moved = 0;
+  send.limit = send.claim == no_claim ? length : 0;
+}
+
+void push_on(Lane& lane, Channel& channel, Request& send) {
+  if (std::exchange(send.stage, Stage::moving) != Stage::moving) channel.pushes.push(send);
   lane.schedule(channel);
 }
 

@@ -14,11 +14,15 @@ void free_claim(Lane& lane, ClaimIndex claim);
 void free_claims_of(Lane& lane, const Channel& channel);
 
 void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Request& receive);
+void send_accept(Lane& lane, Channel& channel, const Request& receive);
 void count_pushed(Lane& lane, Channel& channel, Request& receive, Bytes length);
 // Says whether anything moved.
 bool pull(Lane& lane, Channel& channel);
 
 void on_accept(Lane& lane, Channel& channel, const AcceptFrame& frame);
+// Its two halves: for a send that has just heard of its match, and for one with bytes to push.
+void begin_moving(Channel& channel, Request& send, Bytes length, Handle receiver);
+void push_on(Lane& lane, Channel& channel, Request& send);
 void complete_send(Lane& lane, Channel& channel, Request& send);
 void on_finished(Lane& lane, Channel& channel, ClaimIndex claim);
 // Says whether anything moved.

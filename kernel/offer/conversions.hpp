@@ -20,9 +20,10 @@ inline weft_buffer to_plugin(const Buffer& buffer) {
 }
 
 inline Buffer from_plugin(const weft_buffer& buffer) {
-  if (buffer.layout == nullptr) return {buffer.address, buffer.size};
+  const auto kind = static_cast<MemoryKind>(buffer.memory);
+  if (buffer.layout == nullptr) return {buffer.address, buffer.size, kind};
   const Datatype& type = from_plugin(buffer.layout);
-  return {buffer.address, buffer.size / type.size(), type};
+  return {buffer.address, buffer.size / type.size(), type, kind};
 }
 
 // What a plugin's call has answered. It has given the text to the `fail` service.

@@ -1,10 +1,9 @@
-#include <algorithm>
-#include <array>
 #include <cstring>
 #include <limits>
 
 #include "kernel/datatype/blocks.hpp"
 #include "kernel/datatype/serial_form.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/offer/conversions.hpp"
 #include "kernel/offer/tables.hpp"
 #include "kernel/reduction/reduction.hpp"
@@ -52,17 +51,10 @@ void unpack(const weft_buffer* to, Bytes offset, const void* from, Bytes length)
 
 void copy_between(const weft_buffer* to, Bytes to_offset, const weft_buffer* from, Bytes from_offset,
                   Bytes length) noexcept {
-  const Buffer target = from_plugin(*to);
-  const Buffer source = from_plugin(*from);
-  if (target.plain()) return source.pack(from_offset, target.address() + to_offset, length);
-  if (source.plain()) return target.unpack(to_offset, source.address() + from_offset, length);
-  std::array<std::byte, staging_size> staging;
-  for (Bytes done = 0; done < length; done += staging_size) {
-    const Bytes part = std::min(staging_size, length - done);
-    source.pack(from_offset + done, staging.data(), part);
-    target.unpack(to_offset + done, staging.data(), part);
-  }
+  copy(from_plugin(*to), to_offset, from_plugin(*from), from_offset, length);
 }
+
+int memory_kind(const void* address) noexcept { return static_cast<int>(kind_at(address)); }
 
 Count list(const weft_type* type, Bytes offset, Bytes length, weft_block* blocks, Count capacity) noexcept {
   return list_blocks(from_plugin(type), offset, length, {blocks, static_cast<std::size_t>(capacity)});
@@ -115,6 +107,7 @@ const weft_datatype_services datatype_services{.size = sizeof(weft_datatype_serv
                                                .list_blocks = list,
                                                .serialize = write_type,
                                                .deserialize = read_type,
-                                               .combiner = combiner};
+                                               .combiner = combiner,
+                                               .memory_kind = memory_kind};
 
 }  // namespace weft

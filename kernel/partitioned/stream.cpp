@@ -46,18 +46,10 @@ Result<> let_run(Endpoint& endpoint, std::unique_ptr<Operation> operation) {
 
 }  // namespace
 
-Buffer Partitions::elements(Bytes offset, Bytes length) const {
-  if (length == 0) return {};
-  // Integer arithmetic, because the address may be MPI_BOTTOM.
-  const std::intptr_t first = reinterpret_cast<std::intptr_t>(address_) + offset / type_->size() * type_->extent();
-  return {reinterpret_cast<const void*>(first), length / type_->size(), *type_};
-}
-
 std::optional<Buffer> Partitions::slice(Bytes offset, Bytes length) const {
-  if (offset + length > size()) return {};
-  if (offset % type_->size() == 0 && length % type_->size() == 0) return elements(offset, length);
-  const Buffer all = whole();
-  return all.plain() ? std::optional(Buffer(all.address() + offset, length)) : std::nullopt;
+  const Bytes unit = layout_ ? layout_->size() : 1;
+  if (offset + length > size() || offset % unit != 0 || length % unit != 0) return {};
+  return whole_.part(offset, length);
 }
 
 Result<> Partitions::check(int partition) const {

@@ -16,25 +16,23 @@ namespace weft {
 class Partitions {
  public:
   Partitions() = default;
-  Partitions(const void* address, int count, Count elements_each, const Datatype& type)
-      : address_(address), count_(count), size_each_(elements_each * type.size()), type_(&type) {}
+  Partitions(const Buffer& whole, int count)
+      : whole_(whole), count_(count), size_each_(count > 0 ? whole.size() / count : 0), layout_(whole.layout()) {}
 
   int count() const { return count_; }
   Bytes size_each() const { return size_each_; }
   Bytes size() const { return count_ * size_each_; }
-  Buffer whole() const { return elements(0, size()); }
+  Buffer whole() const { return whole_; }
   // These packed bytes as a buffer of their own. Nothing if they begin or end within an element that has gaps.
   std::optional<Buffer> slice(Bytes offset, Bytes length) const;
   // Fails if there is no such partition.
   Result<> check(int partition) const;
 
  private:
-  Buffer elements(Bytes offset, Bytes length) const;
-
-  const void* address_ = nullptr;
+  Buffer whole_;
   int count_ = 0;
   Bytes size_each_ = 0;
-  Ref<const Datatype> type_;
+  Ref<const Datatype> layout_;
 };
 
 // In a bundle, a short stretch is followed by its bytes. Nothing there is aligned.

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "kernel/guest/guest_lane.hpp"
+#include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/progress.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
@@ -32,6 +33,7 @@ std::vector<Request*> requests_on(Lane& lane, const Channel& channel) {
 }
 
 void fail_requests(Lane& lane, Channel& channel) {
+  for (const Request* request : requests_on(lane, channel)) drop_device_work(*request);
   if (RemoteChannel* const remote = channel.remote()) {
     // The link lets go of their buffers as it ends, which completes the sends that had lent theirs.
     for (Request* request : requests_on(lane, channel)) request->set_failed(MPIX_ERR_PROC_FAILED);

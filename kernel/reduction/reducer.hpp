@@ -26,6 +26,7 @@ class Reducer {
   // Packed data may be cut at multiples of this, which is never 0: the size of the predefined element, or of the
   // whole datatype for a user function.
   Bytes unit() const { return unit_; }
+  const Datatype& type() const { return *type_; }
   // What combine() calls. Null for a user function.
   CombineKernel kernel() const { return kernel_; }
 
@@ -39,7 +40,7 @@ class Reducer {
     }
   }
 
-  // inout = in op inout over `count` elements that lie as the datatype says.
+  // inout = in op inout over `count` elements that lie as the datatype says, in host memory.
   void accumulate(const void* in, void* inout, Count count) const;
 
  private:

@@ -108,6 +108,7 @@ struct alignas(ipc::cache_line) Request {
   Tag tag;
   int error;  // of an operation whose finish() has run, of one that has failed, or that a cancelled send is to have
   bool finished;
+  bool lends_device;  // a send from a device's memory, whose link has it as it is. Set with its first fragment
 };
 
 }  // namespace weft

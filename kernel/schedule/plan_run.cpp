@@ -1,6 +1,7 @@
 #include "kernel/schedule/plan_run.hpp"
 
 #include "kernel/messaging/point_to_point.hpp"
+#include "kernel/schedule/device_spaces.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/schedule/plan_cache.hpp"
 #include "kernel/schedule/planner.hpp"
@@ -39,11 +40,12 @@ bool is_unmatched(const Request* request) {
 
 }  // namespace
 
-// Scattered data is sent from where it lies, unless the plan combines it or cuts through its elements.
+// Scattered data is sent from where it lies, unless the plan combines it or cuts through its elements. A device's is
+// fetched once, not for each message.
 Bytes PlanRun::staging_size(weft_space space, const Buffer& given) const {
   if (given.plain() || given.size() == 0) return 0;
   const Plan::Use& use = plan_->use(space);
-  return use.combined || use.grain % given.layout()->size() != 0 ? whole_lines(given.size()) : 0;
+  return given.on_device() || use.combined || use.grain % given.layout()->size() != 0 ? whole_lines(given.size()) : 0;
 }
 
 // Puts packed copies, as far as they are needed, at `memory`.
@@ -71,19 +73,25 @@ void PlanRun::stage(std::byte* memory) {
   plan_ = WEFT_TRY(plans->find({planner, asked, call_.lists != nullptr ? &call_.lists->asked : nullptr,
                                 on_one_node ? nullptr : call_.local.node_map(), outlined_ ? 1 : INT64_MAX}));
 
-  const bool stages = !outlined_ && !(call_.input.plain() && call_.output.plain());
+  bool stages = !outlined_ && !(call_.input.plain() && call_.output.plain());
+  if (stages) [[unlikely]] {
+    device_spaces_ = DeviceSpaces::open(call_, *plan_);
+    stages = !device_spaces_;
+  }
   const Bytes scratch_at = whole_lines(std::ssize(plan_->steps()) * Bytes{sizeof(void*)});
-  const Bytes staging_at = scratch_at + whole_lines(plan_->scratch_bytes());
+  const Bytes staging_at = scratch_at + (device_spaces_ ? 0 : whole_lines(plan_->scratch_bytes()));
   const Bytes size =
       staging_at + (stages ? staging_size(WEFT_INPUT, call_.input) + staging_size(WEFT_OUTPUT, call_.output) : 0);
   workspace_ = lane_states[lane.index].workspaces.take(size);
   if (!workspace_) [[unlikely]] {
     plan_.reset();
+    device_spaces_.reset();
     return fail(MPI_ERR_NO_MEM, "there is no memory for {} bytes of working space", size);
   }
   bases_ = {workspace_->memory() + scratch_at, call_.input.address(), call_.output.address()};
   packed_spaces_ = outlined_ ? bit(WEFT_SCRATCH) : bit(WEFT_SCRATCH) | bit(WEFT_INPUT) | bit(WEFT_OUTPUT);
   if (stages) stage(workspace_->memory() + staging_at);
+  if (device_spaces_) packed_spaces_ = 0;
   return {};
 }
 
@@ -100,10 +108,9 @@ Result<> PlanRun::start(Lane& lane, Planner& planner) {
 
 Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
   if (length == 0) return {};
+  if (device_spaces_) return device_spaces_->locate(place, length);
   const Buffer& whole = place.space == WEFT_INPUT ? call_.input : call_.output;
-  if (outlined_) return whole;
-  const Datatype& type = *whole.layout();
-  return {displaced(bases_[place.space], place.at / type.size() * type.extent()), length / type.size(), type};
+  return outlined_ ? whole : whole.part(place.at, length);
 }
 
 [[gnu::always_inline]] inline Buffer PlanRun::locate(const weft_place& place, Bytes length) const {
@@ -183,6 +190,8 @@ Progress PlanRun::advance(Lane& lane, Driver driver) {
       end_transfer(lane, steps[step.peer], *request);
     } else if (given_up_) [[unlikely]] {
       transfers[at] = nullptr;
+    } else if (step.action == WEFT_COMBINE && device_spaces_) [[unlikely]] {
+      device_spaces_->combine(step);
     } else if (step.action == WEFT_COMBINE) {
       if (call_.reducer.calls_program() && driver != Driver::program) return pause();
       const auto address = [&](const weft_place& place) { return bases_[place.space] + place.at; };
@@ -208,6 +217,10 @@ inline void PlanRun::conclude(Lane& lane) {
     }
   } else if (bases_[WEFT_OUTPUT] != call_.output.address() && plan_->use(WEFT_OUTPUT).written) [[unlikely]] {
     call_.output.unpack(0, bases_[WEFT_OUTPUT], call_.output.size());
+  }
+  if (device_spaces_) [[unlikely]] {
+    if (!given_up_ && plan_->use(WEFT_OUTPUT).written) device_spaces_->deliver();
+    device_spaces_.reset();
   }
   lane_states[lane.index].workspaces.give_back(std::move(workspace_));
   plan_.reset();

@@ -15,6 +15,7 @@
 
 namespace weft {
 
+class DeviceSpaces;
 class Planner;
 
 // Its calls are those of an Operation, for the one that holds it. It may be started again once it is done.
@@ -76,6 +77,7 @@ class PlanRun {
   // From a start until it is done. The workspace begins with the request of each step.
   Ref<const Plan> plan_;
   Workspace::Pointer workspace_;
+  std::shared_ptr<DeviceSpaces> device_spaces_;  // if set, it stands in for the bases
   std::array<std::byte*, WEFT_OUTPUT + 1> bases_;
   unsigned packed_spaces_;  // a bit for each space that is one run of bytes from its base
   bool outlined_;           // the plan is for blocks of any length, and each step covers a whole one

@@ -1,6 +1,7 @@
 #include "kernel/schedule/schedule.hpp"
 
 #include "kernel/messaging/waiting.hpp"
+#include "kernel/schedule/device_run.hpp"
 #include "kernel/schedule/inquiry.hpp"
 
 namespace weft {
@@ -47,7 +48,7 @@ bool Schedule::shorten_own_output(Bytes sent) {
   if (sent > block.size() || (type != nullptr && sent % type->size() != 0)) return false;
   call_.asked.output_bytes -= block.size() - sent;
   if (listed) call_.lists->asked.output_sizes[call_.asked.rank] = sent;
-  block = type != nullptr ? Buffer(block.address(), sent / type->size(), *type) : Buffer(block.address(), sent);
+  block = block.part(0, sent);
   return true;
 }
 
@@ -89,6 +90,7 @@ void Schedule::note_refusal() {
   const std::lock_guard lock(lane);
   call_.turn = starts_ ? Description::every_turn : turn_.number;
   Inquiry::of(lane).note_refusal(call_);
+  if (devices_present()) DeviceRun::note_refusal(lane, call_);
 }
 
 void Schedule::skip_turn() {
@@ -106,7 +108,7 @@ bool Schedule::rerun_in_a_moment() {
   Engagement* const engagement = starts_->engagement();
   if (engagement == nullptr || !engagement->take_free_turn(*starts_, turn_)) return false;
   turn_.engagement = nullptr;
-  if (linger(*engagement)) return true;
+  if (!may_need_vote() && linger(*engagement)) return true;
   starts_->give_back();
   return false;
 }
@@ -118,7 +120,8 @@ Result<> Schedule::start(Lane& lane) {
 }
 
 Result<> Schedule::set_out(Lane& lane) {
-  if (turn_.engagement == nullptr) return start_plan(lane);
+  if (devices_present()) device_run_ = DeviceRun::open(team_, starts_ ? *starts_ : team_, call_, turn_);
+  if (turn_.engagement == nullptr) return device_run_ ? Result<>() : start_plan(lane);
   engagement_ = std::exchange(turn_.engagement, nullptr);
   engagement_->line_up(*lane.parent);
   stage_ = Stage::in_line;
@@ -138,10 +141,27 @@ Result<> Schedule::start_plan(Lane& lane) {
 }
 
 Progress Schedule::advance(Lane& lane, Driver driver) {
+  if (device_run_) [[unlikely]] {
+    return advance_for_devices(lane, driver);
+  }
   if (stage_ == Stage::planned) return bystander_ ? Progress::done : run_.advance(lane, driver);
   if (stage_ == Stage::over) return Progress::done;
   if (stage_ != Stage::paused) return advance_in_line(lane, driver);
   return take_turn(*starts_) ? go_on(lane, driver, set_out(lane)) : Progress::none;
+}
+
+bool Schedule::concerns_devices() const { return DeviceRun::concerns(call_); }
+
+// It keeps its place in the mover's line meanwhile, which all ranks must pass in one order.
+Progress Schedule::advance_for_devices(Lane& lane, Driver driver) {
+  if (engagement_ && !engagement_->is_first(*lane.parent)) return Progress::none;
+  if (const Progress progress = device_run_->advance(lane, driver); progress != Progress::done) return progress;
+  const DeviceRun::Verdict verdict = device_run_->verdict();
+  if (const Result<> outcome = device_run_->outcome(); !outcome) run_.remember(outcome.error());
+  device_run_.reset();
+  if (engagement_ && verdict == DeviceRun::Verdict::as_usual) return go_on(lane, driver, {});
+  if (engagement_) std::exchange(engagement_, nullptr)->leave_line();
+  return verdict == DeviceRun::Verdict::over ? Progress::done : go_on(lane, driver, start_plan(lane));
 }
 
 Progress Schedule::advance_in_line(Lane& lane, Driver driver) {

@@ -4,11 +4,14 @@
 #include <memory>
 #include <vector>
 
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/schedule/engagement.hpp"
 #include "kernel/schedule/plan_run.hpp"
 #include "kernel/schedule/team.hpp"
 
 namespace weft {
+
+class DeviceRun;
 
 class Schedule final : public Operation {
  public:
@@ -17,7 +20,7 @@ class Schedule final : public Operation {
   // Takes its place in the order of the team's collectives, even if it is then refused: other ranks may have sent for
   // it already. The team must outlive it.
   [[gnu::always_inline]] Schedule(Team& team, weft_collective collective, Starts starts = Starts::once)
-      : call_(team.endpoint(), team.local(), collective, 0) {
+      : call_(team.endpoint(), team.local(), collective, 0), team_(team) {
     if (starts == Starts::many_times) {
       persist(team);
       return;
@@ -93,7 +96,7 @@ class Schedule final : public Operation {
 
   // The blocking form. A mover that is free needs no request and no lock.
   [[gnu::always_inline]] Result<> run() {
-    if (!finds_crew_free_) return weft::run(call_.endpoint, *this);
+    if (!finds_crew_free_ || may_need_vote()) return weft::run(call_.endpoint, *this);
     Engagement& engagement = *std::exchange(turn_.engagement, nullptr);
     const weft_headway headway = engagement.begin(call_, turn_.number, engagement.when_blocked());
     return headway == WEFT_FINISHED ? Result<>() : wait_for_crew(engagement, headway);
@@ -101,7 +104,7 @@ class Schedule final : public Operation {
 
   // The other two forms, if they are over in a moment. If not, the caller must start it.
   [[gnu::always_inline]] bool run_in_a_moment() {
-    if (!finds_crew_free_ || !linger(*turn_.engagement)) return false;
+    if (!finds_crew_free_ || may_need_vote() || !linger(*turn_.engagement)) return false;
     turn_.engagement = nullptr;
     return true;
   }
@@ -145,6 +148,10 @@ class Schedule final : public Operation {
   Result<> wait_for_crew(Engagement& engagement, weft_headway headway);
   Result<> set_out(Lane& lane);
   Result<> start_plan(Lane& lane);
+  // Asked once the turn has been taken: see DeviceAccord.
+  bool may_need_vote() const { return devices_present() && concerns_devices(); }
+  bool concerns_devices() const;
+  Progress advance_for_devices(Lane& lane, Driver driver);
   Progress advance_in_line(Lane& lane, Driver driver);
   Progress go_on(Lane& lane, Driver driver, Result<> started);
   Lists& lists();
@@ -152,14 +159,16 @@ class Schedule final : public Operation {
   enum class Stage : std::uint8_t { paused, in_line, moving, planned, over };
 
   Description call_;
+  Team& team_;
   Series::Turn turn_{};  // its engagement is cleared once that knows of the operation
   Stage stage_ = Stage::planned;
   bool finds_crew_free_ = false;
   bool bystander_ = false;  // beside the root of an intercommunicator, with no part to play
   std::unique_ptr<Lists> own_lists_;
   std::vector<Ref<const Datatype>> kept_types_;
-  Ref<Engagement> engagement_;      // while it is in line
-  std::unique_ptr<Series> starts_;  // of a persistent one
+  Ref<Engagement> engagement_;             // while it is in line
+  std::unique_ptr<Series> starts_;         // of a persistent one
+  std::shared_ptr<DeviceRun> device_run_;  // while it is not known who moves the data, or a plugin for devices does
   PlanRun run_{call_};
 };
 

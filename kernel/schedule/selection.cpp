@@ -58,6 +58,7 @@ Result<Parts> take_apart(std::string_view request, Catalogue catalogue) {
 }
 
 std::string objection_to(const Plugin& plugin, const PlacedRequest& placed, bool as_mover) {
+  if (has_capability(plugin, "device_mover")) return "it serves only devices, by the setting device_collective";
   if (is_mover(plugin) != as_mover) return as_mover ? "it only makes plans" : "it makes no plans";
   return placed.objection(plugin);
 }

@@ -80,6 +80,14 @@ void Series::inspect_troubled(int lane, const std::function<void(std::span<const
   if (!troubled.empty()) inspect(troubled);
 }
 
+bool Series::visit(Context context, std::uint32_t tag, const std::function<void(Series&)>& visitor) {
+  const std::lock_guard lock(listing);
+  Series* series = first_series;
+  while (series != nullptr && (series->context_ != context || series->tag_ != tag)) series = series->next_;
+  if (series != nullptr) visitor(*series);
+  return series != nullptr;
+}
+
 bool Series::take(Turn& turn) {
   if (std::exchange(given_back_, false)) {
     turn = {count_ - 1, selection_, engagement_.get()};

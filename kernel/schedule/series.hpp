@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <forward_list>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,7 @@
 
 namespace weft {
 
+class DeviceAccord;
 class Engagement;
 
 // How far one rank has come in a series.
@@ -69,6 +71,9 @@ class Series {
   // Has the next take() give the turn that was taken last once more.
   void give_back() { given_back_ = true; }
 
+  // Calls the visitor on the series of that name, which is not destroyed meanwhile. Says whether there is one.
+  static bool visit(Context context, std::uint32_t tag, const std::function<void(Series&)>& visitor);
+
   // A swap, in this order and on one thread. All ranks pause and say how far they are. Each series then changes over
   // where this rank is, unless it is told of a later count that another has reached, or that it cannot.
   static std::vector<Tally> pause_all();
@@ -81,6 +86,8 @@ class Series {
   static void assess_all();
   // Calls `inspect` if any of the lane's has trouble. None of those is destroyed meanwhile, so it must end none.
   static void inspect_troubled(int lane, const std::function<void(std::span<const Series* const>)>& inspect);
+
+  std::shared_ptr<DeviceAccord> device_accord;  // null until devices come up
 
  private:
   struct Change {

@@ -13,6 +13,7 @@
 #include "kernel/error/handler.hpp"
 #include "kernel/group/group.hpp"
 #include "kernel/hook/life.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/reduction/reduction.hpp"
 #include "kernel/schedule/engagement.hpp"
@@ -34,6 +35,7 @@ Result<> start() {
   end_phase("join");
   predefine_datatypes();
   predefine_reductions();
+  watch_for_drivers();
   empty_group();
   end_phase("datatypes");
   WEFT_TRY(start_messaging(*job));

@@ -7,6 +7,7 @@
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/hook/life.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/messaging/idleness.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/thread_level.hpp"
@@ -22,10 +23,12 @@ constexpr std::array restricted_memory_kinds{"mpi:alloc_mem", "mpi:win_allocate"
 
 // A kind that is asked for and supported must be reported in the very words of the request.
 std::string supported_memory_kinds(std::string_view requested) {
-  std::string kinds(standard_memory_kinds);
+  std::string kinds = std::string(standard_memory_kinds) + device_memory_kinds();
   for (const auto item : std::views::split(requested, ',')) {
     const std::string_view kind(item.begin(), item.end());
-    if (std::ranges::count(restricted_memory_kinds, kind) > 0) kinds.append(",").append(kind);
+    const bool restricted = std::ranges::count(restricted_memory_kinds, kind) > 0 ||
+                            (kind.find(':') != std::string_view::npos && supports_memory_kind(kind));
+    if (restricted) kinds.append(",").append(kind);
   }
   return kinds;
 }

@@ -25,7 +25,7 @@ void accumulate_in_stages(const Domain& domain, const Site& site, const Access& 
   std::array<std::byte, Domain::staging_size> former;
   for (Bytes at = 0, length = 0; at < access.length; at += length) {
     length = whole_elements(access.length - at, Domain::staging_size, access.how->width);
-    if (access.operand != nullptr) pack(*access.operand, at, operand.data(), length);
+    if (access.operand != nullptr) pack(*access.operand, at, operand.data(), access.how->operand_size(length));
     domain.accumulate(site, at, length, *access.how, operand.data(),
                       access.result != nullptr ? former.data() : nullptr);
     if (access.result != nullptr) unpack(*access.result, at, former.data(), length);
@@ -112,6 +112,7 @@ class Router {
       }
     }
     if (conversation.copies_refused || !access_.is_one_run()) return Way::requests;
+    if (window_.station.board.seat(site_.seat).on_device) return Way::requests;
     const bool passive = exchange_.passive();
     if (access_.how == nullptr && access_.length >= shortest_shared_copy) {
       return !passive ? Way::requests : ping() ? Way::by_pong : Way::copies_and_poll;

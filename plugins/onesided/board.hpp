@@ -46,6 +46,7 @@ struct Seat {
   alignas(ipc::line_pair) Extent extent;
   Bytes address;
   weft_heap_place place;
+  bool on_device;            // only its owner reaches the memory, by serving requests
   std::atomic<int> regions;  // how many entries of its shelf have ever been used
   std::atomic<bool> left;    // the rank touches no neighbour's memory any more
 

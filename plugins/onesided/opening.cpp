@@ -138,13 +138,15 @@ class Opening {
     seat.extent = {memory_.size, memory_.unit};
     seat.address = number_of(memory_.base);
     seat.place = services.heap->locate(memory_.base, memory_.size);
+    if (memory_.size > 0) station.memory_kind = services.datatypes->memory_kind(memory_.base);
+    seat.on_device = station.memory_kind != WEFT_HOST_MEMORY;
     if (shared_place_.segment.key != 0) seat.place = {shared_place_.segment, shared_place_.offset + shared_offset_};
     is_private_ = station.dynamic || (seat.place.segment.key == 0 && memory_.size > 0);
 
     const Guard guard(team_);
     station.port = services.active->open(&team_, &window_.exchange);
     if (station.port == nullptr) note(MPI_ERR_NO_MEM);
-    if (station.dynamic || board_.seats() == team_.size) return;
+    if (station.dynamic || seat.on_device || board_.seats() == team_.size) return;
     station.exposure = services.remote->expose(&team_, memory_.base, memory_.size);
     if (station.exposure != nullptr && services.network_atomics && setup_.same_operation != 0) offer_atomics();
   }

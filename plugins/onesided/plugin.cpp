@@ -51,7 +51,7 @@ int accumulate(weft_window* window, const weft_buffer* operand, const weft_buffe
   return guarded([&] {
     const Accumulation* how = find_accumulation(name_of(operation, element));
     if (how == nullptr) return int{MPI_ERR_OP};
-    const Bytes length = operand != nullptr ? operand->size : place->shape.size;
+    const Bytes length = operand != nullptr && operation != MPI_OP_NULL ? operand->size : place->shape.size;
     const Access access{former != nullptr ? Kind::fetch : Kind::accumulate, operand, former, how, length, place->shape};
     return perform(own(window), place->rank, place->displacement, access, request);
   });

@@ -23,6 +23,11 @@ int Regions::attach(void* base, Bytes size) {
     }
   }
   int& entry = attached_.emplace(start, Attached{size, unlisted}).first->second.entry;
+  // Neighbours ask for what is not listed.
+  if (services.datatypes->memory_kind(base) != WEFT_HOST_MEMORY) {
+    has_had_devices_ = true;
+    return MPI_SUCCESS;
+  }
   entry = take_entry();
   if (entry != unlisted)
     board_.regions(board_.own_seat()).write(entry, {start, size, services.heap->locate(base, size)});

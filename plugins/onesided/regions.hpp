@@ -18,6 +18,10 @@ class Regions {
   int detach(const void* base);
   // Whether these packed bytes all lie in attached memory. A datatype may reach into several regions.
   bool cover(const weft_buffer& elements, Bytes at, Bytes length) const;
+  // The weft_memory_kind of elements that are covered.
+  std::int32_t kind_of(const weft_buffer& elements) const {
+    return has_had_devices_ ? services.datatypes->memory_kind(address_at(span_of(elements).first)) : WEFT_HOST_MEMORY;
+  }
 
  private:
   static constexpr int unlisted = -1;
@@ -33,6 +37,7 @@ class Regions {
   std::map<Bytes, Attached> attached_;  // by address
   std::multiset<Bytes> empty_;          // the addresses of those that have no byte, and so overlap nothing
   std::vector<int> free_entries_;
+  bool has_had_devices_ = false;
 };
 
 // Finds the listed regions of one neighbour, and remembers the latest.

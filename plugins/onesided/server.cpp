@@ -74,12 +74,13 @@ int Server::serve_access(const Record& request) {
   if (part.at < 0 || part.length <= 0 || part.total < part.at || part.length > part.total - part.at)
     return MPI_ERR_INTERN;
   if (!is_long(heading.kind) && part.length > longest_part) return MPI_ERR_INTERN;
-  const weft_buffer elements{address_at(offset), part.total, heading.slot != 0 ? types_[heading.slot - 1] : nullptr,
-                             WEFT_HOST_MEMORY};
+  weft_buffer elements{address_at(offset), part.total, heading.slot != 0 ? types_[heading.slot - 1] : nullptr,
+                       station_.memory_kind};
   if (heading.slot != 0 && elements.layout == nullptr) return MPI_ERR_NO_MEM;
   const bool inside = station_.dynamic ? station_.regions.cover(elements, part.at, part.length)
                                        : Extent{station_.memory.size, 1}.locate(0, span_of(elements), offset);
   if (!inside) return MPI_ERR_RMA_RANGE;
+  if (station_.dynamic) elements.memory = station_.regions.kind_of(elements);
 
   const Bytes base = number_of(station_.memory.base);
   if (heading.kind == Kind::put) {

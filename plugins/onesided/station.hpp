@@ -33,6 +33,7 @@ struct Station {
   const bool dynamic;
   const bool bare_words;  // then no gate keeps a word still while a neighbour copies it out and back
   weft_window_memory memory{};
+  std::int32_t memory_kind = WEFT_HOST_MEMORY;
   Board board;
   const Domain domain{board};
   const Locks locks;

@@ -34,7 +34,7 @@ Target& Window::meet(int rank) {
     const void* mapping = services.heap->reach(&seat.place);
     met.extent = seat.extent;
     met.base = mapping != nullptr ? number_of(mapping) : seat.address;
-    met.mapped = mapping != nullptr || rank == station.team.rank || seat.extent.size == 0;
+    met.mapped = mapping != nullptr || (rank == station.team.rank && !seat.on_device) || seat.extent.size == 0;
   } else if (!station.dynamic) {
     met.extent = common_extent ? *common_extent : extent_of_stranger(rank);
   }

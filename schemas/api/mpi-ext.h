@@ -13,4 +13,9 @@
 #define MPI_ERR_REVOKED MPIX_ERR_REVOKED
 #define MPI_FT MPIX_FT
 
+/* Programs may pass CUDA's pointers where MPIX_Query_cuda_support() says so. That rests on a plugin and a GPU, which
+   the machine that a program is compiled on need not have. */
+#define OMPI_HAVE_MPI_EXT_CUDA 1
+#define MPIX_CUDA_AWARE_SUPPORT 1
+
 #endif

@@ -1,5 +1,5 @@
 # Nothing in it is worth optimising, and CLI11 takes three times as long to compile when it is.
-executable('weft', 'bench.cpp', 'benchmark_job.cpp', 'check.cpp', 'info.cpp', 'jobs.cpp', 'main.cpp', 'running_job.cpp',
+weft_command = executable('weft', 'bench.cpp', 'benchmark_job.cpp', 'check.cpp', 'info.cpp', 'jobs.cpp', 'main.cpp', 'running_job.cpp',
   'job_rates.cpp', 'screen.cpp', 'top.cpp', 'top_json.cpp', 'top_view.cpp',
   'tune.cpp', 'tuned_file.cpp', 'why.cpp',
   dependencies: [kernel, ipc, location, mpiexec_parts, dependency('CLI11'), dependency('tomlplusplus')],

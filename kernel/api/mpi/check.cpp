@@ -2,6 +2,7 @@
 
 #include "kernel/api/mpi/info.hpp"
 #include "kernel/error/handler.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/session/world.hpp"
 
@@ -21,10 +22,8 @@ std::string_view lifetime_mistake(std::uintptr_t handle) {
   return {};
 }
 
-}  // namespace
-
-Result<const Datatype*> RawBuffer::check_slowly(const void* address, Count count, MPI_Datatype type,
-                                                const BufferNames& names) {
+[[gnu::always_inline]] inline Result<const Datatype*> check_description(const void* address, Count count,
+                                                                        MPI_Datatype type, const BufferNames& names) {
   WEFT_TRY(check::count(count, names.count));
   // Other MPIs let an empty message have no type, and programs rely on it.
   if (count == 0 && type == MPI_DATATYPE_NULL) type = MPI_BYTE;
@@ -42,6 +41,14 @@ Result<const Datatype*> RawBuffer::check_slowly(const void* address, Count count
     return fail(MPI_ERR_BUFFER, "{} is a null pointer, but {} is {}", names.address, names.count, count);
   }
   return found;
+}
+
+}  // namespace
+
+Result<RawBuffer::Checked> RawBuffer::check_fully(const void* address, Count count, MPI_Datatype type,
+                                                  const BufferNames& names) {
+  const Datatype* const found = WEFT_TRY(check_description(address, count, type, names));
+  return Checked{found, devices_suspected() ? WEFT_TRY(locate(address, count, *found)) : MemoryKind::host};
 }
 
 namespace check {

@@ -52,12 +52,17 @@ inline bool is_ordinary(const void* address) {
   return reinterpret_cast<std::uintptr_t>(address) > reinterpret_cast<std::uintptr_t>(MPI_IN_PLACE);
 }
 
-// For shortcuts: the size of a valid buffer that is one run of bytes from its address. Negative for any other.
+// For shortcuts: the size of a valid buffer that is one run of host memory from its address. Negative for any other.
 [[gnu::always_inline]] inline Bytes plain_size(const void* address, Count count, MPI_Datatype type) {
-  const Datatype* found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
-  if (found == nullptr || count < 0 || count > INT_MAX || !is_ordinary(address)) return -1;
-  const Bytes unit = found->plain_size();
-  return unit > 0 ? count * unit : -1;
+  const auto handle = reinterpret_cast<std::uintptr_t>(type);
+  std::uintptr_t unit = 0;
+  if (handle < plain_types.sizes.size()) [[likely]] {
+    unit = plain_types.sizes[handle];
+  } else if (const Datatype* found = datatypes.find(handle)) {
+    unit = found->plain_size();
+  }
+  if (unit <= plain_types.alarm() || count < 0 || count > INT_MAX || !is_ordinary(address)) return -1;
+  return count * static_cast<Bytes>(unit);
 }
 
 // A buffer as the program gave it. A collective checks it only on the ranks where it counts.
@@ -70,19 +75,20 @@ struct RawBuffer {
   bool in_place() const { return address == MPI_IN_PLACE; }
 
   [[gnu::always_inline]] Result<Buffer> check() const {
-    const Datatype* found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
-    Bytes size = 0;
-    if (found != nullptr && found->committed() && count >= 0 && !__builtin_mul_overflow(count, found->size(), &size) &&
-        is_ordinary(address)) [[likely]] {
-      return Buffer(address, count, *found);
+    if (const Bytes size = plain_size(address, count, type); size >= 0) [[likely]] {
+      return Buffer(address, size);
     }
-    const Datatype* checked = WEFT_TRY(check_slowly(address, count, type, names));
-    return Buffer(address, count, *checked);
+    const Checked checked = WEFT_TRY(check_fully(address, count, type, names));
+    return Buffer(address, count, *checked.type, checked.kind);
   }
 
  private:
-  [[gnu::cold]] static Result<const Datatype*> check_slowly(const void* address, Count count, MPI_Datatype type,
-                                                            const BufferNames& names);
+  struct Checked {
+    const Datatype* type;
+    MemoryKind kind;
+  };
+
+  static Result<Checked> check_fully(const void* address, Count count, MPI_Datatype type, const BufferNames& names);
 };
 
 namespace check {

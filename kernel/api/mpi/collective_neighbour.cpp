@@ -21,11 +21,9 @@ Result<> list(CollectiveCall& call, Add add, const Shared& blocks, int count) {
 
 Result<> list(CollectiveCall& call, Add add, const Consecutive& blocks, int count) {
   const RawBuffer& first = blocks.buffer;
-  WEFT_TRY(repeated(first, count));
-  const Datatype& type = *WEFT_TRY(check::committed(first.type, first.names.type));
-  for (int index = 0; index < count; ++index) {
-    (call.schedule().*add)({displaced(first.address, index * first.count * type.extent()), first.count, type});
-  }
+  const Buffer all = WEFT_TRY(repeated(first, count));
+  const Bytes each = count > 0 ? all.size() / count : 0;
+  for (int index = 0; index < count; ++index) (call.schedule().*add)(all.part(index * each, each));
   return {};
 }
 

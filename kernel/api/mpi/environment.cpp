@@ -9,6 +9,7 @@
 
 #include "kernel/api/mpi/check.hpp"
 #include "kernel/memory/heap.hpp"
+#include "kernel/memory/whereabouts.hpp"
 
 namespace weft::mpi {
 namespace {
@@ -70,6 +71,8 @@ Result<> alloc_mem(Bytes size, const Info& hints, void*& memory) {
   memory = WEFT_TRY(heap::allocate(size, WEFT_TRY(heap::alignment_in(hints))));
   return {};
 }
+
+int query_cuda_support() { return supports_memory_kind("cuda") ? 1 : 0; }
 
 Result<> free_mem(void* memory) { return heap::release(memory); }
 

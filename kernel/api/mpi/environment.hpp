@@ -17,6 +17,7 @@ double wtick();
 
 Result<> alloc_mem(Bytes size, const Info& hints, void*& memory);
 Result<> free_mem(void* memory);
+int query_cuda_support();
 
 // It is there for profiling tools to intercept.
 inline Result<> pcontrol(int /*level*/) { return {}; }

@@ -1,12 +1,13 @@
 #include "kernel/api/mpi/pack.hpp"
 
 #include "kernel/datatype/external32.hpp"
+#include "kernel/memory/whereabouts.hpp"
 
 namespace weft::mpi {
 namespace {
 
 // Where the next `size` bytes of a packed buffer lie, if it has them.
-Result<std::byte*> locate(const void* packed, Bytes room, Bytes position, Bytes size) {
+Result<Buffer> next_bytes(const void* packed, Bytes room, Bytes position, Bytes size) {
   if (position < 0 || position > room) {
     return fail(MPI_ERR_ARG, "position is {}, which is outside the packed buffer of {} bytes", position, room);
   }
@@ -15,7 +16,7 @@ Result<std::byte*> locate(const void* packed, Bytes room, Bytes position, Bytes 
                 room - position, position);
   }
   if (packed == nullptr && size > 0) return fail(MPI_ERR_ARG, "the packed buffer is a null pointer");
-  return static_cast<std::byte*>(const_cast<void*>(packed)) + position;
+  return located(static_cast<const std::byte*>(packed) + position, size);
 }
 
 Result<Bytes> total(Count count, Bytes each) {
@@ -36,13 +37,13 @@ Result<const Datatype*> checked_type(const RawBuffer& data) {
 }  // namespace
 
 Result<> pack(const Buffer& data, void* packed, Bytes room, Bytes& position, const Communicator& /*comm*/) {
-  data.pack(0, WEFT_TRY(locate(packed, room, position, data.size())), data.size());
+  copy(WEFT_TRY(next_bytes(packed, room, position, data.size())), data, data.size());
   position += data.size();
   return {};
 }
 
 Result<> unpack(const void* packed, Bytes room, Bytes& position, const Buffer& data, const Communicator& /*comm*/) {
-  data.unpack(0, WEFT_TRY(locate(packed, room, position, data.size())), data.size());
+  copy(data, WEFT_TRY(next_bytes(packed, room, position, data.size())), data.size());
   position += data.size();
   return {};
 }
@@ -55,8 +56,10 @@ Result<> pack_external(std::string_view representation, const RawBuffer& data, v
                        Bytes& position) {
   const Datatype& type = *WEFT_TRY(checked_type(data));
   const Bytes size = WEFT_TRY(pack_external_size(representation, data.count, type));
-  std::byte* to = WEFT_TRY(locate(packed, room, position, size));
-  WEFT_TRY(pack_external32(data.address, data.count, type, to));
+  const Buffer to = WEFT_TRY(next_bytes(packed, room, position, size));
+  std::vector<std::byte> staged(to.on_device() ? size : 0);
+  WEFT_TRY(pack_external32(data.address, data.count, type, to.on_device() ? staged.data() : to.address()));
+  if (to.on_device()) to.unpack(0, staged.data(), size);
   position += size;
   return {};
 }
@@ -65,7 +68,11 @@ Result<> unpack_external(std::string_view representation, const void* packed, By
                          const RawBuffer& data) {
   const Datatype& type = *WEFT_TRY(checked_type(data));
   const Bytes size = WEFT_TRY(pack_external_size(representation, data.count, type));
-  unpack_external32(WEFT_TRY(locate(packed, room, position, size)), const_cast<void*>(data.address), data.count, type);
+  const Buffer from = WEFT_TRY(next_bytes(packed, room, position, size));
+  std::vector<std::byte> staged(from.on_device() ? size : 0);
+  if (from.on_device()) from.pack(0, staged.data(), size);
+  unpack_external32(from.on_device() ? staged.data() : from.address(), const_cast<void*>(data.address), data.count,
+                    type);
   position += size;
   return {};
 }

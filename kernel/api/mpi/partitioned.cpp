@@ -19,8 +19,8 @@ Result<Partitions> check_buffer(const void* address, int partitions, Count count
   if (__builtin_mul_overflow(partitions, count, &elements)) {
     return fail(MPI_ERR_COUNT, "{} partitions of count {} overflow a 64-bit size", partitions, count);
   }
-  WEFT_TRY(RawBuffer{address, elements, from_handle<MPI_Datatype>(type.handle()), buffer_names}.check());
-  return Partitions(address, partitions, partitions > 0 ? count : 0, type);
+  const RawBuffer given{address, elements, from_handle<MPI_Datatype>(type.handle()), buffer_names};
+  return Partitions(WEFT_TRY(given.check()), partitions);
 }
 
 Error blamed(const Held& held, Error error) {

@@ -1,5 +1,6 @@
 #include "kernel/api/mpi/window.hpp"
 
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/window/window_hints.hpp"
 
 namespace weft::mpi {
@@ -19,6 +20,7 @@ Result<> check_dynamic(const Window& window) {
 }  // namespace
 
 Result<Ref<Window>> win_create(void* base, Bytes size, Bytes unit, const Info& hints, Communicator& comm) {
+  notice_driver();
   return Window::open(comm, MPI_WIN_FLAVOR_CREATE, {base, size, unit}, hints);
 }
 
@@ -39,6 +41,7 @@ Result<> win_free(Window& window) { return window.free(); }
 Result<> win_attach(Window& window, void* base, Bytes size) {
   WEFT_TRY(check_dynamic(window));
   if (size < 0) return check::negative(MPI_ERR_SIZE, size, "size");
+  notice_driver();
   return window.ask(&weft_onesided_calls::attach, base, size);
 }
 

@@ -1,4 +1,7 @@
+#include <array>
+
 #include "kernel/api/mpi/window.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/request/pool.hpp"
 
 namespace weft::mpi {
@@ -80,6 +83,24 @@ Result<> combine(const weft_buffer* operand, const weft_buffer* former, const we
   return window.ask(&weft_onesided_calls::accumulate, operand, former, &place, operation, element_of(type), request);
 }
 
+// The plugin reads the two values at once, but may store the result later.
+[[gnu::noinline]] Result<> compare_and_swap_anywhere(const void* origin, const void* expected, void* result,
+                                                     const Datatype& type, Rank target, Bytes displacement,
+                                                     Window& window) {
+  std::array<std::byte, 2 * sizeof(__int128)> both;
+  const Bytes width = type.size();
+  located(origin, width).pack(0, both.data(), width);
+  located(expected, width).pack(0, both.data() + width, width);
+  const weft_buffer former = to_plugin(located(result, width));
+  if (former.memory == WEFT_HOST_MEMORY) {
+    return window.ask(&weft_onesided_calls::compare_and_swap, both.data(), result, number(target), displacement,
+                      both.data() + width, element_of(type));
+  }
+  const weft_buffer operand = to_plugin(Buffer(both.data(), 2 * width));
+  return combine(&operand, &former, WEFT_TRY(place_at(target, displacement, 1, type, window)), type, MPI_OP_NULL,
+                 window, nullptr);
+}
+
 }  // namespace
 
 Result<> put(const Buffer& origin, Rank target, Bytes displacement, Count count, const Datatype& type, Window& window,
@@ -138,8 +159,8 @@ Result<> fetch_and_op(const void* origin, void* result, const Datatype& type, Ra
   const bool reads = operation.which() == Operator::no_operation;
   if (!reads) WEFT_TRY(check_buffer(origin, "origin_addr"));
   WEFT_TRY(check_buffer(result, "result_addr"));
-  const weft_buffer operand = to_plugin(Buffer(origin, 1, type));
-  const weft_buffer former = to_plugin(Buffer(result, 1, type));
+  const weft_buffer operand = reads ? weft_buffer{} : to_plugin(WEFT_TRY(located(origin, 1, type)));
+  const weft_buffer former = to_plugin(WEFT_TRY(located(result, 1, type)));
   return combine(reads ? nullptr : &operand, &former, WEFT_TRY(place_at(target, displacement, 1, type, window)), type,
                  from_handle<MPI_Op>(operation.handle()), window, nullptr);
 }
@@ -156,6 +177,8 @@ Result<> compare_and_swap(const void* origin, const void* expected, void* result
   WEFT_TRY(check_buffer(expected, "compare_addr"));
   WEFT_TRY(check_buffer(result, "result_addr"));
   WEFT_TRY(window.epochs().admit(target));
+  if (devices_suspected())
+    return compare_and_swap_anywhere(origin, expected, result, type, target, displacement, window);
   return window.ask(&weft_onesided_calls::compare_and_swap, origin, result, number(target), displacement, expected,
                     element_of(type));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/api/mpi/check.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/request/pool.hpp"
 #include "kernel/window/window.hpp"
 
@@ -54,7 +55,8 @@ namespace weft::mpi::shortcut {
 [[gnu::always_inline]] inline bool accumulate(const void* address, Count count, MPI_Datatype type, int target,
                                               Bytes displacement, Count target_count, MPI_Datatype target_type,
                                               MPI_Op operation, MPI_Win handle) {
-  if (type != target_type || count != target_count || count <= 0 || count > INT_MAX) return false;
+  if (type != target_type || count != target_count || count <= 0 || count > INT_MAX || devices_suspected())
+    return false;
   const Window* window = open_to(target, handle);
   if (window == nullptr || !is_ordinary(address) || operation == MPI_NO_OP || operation == MPI_OP_NULL) return false;
   const weft_window_update update{address, nullptr, count, operation, type};
@@ -64,7 +66,7 @@ namespace weft::mpi::shortcut {
 [[gnu::always_inline]] inline bool fetch_and_op(const void* address, void* result, MPI_Datatype type, int target,
                                                 Bytes displacement, MPI_Op operation, MPI_Win handle) {
   const Window* window = open_to(target, handle);
-  if (window == nullptr || result == nullptr || operation == MPI_OP_NULL) return false;
+  if (window == nullptr || result == nullptr || operation == MPI_OP_NULL || devices_suspected()) return false;
   const weft_window_update update{address, result, 1, operation, type};
   return (address != nullptr || operation == MPI_NO_OP) &&
          window->try_at_once(&weft_onesided_calls::update_at_once, &update, target, displacement);
