@@ -20,15 +20,13 @@ constexpr const char* spare_hosts_variable = "WEFT_SPARE_HOSTS";
 // What `mpiexec --abi` sets, and the loader reads.
 constexpr const char* abi_variable = "MPIEXEC_ABI";
 
-// mpiexec gives a program the loader of the other ABIs by a last part in each of these lists.
+// mpiexec gives a program the loader of the other ABIs by a last part in each of these lists, which has the mark in it.
 struct LoaderAddition {
   const char* variable;
-  std::string_view ending;
+  std::string_view mark;
 };
 constexpr LoaderAddition loader_file{"LD_AUDIT", "/weft-loader.so"};
-// Under an auditor, glibc takes the static thread-local storage of a program's libraries from a small reserve, which
-// jemalloc alone overflows. Much more than this would no longer fit the smallest stack that a thread may have.
-constexpr LoaderAddition loader_storage{"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=6144"};
+constexpr LoaderAddition loader_storage{"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=0x0"};
 inline constexpr std::array loader_additions{loader_file, loader_storage};
 
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if

@@ -21,7 +21,7 @@ int exit_status(int code) { return code > 0 && code < 256 ? code : MPI_ERR_OTHER
 constinit HandleTable<ErrorHandler> error_handlers;
 
 Result<> ErrorHandler::check_suits(ObjectKind kind) const {
-  if (!kind_ || kind_ == kind) return {};
+  if (!kind_ || kind_ == kind || predefined()) return {};
   return fail(MPI_ERR_ERRHANDLER, "the error handler was made for a {}, not for a {}", noun(*kind_), noun(kind));
 }
 

@@ -1,7 +1,7 @@
 abi_table = meson.current_source_dir()
 abi_generator = [find_program('python3'), '-B', '-m', 'bindings.abi']
 abi_inputs = binding_inputs + files('meanings.abi', 'mpich/values.abi', 'openmpi/values.abi')
-foreach name : ['abi.py', 'abi_calls.py', 'abi_header.py', 'abi_mpi.h.in', 'abi_rules.py', 'abi_table.py']
+foreach name : ['abi.py', 'abi_calls.py', 'abi_cxx.py', 'abi_header.py', 'abi_mpi.h.in', 'abi_rules.py', 'abi_table.py']
   abi_inputs += files(generator_parent / 'bindings' / name)
 endforeach
 abi_generation = {'env': binding_environment, 'depend_files': abi_inputs}

@@ -44,7 +44,9 @@ def _is_int(handles: Handles) -> bool:
 
 def _handles(handles: Handles) -> str:
     type_ = handles.kind.type
-    lines = [f"typedef int {type_};" if _is_int(handles) else f"typedef struct Weft_{type_[4:]} *{type_};"]
+    # The name of the structure is part of the names of some C++ symbols.
+    structure = f"ompi_{'communicator' if handles.kind.name == 'comm' else handles.kind.name}_t"
+    lines = [f"typedef int {type_};" if _is_int(handles) else f"typedef struct {structure} *{type_};"]
     lines += dict.fromkeys(f"extern char {handle.symbol}[];" for handle in handles.named if handle.symbol)
     values = {handle.name: handle.symbol or f"({handle.number})" for handle in reversed(handles.named)}
     return "\n".join(lines + [f"#define {name} (({type_}){value})" for name, value in reversed(values.items())])
@@ -88,5 +90,7 @@ def symbols(abi: Abi) -> str:
     }
     bodies |= {prefix + symbol: "zero" for symbol in abi.denied for prefix in ("", "P")}
     bodies |= {prefix + symbol: "refuse" for symbol in abi.unsupported for prefix in ("", "P")}
-    lines += [f'extern __typeof__({body}) {symbol} __attribute__((alias("{body}")));' for symbol, body in bodies.items()]
+    lines += [
+        f'extern __typeof__({body}) {symbol} __attribute__((alias("{body}")));' for symbol, body in bodies.items()
+    ]
     return "\n".join(lines) + "\n"

@@ -52,6 +52,7 @@ class Abi:
     unsupported: list[str] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     amended: list[str] = field(default_factory=list)
+    methods: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by class: "virtual" or "plain", and which
 
     def fortran_handles(self) -> dict[str, int]:
         named = [handle for handles in self.handles.values() for handle in handles.named]
@@ -106,6 +107,8 @@ def _add(abi: Abi, keyword: str, *words: str) -> None:
             abi.aliases |= pairs
         case "denied" | "unsupported" | "amended":
             getattr(abi, keyword).extend(words)
+        case "virtual" | "plain":
+            abi.methods.setdefault(words[0], []).extend((keyword, word) for word in words[1:])
         case "choice" | "bits":
             split = words.index("in")
             abi.rules.append(Rule(words[0], keyword == "bits", list(words[1:split]), list(words[split + 1 :])))

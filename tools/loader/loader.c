@@ -61,7 +61,8 @@ static const struct Abi* abi_found(void* requester, const char* name) {
   *folders = size;
   const struct Abi* abi = NULL;
   const unsigned count = dlinfo(requester, RTLD_DI_SERINFO, folders) == 0 ? folders->dls_cnt : 0;
-  for (const Dl_serpath* folder = folders->dls_serpath; abi == NULL && folder < folders->dls_serpath + count; ++folder) {
+  for (const Dl_serpath* folder = folders->dls_serpath; abi == NULL && folder < folders->dls_serpath + count;
+       ++folder) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder->dls_name, name);
     abi = abi_behind(path);

@@ -44,18 +44,30 @@ bool needs_other_mpi(const Executable& executable) {
 
 bool is_native(const Executable& executable, const Program& program, const std::string& libraries) {
   return !needs_other_mpi(executable) && std::ranges::any_of(executable.needed, [&](const std::string& name) {
-    return name.starts_with("libweft-") || (name == standard_library && finds_own_library(executable, program, libraries));
+    return name.starts_with("libweft-") ||
+           (name == standard_library && finds_own_library(executable, program, libraries));
   });
 }
 
 // mpiexec may itself run under the loader of this or another installation.
 void withdraw_loader(Variables& environment) {
-  for (const auto& [name, ending] : loader_additions) {
+  for (const auto& [name, mark] : loader_additions) {
     std::vector<std::string> parts = split(value_of(environment, name), ':');
-    if (std::erase_if(parts, [&](const std::string& part) { return part.ends_with(ending); }) > 0) {
-      environment[name] = join(parts, ":");
-    }
+    if (std::erase_if(parts, [&](const std::string& part) { return part.find(mark) != std::string::npos; }) == 0)
+      return;
+    environment[name] = join(parts, ":");
   }
+}
+
+// Under an auditor, glibc takes the static thread-local storage of a program's libraries from a small reserve, which
+// jemalloc alone overflows. Much more than the usual amount would not fit the smallest stack that a thread may have.
+int storage_for(const Executable& executable) {
+  constexpr int usual = 6 << 10;
+  constexpr int for_sanitizers = 1 << 20;
+  const auto is_large = [](const std::string& name) {
+    return name.starts_with("libtsan") || name.starts_with("liblsan");
+  };
+  return std::ranges::any_of(executable.needed, is_large) ? for_sanitizers : usual;
 }
 
 void append(Variables& environment, const char* name, const std::string& part) {
@@ -79,7 +91,7 @@ void arrange_abi(Program& program) {
   if (!chosen && (executable.other_width || is_native(executable, program, libraries))) return;
 
   const std::string home = libraries + "/weft/abi";
-  const std::string loader = home + std::string(loader_file.ending);
+  const std::string loader = home + std::string(loader_file.mark);
   constexpr std::size_t longest_auditor = 254;  // glibc ignores a longer path without a word
   const bool can_be_named = loader.size() <= longest_auditor && loader.find(':') == std::string::npos;
   const std::string wanted = chosen && choice != "standard" ? home + "/" + choice : loader;
@@ -91,7 +103,7 @@ void arrange_abi(Program& program) {
   }
   append(environment, loader_file.variable, loader);
   if (value_of(environment, loader_storage.variable).find("optional_static_tls") == std::string::npos) {
-    append(environment, loader_storage.variable, std::string(loader_storage.ending));
+    append(environment, loader_storage.variable, fmt::format("{}{:x}", loader_storage.mark, storage_for(executable)));
   }
   // A wheel of mpi4py would otherwise take Weft's libmpi.so, for whose ABI it has no module.
   if (access((home + "/libmpi.so").c_str(), R_OK) == 0) environment.emplace("MPI4PY_LIBMPI", home + "/libmpi.so");

@@ -46,7 +46,7 @@ static int copy_status(const void* from, void* to) {
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
-#define WEFT_STATUS_CONVERSION(way, From, To)                                        \
+#define WEFT_STATUS_CONVERSION(way, From, To)                                       \
   int PMPI_Status_##way(const From* from, To* to) { return copy_status(from, to); } \
   WEFT_ALIAS(MPI_Status_##way, PMPI_Status_##way)
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -58,7 +58,7 @@ WEFT_STATUS_CONVERSION(f2f08, MPI_Fint, MPI_F08_status);
 WEFT_STATUS_CONVERSION(f082f, MPI_F08_status, MPI_Fint);
 
 #ifdef MPICH
-#define WEFT_EXTENSION(name, parameters)                     \
+#define WEFT_EXTENSION(name, parameters)                 \
   int name parameters __attribute__((alias("P" #name))); \
   int P##name parameters
 
@@ -85,7 +85,8 @@ WEFT_EXTENSION(MPIX_Comm_test_threadcomm, (MPI_Comm comm, int* flag)) {
 WEFT_EXTENSION(MPIX_Info_set_hex, (MPI_Info info, const char* key, const unsigned char* value, int size)) {
   char text[MPI_MAX_INFO_VAL + 1] = "";
   if (size < 0 || size > MPI_MAX_INFO_VAL / 2 || (value == NULL && size > 0)) return MPI_ERR_INFO_VALUE;
-  for (int at = 0; at < 2 * size; ++at) text[at] = "0123456789abcdef"[at % 2 == 0 ? value[at / 2] >> 4 : value[at / 2] & 15];
+  for (int at = 0; at < 2 * size; ++at)
+    text[at] = "0123456789abcdef"[at % 2 == 0 ? value[at / 2] >> 4 : value[at / 2] & 15];
   return PMPI_Info_set(info, key, text);
 }
 #endif

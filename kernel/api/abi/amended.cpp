@@ -66,7 +66,9 @@ int with_contents(MPI_Datatype type, int* integers, int code) {
 template <class Count, class Displacement>
 int make_struct(auto make, Count count, const Count* lengths, const Displacement* displacements,
                 const MPI_Datatype* types, MPI_Datatype* made) {
-  const auto is = [](MPI_Datatype type, std::uintptr_t spare) { return reinterpret_cast<std::uintptr_t>(type) == spare; };
+  const auto is = [](MPI_Datatype type, std::uintptr_t spare) {
+    return reinterpret_cast<std::uintptr_t>(type) == spare;
+  };
   const auto is_marker = [&](MPI_Datatype type) { return is(type, spare_lb) || is(type, spare_ub); };
   const bool valid = count > 0 && lengths != nullptr && displacements != nullptr && types != nullptr && made != nullptr;
   if (!valid || std::none_of(types, types + count, is_marker)) return make(count, lengths, displacements, types, made);
@@ -167,7 +169,8 @@ int Comm_spawn_multiple(int count, char** commands, char*** arguments, const int
 int Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* made) {
   const char* const resource = resource_of_split_type(type);
   if (resource == nullptr) return weft_MPI_Comm_split_type(comm, type, key, info, made);
-  if (const int code = info == MPI_INFO_NULL ? weft_MPI_Info_create(&info) : weft_MPI_Info_dup(info, &info)) return code;
+  if (const int code = info == MPI_INFO_NULL ? weft_MPI_Info_create(&info) : weft_MPI_Info_dup(info, &info))
+    return code;
   weft_MPI_Info_set(info, "mpi_hw_resource_type", resource);
   const int code = *resource == '\0' ? weft_MPI_Comm_split(comm, 0, key, made)
                                      : weft_MPI_Comm_split_type(comm, MPI_COMM_TYPE_HW_GUIDED, key, info, made);

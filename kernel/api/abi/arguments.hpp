@@ -1,5 +1,5 @@
-// The arguments of a call of another ABI, as a wrapper is to see them. Most are temporaries, which store what the wrapper
-// has stored when they go. Null pointers and negative lengths are passed on, for the wrapper to report.
+// The arguments of a call of another ABI, as a wrapper is to see them. Most are temporaries, which store what the
+// wrapper has stored when they go. Null pointers and negative lengths are passed on, for the wrapper to report.
 #pragma once
 
 #include <cstring>
@@ -24,7 +24,7 @@
 
 namespace weft::abi {
 
-[[gnu::always_inline]] inline int code_of(int code) { return code == MPI_SUCCESS ? code : Error::out(code); }
+inline int code_of(int code) { return code == MPI_SUCCESS ? code : Error::out(code); }
 [[gnu::cold]] int raise_no_memory(const char* call);
 
 // The lengths of arrays. They are 0 for a communicator that the wrapper will refuse.
@@ -34,7 +34,7 @@ int destination_count(MPI_Comm comm);
 bool has_rank(MPI_Comm comm, int rank);
 
 template <class Rule, class T>
-[[gnu::always_inline]] inline T* address(T* given) {
+inline T* address(T* given) {
   return reinterpret_cast<T*>(Rule::in(reinterpret_cast<std::intptr_t>(given)));
 }
 
@@ -45,15 +45,15 @@ class Variable {
 
   // An enumeration is not the type of its rule.
   template <class Foreign>
-  [[gnu::always_inline]] explicit Variable(Foreign* given) : given_(reinterpret_cast<typename Rule::Foreign*>(given)) {
+  explicit Variable(Foreign* given) : given_(reinterpret_cast<typename Rule::Foreign*>(given)) {
     if (Reads && given != nullptr) value_ = before_ = Rule::in(*given_);
   }
   Variable(const Variable&) = delete;
-  [[gnu::always_inline]] ~Variable() {
+  ~Variable() {
     if (value_ != before_) *given_ = Rule::out(value_);
   }
 
-  [[gnu::always_inline]] operator Native*() { return given_ != nullptr ? &value_ : nullptr; }
+  operator Native*() { return given_ != nullptr ? &value_ : nullptr; }
 
  private:
   typename Rule::Foreign* given_;
@@ -131,12 +131,12 @@ class RequestArray : public ArrayIn<Request> {
 inline bool is_ignored(const Status* status) { return reinterpret_cast<std::uintptr_t>(status) <= status_ignore; }
 
 // The kernel stores the error of a status apart from the rest, which it stores whole.
-[[gnu::always_inline]] inline void unset(MPI_Status& status) {
+inline void unset(MPI_Status& status) {
   status.MPI_SOURCE = Rank::unset;
   status.MPI_ERROR = Error::unset;
 }
 
-[[gnu::always_inline]] inline void store(const MPI_Status& from, Status& to) {
+inline void store(const MPI_Status& from, Status& to) {
   if (from.MPI_ERROR != Error::unset) to.error = code_of(from.MPI_ERROR);
   if (from.MPI_SOURCE == Rank::unset) return;
   to.source = from.MPI_SOURCE >= 0 ? from.MPI_SOURCE : Rank::out(from.MPI_SOURCE);
@@ -181,13 +181,13 @@ class StatusInOut : public StatusIn {
 
 class StatusOut {
  public:
-  [[gnu::always_inline]] explicit StatusOut(Status* given) : given_(given) { unset(status_); }
+  explicit StatusOut(Status* given) : given_(given) { unset(status_); }
   StatusOut(const StatusOut&) = delete;
-  [[gnu::always_inline]] ~StatusOut() {
+  ~StatusOut() {
     if (!is_ignored(given_)) keep(status_, *given_);
   }
 
-  [[gnu::always_inline]] operator MPI_Status*() { return is_ignored(given_) ? nullptr : &status_; }
+  operator MPI_Status*() { return is_ignored(given_) ? nullptr : &status_; }
 
  private:
   [[gnu::noinline]] static void keep(const MPI_Status& from, Status& to) { store(from, to); }
@@ -218,7 +218,8 @@ class Text {
   ~Text() {
     if (given_ == nullptr) return;
     std::string_view text = text_.data();
-    if (text.size() >= ForeignSize) text = text.substr(0, text.rfind(Break, ForeignSize - 1)).substr(0, ForeignSize - 1);
+    if (text.size() >= ForeignSize)
+      text = text.substr(0, text.rfind(Break, ForeignSize - 1)).substr(0, ForeignSize - 1);
     given_[text.copy(given_, text.size())] = '\0';
     if (length_ != nullptr) *length_ = static_cast<int>(text.size());
   }

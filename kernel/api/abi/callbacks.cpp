@@ -1,4 +1,5 @@
-// The program's reductions, error handlers and attribute callbacks, adapted to the kernel's. See callbacks_come_adapted.
+// The program's reductions, error handlers and attribute callbacks, adapted to the kernel's. See
+// callbacks_come_adapted.
 #include <memory>
 
 #include "kernel/api/abi/arguments.hpp"
@@ -35,13 +36,14 @@ auto shown(Handle handle) {
 template <class Rule>
 auto copier(auto* given) {
   auto* const function = as<int(typename Rule::Foreign, int, void*, void*, void*, int*)>(given);
-  return adapted<CopyAttribute>(given, [=](Handle owner, int key, void* state, void* value, std::optional<void*>& copy) {
-    void* made = value;
-    int keep = 0;
-    const int code = function(shown<Rule>(owner), key, state, value, static_cast<void*>(&made), &keep);
-    if (keep != 0) copy = made;
-    return Error::in(code);
-  });
+  return adapted<CopyAttribute>(
+      given, [=](Handle owner, int key, void* state, void* value, std::optional<void*>& copy) {
+        void* made = value;
+        int keep = 0;
+        const int code = function(shown<Rule>(owner), key, state, value, static_cast<void*>(&made), &keep);
+        if (keep != 0) copy = made;
+        return Error::in(code);
+      });
 }
 
 template <class Rule>
@@ -131,21 +133,22 @@ int make_operation_with_state(Combine* function, Destructor* destructor, int com
 
 }  // namespace
 
-#define WEFT_KEY_MAKER(name, Rule, Copy, Delete)                                     \
-  int amended::name(Copy* on_copy, Delete* on_delete, int* key, void* state) {       \
+#define WEFT_KEY_MAKER(name, Rule, Copy, Delete)                                         \
+  int amended::name(Copy* on_copy, Delete* on_delete, int* key, void* state) {           \
     return weft_MPI_##name(copier<Rule>(on_copy), deleter<Rule>(on_delete), key, state); \
   }
-#define WEFT_HANDLER_MAKER(Kind)                                                                                 \
-  int amended::Kind##_create_errhandler(MPI_##Kind##_errhandler_function* function, MPI_Errhandler* made) {      \
-    return weft_MPI_##Kind##_create_errhandler(handler<Kind>(function), made);                                   \
-  }                                                                                                              \
-  int handler_of_##Kind(void (*)(Kind::Foreign, int, void*), Destructor*, void*, Errhandler::Foreign*) asm(      \
-      "PMPIX_" #Kind "_create_errhandler_x");                                                                    \
-  int handler_of_##Kind(void (*function)(Kind::Foreign, int, void*), Destructor* destructor, void* state,        \
-                        Errhandler::Foreign* made) {                                                             \
-    WEFT_ALLOCATING("MPIX_" #Kind "_create_errhandler_x",                                                        \
-                    make_handler_with_state<Kind>(weft_MPI_##Kind##_create_errhandler, function, destructor, state, made)); \
-  }                                                                                                              \
+#define WEFT_HANDLER_MAKER(Kind)                                                                                \
+  int amended::Kind##_create_errhandler(MPI_##Kind##_errhandler_function* function, MPI_Errhandler* made) {     \
+    return weft_MPI_##Kind##_create_errhandler(handler<Kind>(function), made);                                  \
+  }                                                                                                             \
+  int handler_of_##Kind(void (*)(Kind::Foreign, int, void*), Destructor*, void*,                                \
+                        Errhandler::Foreign*) asm("PMPIX_" #Kind "_create_errhandler_x");                       \
+  int handler_of_##Kind(void (*function)(Kind::Foreign, int, void*), Destructor* destructor, void* state,       \
+                        Errhandler::Foreign* made) {                                                            \
+    WEFT_ALLOCATING(                                                                                            \
+        "MPIX_" #Kind "_create_errhandler_x",                                                                   \
+        make_handler_with_state<Kind>(weft_MPI_##Kind##_create_errhandler, function, destructor, state, made)); \
+  }                                                                                                             \
   WEFT_ALSO_EXPORT(handler_of_##Kind, PMPIX_##Kind##_create_errhandler_x, MPIX_##Kind##_create_errhandler_x)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -173,6 +176,14 @@ int operation_with_state(Combine* function, Destructor* destructor, int commutes
   WEFT_ALLOCATING("MPIX_Op_create_x", make_operation_with_state(function, destructor, commutes, state, made));
 }
 WEFT_ALSO_EXPORT(operation_with_state, PMPIX_Op_create_x, MPIX_Op_create_x);
+
+extern "C" void weft_define_throwing_handler(void (*function)(int code)) {
+  const auto call = [function](Handle /*scope*/, int code) {
+    function(Error::out(code));
+    return code;
+  };
+  error_handlers.predefine(Handle{spare_errors_throw_exceptions}, new ErrorHandler(ObjectKind::communicator, call));
+}
 
 // Open MPI's C++ header calls this straight after MPI_Op_create, with what the function is to get as a fifth argument.
 extern "C" void ompi_op_set_cxx_callback(Op::Foreign /*operation*/, void* function) {

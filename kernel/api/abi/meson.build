@@ -15,6 +15,18 @@ foreach abi, header : abi_headers
     'install_tag': 'abi-' + abi,
   }
   subdir(abi)
+  # Its handles are another ABI's, so it is built without the kernel's headers.
+  shared_library(cxx_name, cxx_methods, 'cxx/callbacks.cpp', 'cxx/objects.cpp',
+    soversion: abi_soversion,
+    dependencies: header,
+    include_directories: [root, include_directories(abi)],
+    link_with: abi_library,
+    link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'cxx' / 'symbols.map',
+    link_depends: 'cxx/symbols.map',
+    install: true,
+    install_dir: abi_folder,
+    install_rpath: '$ORIGIN',
+    install_tag: 'abi-' + abi)
   other_abis += {abi: {
     'dependency': declare_dependency(dependencies: header, link_with: abi_library),
     'folder': abi_folder,

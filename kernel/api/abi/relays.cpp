@@ -102,7 +102,8 @@ void relay_event(MPI_T_event_instance event, MPI_T_event_registration handle, MP
 void relay_dropped(MPI_Count count, MPI_T_event_registration handle, int source, MPI_T_cb_safety safety, void* state) {
   auto* const function = with_registration(handle, [](const Registration& own) { return own.on_dropped; });
   if (function == nullptr) return;
-  function(count, handle, source, Safety::out(safety), state != nullptr ? static_cast<Listener*>(state)->state : nullptr);
+  function(count, handle, source, Safety::out(safety),
+           state != nullptr ? static_cast<Listener*>(state)->state : nullptr);
 }
 
 void relay_farewell(MPI_T_event_registration handle, MPI_T_cb_safety safety, void* state) {
@@ -121,9 +122,9 @@ namespace amended {
 int Grequest_start(MPI_Grequest_query_function* query, MPI_Grequest_free_function* free,
                    MPI_Grequest_cancel_function* cancel, void* state, MPI_Request* request) {
   auto* const own = new GeneralizedRequest{as<int(void*, Status*)>(query), free, cancel, state};
-  const int code =
-      weft_MPI_Grequest_start(query != nullptr ? GeneralizedRequest::relay_query : nullptr, GeneralizedRequest::relay_free,
-                              cancel != nullptr ? GeneralizedRequest::relay_cancel : nullptr, own, request);
+  const int code = weft_MPI_Grequest_start(
+      query != nullptr ? GeneralizedRequest::relay_query : nullptr, GeneralizedRequest::relay_free,
+      cancel != nullptr ? GeneralizedRequest::relay_cancel : nullptr, own, request);
   if (code != MPI_SUCCESS) delete own;
   return code;
 }
@@ -143,7 +144,8 @@ int T_event_register_callback(MPI_T_event_registration handle, MPI_T_cb_safety s
   Listener* const listener = with_registration(handle, [&](Registration& own) {
     return &own.listeners.emplace_back(as<std::remove_pointer_t<decltype(Listener::function)>>(function), state);
   });
-  return weft_MPI_T_event_register_callback(handle, safety, info, listener, function != nullptr ? relay_event : nullptr);
+  return weft_MPI_T_event_register_callback(handle, safety, info, listener,
+                                            function != nullptr ? relay_event : nullptr);
 }
 
 int T_event_set_dropped_handler(MPI_T_event_registration handle, MPI_T_event_dropped_cb_function* function) {
@@ -154,8 +156,8 @@ int T_event_set_dropped_handler(MPI_T_event_registration handle, MPI_T_event_dro
 }
 
 int T_event_handle_free(MPI_T_event_registration handle, void* state, MPI_T_event_free_cb_function* function) {
-  with_registration(handle,
-                    [&](Registration& own) { own.on_free = as<std::remove_pointer_t<decltype(own.on_free)>>(function); });
+  with_registration(
+      handle, [&](Registration& own) { own.on_free = as<std::remove_pointer_t<decltype(own.on_free)>>(function); });
   return weft_MPI_T_event_handle_free(handle, state, relay_farewell);
 }
 

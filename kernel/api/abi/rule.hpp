@@ -32,8 +32,8 @@ struct Named {
   int number;  // in Fortran
 };
 
-// The handles that calls make are the kernel's numbers with a mark, which `Encoding` sets and finds. Predefined ones are
-// looked up by value, and never followed: programs leave garbage in arguments that count only at a root.
+// The handles that calls make are the kernel's numbers with a mark, which `Encoding` sets and finds. Predefined ones
+// are looked up by value, and never followed: programs leave garbage in arguments that count only at a root.
 template <class NativeHandle, class ForeignHandle, const auto& Predefined, class Encoding>
 class HandleRule {
  public:
@@ -41,14 +41,14 @@ class HandleRule {
   using Foreign = ForeignHandle;
   static constexpr Native unset = nullptr;
 
-  [[gnu::always_inline]] static Native in(Foreign handle) {
+  static Native in(Foreign handle) {
     if (Encoding::is_marked(handle)) return native(Encoding::unmarked(handle));
     const std::uint64_t key = key_of(handle);
     const std::uint64_t seen = seen_[place_of(key)].load(std::memory_order_relaxed);
     return native(seen >> native_bits == key ? seen % predefined_limit : look_up(handle));
   }
 
-  [[gnu::always_inline]] static Foreign out(Native handle) {
+  static Foreign out(Native handle) {
     const auto number = reinterpret_cast<std::uintptr_t>(handle);
     return number >= predefined_limit ? Encoding::marked(number) : Predefined[by_native_[number % row_keys]].foreign;
   }

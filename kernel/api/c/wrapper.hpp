@@ -12,7 +12,7 @@
 
 // A profiling tool defines MPI_X itself and calls PMPI_X. The library of another ABI overrides both.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
-#define WEFT_WEAK_ALIAS(name)                                                \
+#define WEFT_WEAK_ALIAS(name)                                                 \
   extern "C" decltype(name) name __attribute__((weak, alias("weft_" #name))); \
   extern "C" decltype(name) P##name __attribute__((weak, alias("weft_" #name)))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -29,7 +29,8 @@ struct Encoding {
   static const void* marked(std::uintptr_t number) { return reinterpret_cast<const void*>(number << 1 | 1); }
 };
 
-// The hardware that OMPI_COMM_TYPE_HWTHREAD to OMPI_COMM_TYPE_CLUSTER name: empty for all of it, null for other numbers.
+// The hardware that OMPI_COMM_TYPE_HWTHREAD to OMPI_COMM_TYPE_CLUSTER name: empty for all of it, null for other
+// numbers.
 inline const char* resource_of_split_type(int type) {
   constexpr std::array resources{"PU",       "Core",    "L1Cache", "L2Cache", "L3Cache", "Package",
                                  "NUMANode", "Machine", "Machine", "",        ""};
