@@ -14,7 +14,7 @@ namespace weft {
 // Tells one founding from all others that its processes may be in at the same time.
 class Occasion {
  public:
-  enum class Kind : char { group, two_groups };
+  enum class Kind : char { group, two_groups, hooks };
 
   Occasion() = default;
   Occasion(Kind kind, std::string_view tag);

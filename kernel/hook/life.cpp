@@ -4,6 +4,7 @@
 
 #include "ipc/clock.hpp"
 #include "kernel/communicator/derive.hpp"
+#include "kernel/communicator/found.hpp"
 #include "kernel/control/job.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/control/warning.hpp"
@@ -99,7 +100,13 @@ Result<> convene_hooks(Communicator& communicator) {
   if (communicator.size() != joined_job()->size || !communicator.group().guests().empty()) return {};
   const std::lock_guard lock(mutex);
   if (present_team != nullptr) return {};
-  Ref<PluginTeam> team = make<PluginTeam>(WEFT_TRY(next_contexts(communicator)), communicator);
+  Ref<Communicator> parent = &communicator;
+  if (!communicator.predefined()) {
+    // Where threads make several communicators at once, another may be the first on another rank.
+    const Occasion occasion(Occasion::Kind::hooks, "");
+    parent = WEFT_TRY(found(*make<Group>(whole_job()), communicator.session(), occasion));
+  }
+  auto team = make<PluginTeam>(WEFT_TRY(next_contexts(*parent)), *parent, PluginTeam::Ties::loose);
   WEFT_TRY(convene(*team));
   present_team = team.detach();
   end_phase("convene");
@@ -122,7 +129,7 @@ void conclude_hooks_at_last() {
   if (collective_hooks().empty() || concluded_in_this_call) return;
   const auto alone = make<Communicator>(ContextBlock::of_self(), Rank{0}, make<Group>(this_process()));
   const std::lock_guard lock(mutex);
-  const auto team = make<PluginTeam>(own_mint().mint(), *alone);
+  const auto team = make<PluginTeam>(own_mint().mint(), *alone, PluginTeam::Ties::loose);
   if (!convene(*team)) return warn(last_failure());
   conclude(*team);
 }

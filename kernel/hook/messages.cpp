@@ -142,7 +142,7 @@ void follow_withdrawal(const Message& kept) noexcept {
 
 void follow_completion(const Request& request) noexcept {
   if (ledger == nullptr || request.flags.kind != Request::Kind::receive || request.endpoint == nullptr) return;
-  if (request.flags.cancelled || number(request.envelope.source) < 0) return;
+  if (request.flags.cancelled || request.failed() || number(request.envelope.source) < 0) return;
   const int peer = peer_for_hooks(request.endpoint->peers().member(request.envelope.source));
   tell(&weft_hook_calls::message_received, request.order, peer, request.envelope, request.size);
 }

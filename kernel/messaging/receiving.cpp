@@ -236,6 +236,7 @@ void drop_messages_if(Lane& lane, const std::function<bool(const Message&)>& is_
     if (is_useless(message)) messages.push_back(&message);
   });
   for (Message* message : messages) {
+    if (observed()) follow_withdrawal(*message);
     take_message(lane, *message);
     if (message->state == State::arriving) settle(lane, *message);
     drop(lane, *message);

@@ -16,12 +16,13 @@ const std::int32_t* nodes_of(const Group& group) {
 
 }  // namespace
 
-PluginTeam::PluginTeam(const ContextBlock& contexts, Communicator& parent)
+PluginTeam::PluginTeam(const ContextBlock& contexts, Communicator& parent, Ties ties)
     : Endpoint(contexts.own(), parent.rank(), &parent.group()),
       weft_team{number(parent.rank()), parent.size(), nodes_of(parent.group()), number(contexts.own())},
       group_(&parent.group()),
       team_(*this, contexts.edition) {
   hide_messages_of(context());
+  if (ties == Ties::loose) return;
   trouble.indivisible = true;
   // Ranks that have heard of the parent's revocation may never come.
   trouble.sponsor = parent.context();

@@ -14,8 +14,11 @@ namespace weft {
 // It is the endpoint of the plugin's requests, so their errors are raised on it and they keep it alive.
 class PluginTeam : public Endpoint, public weft_team {
  public:
+  // The ranks of a loose one can still send to each other when one has failed, or the parent is revoked.
+  enum class Ties : bool { loose, close };
+
   // `contexts` are next_contexts(parent), of an intracommunicator.
-  PluginTeam(const ContextBlock& contexts, Communicator& parent);
+  PluginTeam(const ContextBlock& contexts, Communicator& parent, Ties ties = Ties::close);
 
   using Endpoint::context;
   using Endpoint::rank;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
@@ -139,6 +140,14 @@ void overlap() {
   }
 }
 
+// For a job that outlives its ranks.
+void death(int victim) {
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  if (rank == victim) std::raise(SIGKILL);
+  MPI_Recv(&size, 1, MPI_INT, victim, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  MPIX_Comm_revoke(MPI_COMM_WORLD);
+}
+
 void many_calls(int count) {
   for (int call = 0; call < count; ++call) MPI_Comm_size(MPI_COMM_WORLD, &size);
 }
@@ -255,6 +264,7 @@ int main(int argc, char** argv) {
   if (scene == "withdrawal") withdrawal();
   if (scene == "overlap") overlap();
   if (scene == "barrier") MPI_Barrier(MPI_COMM_WORLD);
+  if (scene == "death") death(std::atoi(argv[2]));
   if (scene == "many") many_calls(std::atoi(argv[2]));
   if (scene == "paused") paused();
   if (scene == "threads") threads();

@@ -47,6 +47,12 @@ def test_the_extremes_name_their_ranks_and_count_a_missing_call_as_none(stage):
     assert table["MPI_Recv"][3][1] == 1
 
 
+def test_the_times_of_many_ranks_all_arrive(stage):
+    table = stage.play(67, "barrier", hook="timing").stderr
+    assert "on 67 ranks" in table
+    assert rows(table)["MPI_Barrier"][0] == "67"
+
+
 def test_a_file_that_cannot_be_written_stops_the_job_at_its_start(stage):
     complaint = stage.refusal(2, "barrier", hook="timing", timing_output="absent/times")
     assert "MPI_Init_thread: timing: cannot write absent/times: No such file or directory" in complaint

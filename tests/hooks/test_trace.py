@@ -57,7 +57,9 @@ def test_the_clocks_of_nodes_are_brought_into_line(stage):
     flags = ["--set", "hook=trace", "--set", "split_host=1"]
     result = stage.jobs.run(*flags, "-n", 1, *scene, ":", "-n", 1, *shifted, *scene, cwd=stage.folder)
     assert result.returncode == 0, result.stderr
-    first, second = (found.time for found in Timeline(stage.folder / "weft-trace.pftrace", False).named("MPI_Barrier"))
+    first, second = (
+        found.time for found in Timeline(stage.folder / "weft-trace.pftrace", with_arrows=False).named("MPI_Barrier")
+    )
     assert second - first < 60e9
 
 
@@ -138,3 +140,15 @@ def test_a_spawned_job_writes_files_of_its_own(stage):
     [child] = stage.folder.glob("weft-trace.spawned-*.pftrace")
     assert len(Timeline(child).named("MPI_Comm_spawn")) == 0
     assert len(timeline(stage).named("MPI_Comm_spawn")) == 1
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+def test_the_ranks_that_outlive_another_sum_up_without_it(stage, victim):
+    flags = ["--with-ft", "ulfm", "--set", "hook=timing,trace", "--set", "split_host=2"]
+    result = stage.jobs.run("-n", 4, *flags, stage.program, "death", victim, cwd=stage.folder)
+    assert result.returncode == 0, result.stderr
+    if victim != 0:
+        assert "the times of scenes, on 3 of 4 ranks" in result.stderr
+        assert "rank 2 is missing" in result.stderr
+        trace = Timeline(stage.folder / "weft-trace.pftrace", with_arrows=False)
+        assert sorted(call.rank for call in trace.named("MPIX_Comm_revoke")) == [0, 1, 3]

@@ -60,22 +60,24 @@ void Summary::merge(const std::vector<Row>& others) {
   }
 }
 
-// Up a binomial tree. A rank that has failed costs only its part of it.
+// Up a tree that is wide, so that a rank that has failed seldom takes others' times with it.
 void Summary::gather(const weft_team_services& services, weft_team& team) {
-  for (std::int64_t bit = 1; bit < team.size; bit *= 2) {
-    if ((team.rank & bit) != 0) {
+  constexpr int width = 64;
+  for (std::int64_t step = 1; step < team.size; step *= width) {
+    if (const auto offset = static_cast<std::int32_t>(team.rank % (step * width)); offset != 0) {
       const weft_buffer own{rows_.data(), static_cast<std::int64_t>(std::span(rows_).size_bytes())};
-      services.send(&team, &own, static_cast<std::int32_t>(team.rank - bit), 0);
+      services.send(&team, &own, team.rank - offset, 0);
       return;
     }
-    if (team.rank + bit >= team.size) continue;
-    std::vector<Row> others(most_rows);
-    const weft_buffer room{others.data(), most_rows * sizeof(Row)};
-    weft_arrival arrival{};
-    if (services.receive(&team, &room, static_cast<std::int32_t>(team.rank + bit), 0, &arrival) != MPI_SUCCESS)
-      continue;
-    others.resize(arrival.size / sizeof(Row));
-    merge(others);
+    const std::int64_t end = std::min<std::int64_t>(team.rank + step * width, team.size);
+    for (std::int64_t child = team.rank + step; child < end; child += step) {
+      std::vector<Row> others(most_rows);
+      const weft_buffer room{others.data(), most_rows * sizeof(Row)};
+      weft_arrival arrival{};
+      if (services.receive(&team, &room, static_cast<std::int32_t>(child), 0, &arrival) != MPI_SUCCESS) continue;
+      others.resize(arrival.size / sizeof(Row));
+      merge(others);
+    }
   }
 }
 
