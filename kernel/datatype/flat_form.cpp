@@ -11,6 +11,8 @@
 namespace weft {
 namespace {
 
+constexpr std::size_t word_size = sizeof(std::int64_t);
+
 class Flattener {
  public:
   FlatForm run(const Datatype& type) {
@@ -30,7 +32,7 @@ class Flattener {
   // Gives its index.
   std::int64_t append(const auto& value) {
     const std::int64_t index = std::ssize(form_.words);
-    form_.words.resize(index + sizeof value / sizeof index);
+    form_.words.resize(index + sizeof value / word_size);
     std::memcpy(&form_.words[index], &value, sizeof value);
     return index;
   }

@@ -38,7 +38,7 @@ class Queue {
   explicit Queue(int device) : device_(device) { ++ledger().queues; }
 
   // Without a type at either end it is a plain copy, and otherwise a kernel.
-  void copy(const weft_copy& copy);
+  void copy(const weft_copy& given);
   void combine(const weft::cuda::Combination& work);
   // Work that says whether it is done.
   void add(std::function<bool()> work) { work_.push_back(std::move(work)); }

@@ -1,6 +1,7 @@
 #include "plugins/collective/nccl/operation.hpp"
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 namespace weft::nccl {
