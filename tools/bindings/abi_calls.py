@@ -11,6 +11,9 @@ from .table import TableError
 
 _HANDLE_TYPE = re.compile(rf"\bMPI_({'|'.join(rule_of_handle(k) for k in KINDS.values() if k.is_handle)})\b")
 
+# Their translations are inlined. Doing so for all calls would only make the library slow to compile.
+_HOT_TOPICS = ("collective", "partitioned", "point_to_point", "request", "window")
+
 # The lengths of arrays that the API table leaves to the entry points, by a part of the call's name and the parameter.
 _LENGTHS = {
     ("eighbor_alltoallw", "sendtypes"): "destination_count(Comm::in(comm))",
@@ -32,6 +35,7 @@ def calls(api: Api, abi: Abi) -> str:
     ]
     changing = [rule for rule in abi.rules if any(one != other for one, other in pairs(api, abi, rule))]
     standard = {name: value for group in api.constants for name, value in group.values.items()}
+    hot = {call.symbol for topic in _HOT_TOPICS for call in api.topics[topic] if not call.name.endswith("_init")}
     for call in (call for call in api.calls if call.implemented):
         rules = {p: rule.name for p in call.declared for rule in changing if rule.covers(call, p)}
         # It gives a location back as a number, whatever that looks like.
@@ -40,7 +44,8 @@ def calls(api: Api, abi: Abi) -> str:
         name = f"foreign_{call.symbol}"
         head = _HANDLE_TYPE.sub(r"\1::Foreign", signature(call, name))
         head = re.sub(r"\bMPI_Status\b", "Status", head)
-        lines += [f'{head} asm("P{call.symbol}");', f"{head} {{ {_body(abi, call, arguments)} }}"]
+        lines.append(f'{"[[gnu::flatten]] " * (call.symbol in hot)}{head} asm("P{call.symbol}");')
+        lines.append(f"{head} {{ {_body(abi, call, arguments)} }}")
         aliases = [prefix + alias for alias, to in abi.aliases.items() if to == call.name for prefix in ("", "P")]
         lines += [f"WEFT_ALSO_EXPORT({name}, P{call.symbol}, {symbol});" for symbol in (call.symbol, *aliases)]
     return "\n".join([*lines, "}"]) + "\n"

@@ -105,7 +105,10 @@ def _numbers(api: Api, abi: Abi, rule: Rule) -> list[str]:
 
 def _switch(type_: str, values: dict[int, int], rest: str) -> str:
     cases = "".join(f"case {key}: return {type_}({value}); " for key, value in sorted(values.items()))
-    return f"switch (value) {{ {cases}default: return {type_}({rest}); }}"
+    least, most = min(values), max(values)
+    # One comparison lets an ordinary rank, tag or address through.
+    outside = f"if (value < {least} || value > {most}) [[likely]] return {type_}({rest}); "
+    return f"{outside}switch (value) {{ {cases}default: return {type_}({rest}); }}"
 
 
 def _bits(_type: str, values: dict[int, int], rest: str) -> str:

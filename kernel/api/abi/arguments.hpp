@@ -2,8 +2,8 @@
 // wrapper has stored when they go. Null pointers and negative lengths are passed on, for the wrapper to report.
 #pragma once
 
-#include <cstring>
 #include <new>
+#include <span>
 #include <string_view>
 
 #include "dialect.hpp"
@@ -81,10 +81,11 @@ class Room {
   operator T*() { return elements_; }
 
  protected:
-  std::int64_t length_;
-  T* elements_;
+  std::span<T> all() { return {elements_, static_cast<std::size_t>(length_)}; }
 
  private:
+  std::int64_t length_;
+  T* elements_;
   T near_[2048 / sizeof(T)];  // NOLINT(bugprone-sizeof-expression): handles are pointers
 };
 
@@ -92,7 +93,7 @@ template <class Rule>
 class ArrayIn : public Room<typename Rule::Native> {
  public:
   ArrayIn(const typename Rule::Foreign* given, std::int64_t length) : Room<typename Rule::Native>(given, length) {
-    for (std::int64_t at = 0; at < this->length_; ++at) this->elements_[at] = Rule::in(given[at]);
+    for (auto& element : this->all()) element = Rule::in(*given++);
   }
 };
 
@@ -101,11 +102,12 @@ class ArrayOut : public Room<typename Rule::Native> {
  public:
   ArrayOut(typename Rule::Foreign* given, std::int64_t length)
       : Room<typename Rule::Native>(given, length), given_(given) {
-    for (std::int64_t at = 0; at < this->length_; ++at) this->elements_[at] = Rule::unset;
+    for (auto& element : this->all()) element = Rule::unset;
   }
   ~ArrayOut() {
-    for (std::int64_t at = 0; at < this->length_; ++at) {
-      if (this->elements_[at] != Rule::unset) given_[at] = Rule::out(this->elements_[at]);
+    for (const auto element : this->all()) {
+      if (element != Rule::unset) *given_ = Rule::out(element);
+      ++given_;
     }
   }
 
@@ -113,18 +115,27 @@ class ArrayOut : public Room<typename Rule::Native> {
   typename Rule::Foreign* given_;
 };
 
-// No call does anything to a request in an array but make it null.
-class RequestArray : public ArrayIn<Request> {
+// No call does anything to a request in an array but make it null, and that is the only predefined one.
+class RequestArray : public Room<MPI_Request> {
  public:
-  RequestArray(Request::Foreign* given, int length) : ArrayIn(given, length), given_(given) {}
+  RequestArray(Request::Foreign* given, int length) : Room(given, length), given_(given) {
+    for (MPI_Request& request : all()) {
+      const Request::Foreign handle = *given++;
+      const std::uintptr_t number = Encoding::is_marked(handle) ? Encoding::unmarked(handle) : 0;
+      request = handle == null ? MPI_REQUEST_NULL : reinterpret_cast<MPI_Request>(number);
+    }
+  }
   ~RequestArray() {
-    const Request::Foreign null = Request::out(MPI_REQUEST_NULL);
-    for (std::int64_t at = 0, length = length_; at < length; ++at) {
-      if (elements_[at] == MPI_REQUEST_NULL) given_[at] = null;
+    Request::Foreign* given = given_;
+    for (const MPI_Request request : all()) {
+      if (request == MPI_REQUEST_NULL) *given = null;
+      ++given;
     }
   }
 
  private:
+  static constexpr Request::Foreign null = named_request[0].foreign;
+
   Request::Foreign* given_;
 };
 
@@ -139,22 +150,24 @@ inline void unset(MPI_Status& status) {
 inline void store(const MPI_Status& from, Status& to) {
   if (from.MPI_ERROR != Error::unset) to.error = code_of(from.MPI_ERROR);
   if (from.MPI_SOURCE == Rank::unset) return;
-  to.source = from.MPI_SOURCE >= 0 ? from.MPI_SOURCE : Rank::out(from.MPI_SOURCE);
+  to.source = Rank::out(from.MPI_SOURCE);
   to.tag = Tag::out(from.MPI_TAG);
   to.set(size_of(from), was_cancelled(from));
 }
 
-inline MPI_Status standard_status(const Status& from) {
-  MPI_Status status{Rank::in(from.source), Tag::in(from.tag), from.error == 0 ? 0 : Error::in(from.error), {}};
-  set_size(status, from.size());
-  set_cancelled(status, from.cancelled());
-  return status;
+// Field by field: a copy of the whole would have to wait for these stores.
+inline void load(const Status& from, MPI_Status& to) {
+  to.MPI_SOURCE = Rank::in(from.source);
+  to.MPI_TAG = Tag::in(from.tag);
+  to.MPI_ERROR = from.error == 0 ? MPI_SUCCESS : Error::in(from.error);
+  set_size(to, from.size());
+  set_cancelled(to, from.cancelled());
 }
 
 class StatusIn {
  public:
   explicit StatusIn(const Status* given) : present_(!is_ignored(given)) {
-    if (present_) status_ = standard_status(*given);
+    if (present_) load(*given, status_);
   }
 
   operator MPI_Status*() { return present_ ? &status_ : nullptr; }
@@ -184,14 +197,12 @@ class StatusOut {
   explicit StatusOut(Status* given) : given_(given) { unset(status_); }
   StatusOut(const StatusOut&) = delete;
   ~StatusOut() {
-    if (!is_ignored(given_)) keep(status_, *given_);
+    if (!is_ignored(given_)) store(status_, *given_);
   }
 
   operator MPI_Status*() { return is_ignored(given_) ? nullptr : &status_; }
 
  private:
-  [[gnu::noinline]] static void keep(const MPI_Status& from, Status& to) { store(from, to); }
-
   Status* given_;
   MPI_Status status_;
 };
@@ -199,10 +210,11 @@ class StatusOut {
 class StatusArray : public Room<MPI_Status> {
  public:
   StatusArray(Status* given, int length) : Room(is_ignored(given) ? nullptr : given, length), given_(given) {
-    for (std::int64_t at = 0; at < length_; ++at) unset(elements_[at]);
+    for (MPI_Status& status : all()) unset(status);
   }
   ~StatusArray() {
-    for (std::int64_t at = 0; at < length_; ++at) store(elements_[at], given_[at]);
+    Status* given = given_;
+    for (const MPI_Status& status : all()) store(status, *given++);
   }
 
  private:

@@ -16,7 +16,7 @@ struct GeneralizedRequest {
     Status shown{};
     store(*status, shown);
     const int code = request.query(request.state, &shown);
-    *status = standard_status(shown);
+    load(shown, *status);
     return Error::in(code);
   }
 

@@ -43,9 +43,20 @@ class HandleRule {
 
   static Native in(Foreign handle) {
     if (Encoding::is_marked(handle)) return native(Encoding::unmarked(handle));
+    if constexpr (std::size(Predefined) <= 3) {
+      // MPI_COMM_WORLD is the second of its kind.
+      constexpr std::size_t likeliest = std::size(Predefined) / 2;
+      if (handle == Predefined[likeliest].foreign) [[likely]] {
+        return native(Predefined[likeliest].native);
+      }
+      return native(handle == Predefined[0].foreign ? Predefined[0].native : look_up(handle));
+    }
     const std::uint64_t key = key_of(handle);
     const std::uint64_t seen = seen_[place_of(key)].load(std::memory_order_relaxed);
-    return native(seen >> native_bits == key ? seen % predefined_limit : look_up(handle));
+    if (seen >> native_bits == key) [[likely]] {
+      return native(seen % predefined_limit);
+    }
+    return native(look_up(handle));
   }
 
   static Foreign out(Native handle) {
