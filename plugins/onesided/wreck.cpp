@@ -32,14 +32,15 @@ void wreck(Window& window) {
   const Board& board = window.station.board;
   if (!board.in_use()) return;
   if (!window.has_left) board.own().left = true;
-  // Nothing tells when the last neighbour has read it, so the board stays for good.
-  if (board.seats() > 1) static_cast<void>(window.own_board.release());
   Wreck wreck{std::move(window.own_memory), {}};
   for (int seat = 0; seat < board.seats(); ++seat) {
     if (seat != board.own_seat() && !board.has_died(seat)) wreck.neighbours.push_back(&board.seat(seat));
   }
   const std::lock_guard lock(mutex);
   wrecks().push_back(std::move(wreck));
+  // Nothing tells when the last neighbour has read it, so the board stays for good.
+  static auto& boards = *new std::vector<HeapMemory>;
+  if (board.seats() > 1 && window.own_board) boards.push_back(std::move(window.own_board));
 }
 
 void salvage_wrecks() {

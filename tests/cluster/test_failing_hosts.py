@@ -163,3 +163,15 @@ def test_a_job_that_tolerates_failures_outlives_a_host(launcher, build_program, 
     assert result.returncode == 0
     assert f"the sum of the survivors is {total}\n" in result.stdout
     launcher.wait_until_all_are_gone()
+
+
+def test_it_outlives_a_silent_host_whose_links_give_up_first(launcher, network, build_program):
+    cases = build_program(Path(__file__).parents[1] / "recovery" / "cases.c")
+    flags = ["--with-ft", "ulfm", "--host-timeout", 3, "--set", "link_timeout=500"]
+    job = launcher.start(*flags, "-H", "n1,n2,n3:2", cases, "outlive", 2)
+    assert all(job.stdout.readline() for _ in range(4))
+    with network.cut_off("n3"):
+        result = launcher.jobs.finish(job)
+        launcher.wait_until_all_are_gone()
+    assert result.returncode == 0, result.stderr
+    assert "the sum of the survivors is 1\n" in result.stdout

@@ -1,8 +1,10 @@
 /* What each call does when a rank has died at a chosen point. The argument names the case, which needs four ranks. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "expect.h"
@@ -119,14 +121,12 @@ static void wildcards(void) {
   EXPECT(value * 100 + later, 1011);
 }
 
-static void die_at_fault(int signal) { raise(signal == SIGSEGV ? SIGKILL : signal); }
-
 /* Whoever reads its second half dies. */
 static char* make_trap(size_t size) {
   const size_t half = (size / 2 + 65535) / 65536 * 65536;
   char* const memory = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   EXPECT(mprotect(memory + half, half, PROT_NONE), 0);
-  signal(SIGSEGV, die_at_fault);
+  EXPECT(prctl(PR_SET_DUMPABLE, 0), 0); /* for no core file */
   return memory + half - size / 2;
 }
 
@@ -321,6 +321,27 @@ static void ending(void) {
   if (rank == 0) FAILS(MPI_Recv(&value, 1, MPI_INT, 1, 0, WORLD, IGNORE));
 }
 
+static void* finish_without_main(void* unused) {
+  usleep(100000);
+  OK(MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD));
+  raise(SIGKILL);
+  return unused;
+}
+
+/* Its agent watches its memory, and must not take the end of its first thread for its death. */
+static void large_rank(void) {
+  pthread_t thread;
+  if (rank == 3) {
+    const int kind = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
+    EXPECT(mmap(NULL, 300 << 20, PROT_READ | PROT_WRITE, kind, -1, 0) != MAP_FAILED, 1);
+    usleep(300000);
+    EXPECT(pthread_create(&thread, NULL, finish_without_main, NULL), 0);
+    pthread_exit(NULL);
+  }
+  if (rank == 0) OK(MPI_Recv(&value, 1, MPI_INT, 3, 0, WORLD, IGNORE));
+  FAILS(MPI_Recv(&value, 1, MPI_INT, 3, 0, WORLD, IGNORE));
+}
+
 /* Somebody else kills the ranks, as many as the argument says. */
 static void outlive(void) {
   printf("ready\n");
@@ -348,6 +369,7 @@ int main(int argc, char** argv) {
   CASE(lock_holder);
   CASE(half_an_accumulate);
   CASE(file);
+  CASE(large_rank);
   CASE(ending);
   CASE(outlive);
   if (run == NULL) return 2;

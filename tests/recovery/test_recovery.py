@@ -10,7 +10,7 @@ from tests.launch.jobs import expect_failure, sorted_lines
 
 HERE = Path(__file__).parent
 TOLERANT = ["--with-ft", "ulfm"]
-LOSS = r"mpiexec: rank \d+ \(\S+, pid \d+\) was killed by signal 9 \(Killed\).* The job goes on without it\n"
+LOSS = r"mpiexec: rank \d+ \(\S+, pid \d+\) was killed by signal \d+ .* The job goes on without it\n"
 
 
 def nodes_of(ranks):
@@ -43,6 +43,10 @@ def test_no_call_waits_for_a_dead_rank(jobs, cases, tmp_path, case, victim, spli
     result = jobs.run(*TOLERANT, "-n", 4, cases, *case.split(), env=nodes_of(split), cwd=tmp_path)
     assert finished(result) == sorted({0, 1, 2, 3} - {victim})
     assert re.fullmatch(LOSS, result.stderr)
+
+
+def test_a_large_rank_is_dead_only_when_all_its_threads_are(jobs, cases):
+    assert finished(jobs.run(*TOLERANT, "-n", 4, cases, "large_rank")) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(("flags", "split"), [(TOLERANT, 0), (TOLERANT, 1), ([], 0)])

@@ -28,10 +28,15 @@ Crew::Crew(EventLoop& loop, Tree& tree, const Options& options, JobShape shape, 
       plan_(options, shape_, tree.self(), means_.hardware),
       ranks_(states_for(plan_.ranks())),
       address_(draw_agent_address(getppid())),
-      server_(
-          loop, tree, shape_, open_listener(address_),
-          {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed, options.tolerant, options.kin}),
-      tolerant_(options.tolerant) {
+      server_(loop, tree, shape_, open_listener(address_),
+              {ranks_, means_.hardware, [this] { return plan_.crowded(); }, means_.changed, options.tolerant,
+               options.kin}) {
+  if (options.tolerant) {
+    vigil_.emplace(loop_, ranks_, [this](RankState& rank) {
+      server_.catch_up(rank);
+      if (rank.in_use && !rank.aborted) server_.write_off(rank);
+    });
+  }
   if (options.report_bindings) means_.console.print(plan_.describe_bindings());
   loop_.after(Seconds(0), [this] { start_ranks(); });
 }
@@ -71,7 +76,7 @@ void Crew::process_ended(pid_t process, int wait_status) {
   RankState& rank = *running_[process];
   server_.catch_up(rank);
   const bool unfinalized = rank.in_use && (!rank.has_member() || rank.member == rank.process);
-  if (!(tolerant_ && tolerate(rank, wait_status)) && (wait_status != 0 || unfinalized)) {
+  if (!(vigil_ && tolerate(rank, wait_status)) && (wait_status != 0 || unfinalized)) {
     // If it has left MPI in good order, the others may still be writing their results.
     const bool is_late = WIFEXITED(wait_status) && rank.generations > 0 && !rank.in_use;
     report_failure(tree_, rank.failure_of(wait_status),

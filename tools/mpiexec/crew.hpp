@@ -4,6 +4,7 @@
 #include "tools/mpiexec/console.hpp"
 #include "tools/mpiexec/plan.hpp"
 #include "tools/mpiexec/server.hpp"
+#include "tools/mpiexec/vigil.hpp"
 
 namespace weft::launch {
 
@@ -48,7 +49,7 @@ class Crew {
   std::unordered_map<pid_t, RankState*> running_;
   int started_ = 0;
   bool halted_ = false;
-  bool tolerant_;
+  std::optional<Vigil> vigil_;  // only in a job that outlives its ranks
 };
 
 }  // namespace weft::launch

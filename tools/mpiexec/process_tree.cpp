@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -34,6 +35,18 @@ Standing standing_of(pid_t process) {
   return standing;
 }
 
+// The file reads "SIZE RESIDENT ...", in pages, and has zeroes for a thread that has no memory any more.
+struct Pages {
+  long size = -1;
+  long resident = 0;
+};
+
+Pages pages_of(const std::string& folder) {
+  Pages pages;
+  std::sscanf(read_system_file(folder + "/statm").c_str(), "%ld %ld", &pages.size, &pages.resident);
+  return pages;
+}
+
 }  // namespace
 
 pid_t parent_of(pid_t process) { return standing_of(process).parent; }
@@ -41,6 +54,21 @@ pid_t parent_of(pid_t process) { return standing_of(process).parent; }
 bool is_stopped(pid_t process) {
   const char state = standing_of(process).state;
   return state == 'T' || state == 't';
+}
+
+std::int64_t resident_bytes(pid_t process) {
+  return pages_of(fmt::format("/proc/{}", process)).resident * sysconf(_SC_PAGESIZE);
+}
+
+bool has_let_go_of_memory(pid_t process) {
+  const std::string folder = fmt::format("/proc/{}", process);
+  if (pages_of(folder).size != 0) return false;
+  // The first thread may just have ended before the others.
+  const std::unique_ptr<DIR, int (*)(DIR*)> threads(opendir((folder + "/task").c_str()), closedir);
+  while (const dirent* entry = threads ? readdir(threads.get()) : nullptr) {
+    if (entry->d_name[0] != '.' && pages_of(fmt::format("{}/task/{}", folder, entry->d_name)).size > 0) return false;
+  }
+  return threads != nullptr;
 }
 
 bool has_children() { return can_wait_for(P_ALL, 0); }

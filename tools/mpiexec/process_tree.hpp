@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace weft::launch {
@@ -11,6 +12,10 @@ namespace weft::launch {
 pid_t parent_of(pid_t process);
 // By a signal or by a debugger.
 bool is_stopped(pid_t process);
+// 0 once its first thread is past the point of no return in its exit.
+std::int64_t resident_bytes(pid_t process);
+// Whether all its threads are past that point. None then runs the program's code or touches any memory again.
+bool has_let_go_of_memory(pid_t process);
 bool has_children();
 std::vector<pid_t> children();
 // Kills and reaps every descendant, but for the children in `spared` and their own descendants.
