@@ -25,6 +25,7 @@ subdir('session')
 subdir('window')
 subdir('tool')
 subdir('diagnosis')
+subdir('checking')
 subdir('hook')
 subdir('api/mpi')
 

@@ -17,6 +17,7 @@
 #include "kernel/control/launcher.hpp"
 #include "kernel/control/program_output.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/diagnosis/account.hpp"
 #include "kernel/hook/hooks.hpp"
 
 namespace weft {
@@ -104,6 +105,8 @@ bool tell_agent_of_abort(int status, std::string_view reason) {
   Weft__Agent__Abort abort = WEFT__AGENT__ABORT__INIT;
   abort.status = status;
   abort.reason = ipc::bytes_field(reason.substr(0, ipc::largest_packet / 2));
+  AccountPart place = settings().check ? account_for_call() : AccountPart();
+  if (place.size() < ipc::largest_packet / 3) abort.account = {place.size(), place.data()};
   return tell_agent(abort.base);
 }
 

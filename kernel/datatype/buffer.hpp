@@ -32,6 +32,13 @@ class Buffer {
     }
   }
 
+  // It keeps its type, even if the bytes are one run. They are the host's, and there are some.
+  static Buffer typed(const void* address, Count count, const Datatype& type) {
+    Buffer buffer(address, count * type.size());
+    buffer.layout_ = &type;
+    return buffer;
+  }
+
   // Member by member, as they were stored: see ipc::Heading.
   void assign(const Buffer& other) {
     address_ = other.address_;

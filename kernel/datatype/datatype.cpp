@@ -1,6 +1,7 @@
 #include "kernel/datatype/datatype.hpp"
 
 #include "ipc/copy.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/datatype/derivation.hpp"
 
 namespace weft {
@@ -32,8 +33,9 @@ Datatype::~Datatype() {
   doomed = nullptr;
 }
 
+// The checking mode needs every buffer to keep its type.
 void Datatype::commit() {
-  if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= PlainTypes::largest) {
+  if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= PlainTypes::largest && !settings().check) {
     plain_size_.store(size_, std::memory_order_relaxed);
   }
   committed_.store(true, std::memory_order_relaxed);

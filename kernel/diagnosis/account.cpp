@@ -135,6 +135,23 @@ class Survey {
   std::vector<const Request*> awaited_;
 };
 
+AccountPart pack_with_call_site(Weft__Account__Account account, Weft__Account__Wait wait) {
+  const CallSite site = CallSite::here();
+  std::vector<Weft__Account__Frame> frames(site.stack.size(), WEFT__ACCOUNT__FRAME__INIT);
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    frames[index].file = ipc::bytes_field(site.stack[index].file);
+    frames[index].address = site.stack[index].address;
+  }
+  std::vector<Weft__Account__Frame*> stack = ipc::pointers_to(frames);
+  wait.call = ipc::bytes_field(site.call);
+  wait.stack = stack.data();
+  wait.n_stack = stack.size();
+  Weft__Account__Wait* waits = &wait;
+  account.waits = &waits;
+  account.n_waits = 1;
+  return ipc::pack(account.base);
+}
+
 }  // namespace
 
 AccountPart account_for_wait(Weft__Account__Wait__Manner manner, Awaited awaited, ipc::Nanoseconds waited, bool first) {
@@ -148,30 +165,17 @@ AccountPart account_for_wait(Weft__Account__Wait__Manner manner, Awaited awaited
   }
   if (first) survey.list_messages();
 
-  const CallSite site = CallSite::here();
-  std::vector<Weft__Account__Frame> frames(site.stack.size(), WEFT__ACCOUNT__FRAME__INIT);
-  for (std::size_t index = 0; index < frames.size(); ++index) {
-    frames[index].file = ipc::bytes_field(site.stack[index].file);
-    frames[index].address = site.stack[index].address;
-  }
-  std::vector<Weft__Account__Frame*> stack = ipc::pointers_to(frames);
-
   Weft__Account__Wait wait = WEFT__ACCOUNT__WAIT__INIT;
   wait.manner = manner;
-  wait.call = ipc::bytes_field(site.call);
-  wait.stack = stack.data();
-  wait.n_stack = stack.size();
   wait.milliseconds = waited / ipc::millisecond;
   survey.needs.show(wait.needs, wait.n_needs, wait.more_needs);
-
-  Weft__Account__Wait* waits = &wait;
   Weft__Account__Account account = WEFT__ACCOUNT__ACCOUNT__INIT;
-  account.waits = &waits;
-  account.n_waits = 1;
   survey.pending.show(account.pending, account.n_pending, account.more_pending);
   survey.unreceived.show(account.unreceived, account.n_unreceived, account.more_unreceived);
-  return ipc::pack(account.base);
+  return pack_with_call_site(account, wait);
 }
+
+AccountPart account_for_call() { return pack_with_call_site(WEFT__ACCOUNT__ACCOUNT__INIT, WEFT__ACCOUNT__WAIT__INIT); }
 
 AccountPart close_account(std::int64_t more_waits) {
   std::vector<Weft__Account__Count> counts;

@@ -15,6 +15,7 @@
 
 #include "kernel/control/settings.hpp"
 #include "kernel/host/plugin.hpp"
+#include "kernel/memory/whereabouts.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/under_lanes.hpp"
 #include "kernel/messaging/waiting.hpp"
@@ -86,7 +87,7 @@ bool is_traced() {
 // A channel's transfers include a window's waits for a lock, so only what a device may be doing for them counts.
 Doubts doubts_about_channel(const Channel& channel) {
   if (channel.busy || channel.arriving != nullptr) return channel.has_ended() ? 0 : traffic;
-  return channel.transfers > 0 ? doubt_plugins() : 0;
+  return channel.transfers > 0 && devices_present() ? traffic : 0;
 }
 
 // What is in a ring needs no account: its reader polls after it has been asked, and would count as moving.

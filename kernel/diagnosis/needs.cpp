@@ -52,7 +52,7 @@ Need arrival(Weft__Account__Need__Kind kind, const Endpoint* endpoint, Rank from
   need.team = team_of(*endpoint);
   if (number(from) < 0) {
     list_members(*need.team, endpoint->peers(), endpoint->peers());
-  } else if (const int rank = number(from) % (1 << rank_bits); rank < endpoint->peers().size()) {
+  } else if (const int rank = sender_of({.source = from}); rank < endpoint->peers().size()) {
     need.peer_in_team = rank;
     need.peer = job_rank(endpoint->peers().member(Rank{rank}));
   }
@@ -117,6 +117,13 @@ std::vector<Ref<Communicator>> live_communicators() {
 int first_member_of(const Communicator& comm) {
   return number(std::min(comm.group().member(Rank{0}).rank, comm.peers().member(Rank{0}).rank));
 }
+
+std::string title_of(Communicator& comm) {
+  const std::string name = comm.name().get();
+  return name.empty() ? unnamed_communicator : name;
+}
+
+int sender_of(const Envelope& envelope) { return number(envelope.source) % (1 << rank_bits); }
 
 const char* name_of_collective(int collective) {
   constexpr std::array<const char*, WEFT_NEIGHBOUR_EXCHANGE + 1> names{"barrier",

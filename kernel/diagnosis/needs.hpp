@@ -39,6 +39,11 @@ struct Need {
 std::vector<Ref<Communicator>> live_communicators();
 // With its context, this names a communicator within the job: the parts of a split may share a context.
 int first_member_of(const Communicator& comm);
+// Its name, or else this.
+constexpr const char* unnamed_communicator = "an unnamed communicator";
+std::string title_of(Communicator& comm);
+// In its communicator, also of a message of the kernel's own.
+int sender_of(const Envelope& envelope);
 // "broadcast"
 const char* name_of_collective(int collective);
 

@@ -1,5 +1,6 @@
 #include "kernel/messaging/buffered_send.hpp"
 
+#include "kernel/checking/messages.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 #include "kernel/request/life_cycle.hpp"
 
@@ -16,7 +17,7 @@ class BufferedSend : public Operation {
     if (send_at_once(lane.channel(to_), from_, envelope_)) return {};
     copy_ = std::make_unique_for_overwrite<std::byte[]>(from_.size());
     from_.pack(0, copy_.get(), from_.size());
-    send_ = lane.send(Buffer(copy_.get(), from_.size()), to_, envelope_);
+    send_ = lane.send(packed_copy(copy_.get(), from_), to_, envelope_);
     return {};
   }
 

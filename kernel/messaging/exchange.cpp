@@ -1,5 +1,6 @@
 #include "kernel/messaging/exchange.hpp"
 
+#include "kernel/checking/messages.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 
 namespace weft {
@@ -16,7 +17,7 @@ Result<> Exchange::start(Lane& lane) {
       if (in_place_ && in_.peer != no_process) {
         copy_ = std::make_unique_for_overwrite<std::byte[]>(out_.buffer.size());
         out_.buffer.pack(0, copy_.get(), out_.buffer.size());
-        out_.buffer = Buffer(copy_.get(), out_.buffer.size());
+        out_.buffer = packed_copy(copy_.get(), out_.buffer);
       }
       send_ = lane.send(out_.buffer, to, envelope);
     }

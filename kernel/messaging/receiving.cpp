@@ -3,6 +3,8 @@
 #include <new>
 #include <vector>
 
+#include "kernel/checking/messages.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/hook/messages.hpp"
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/device_transfer.hpp"
@@ -58,7 +60,10 @@ void settle(Lane& lane, Message& message) {
 }
 
 void drop(Lane& lane, Message& message) {
-  if (message.state == State::stored) delete[] message.payload;
+  if (message.state == State::stored) {
+    delete[] message.payload;
+    if (settings().check) forget_print(message);
+  }
   if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
   lane.messages.free(&message);
 }
@@ -116,6 +121,7 @@ void hand_over(Lane& lane, Message& message, Request& receive) {
     }
     settle(lane, message);
   }
+  if (message.state == State::stored && settings().check) check_kept(message, receive);
   deliver(lane, receive, message.envelope, message.state == State::tiny ? message.bytes : message.payload,
           message.size);
   drop(lane, message);
@@ -185,6 +191,7 @@ void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive) {
   } else {
     receive = &make_filler(lane, keep(lane, channel, frame.envelope, frame.size, frame.sender));
   }
+  if (settings().check) check_opening(frame, *receive);
   receive->stage = Request::Stage::waiting;
   receive->envelope = frame.envelope;
   receive->size = frame.size;

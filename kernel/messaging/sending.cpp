@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/checking/type_print.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/transfer.hpp"
@@ -11,10 +13,17 @@ namespace {
 
 using Stage = Request::Stage;
 
+// Nobody reads a buffer with a layout by its address.
+std::uint64_t address_or_print(const Buffer& from) {
+  if (from.plain()) return reinterpret_cast<std::uint64_t>(from.address());
+  if (from.on_device()) return offered_from_device;
+  return settings().check ? TypePrint(from, from.size()).word() : 0;
+}
+
 OpeningFrame opening_of(const Request& send, bool wants_reply) {
   return {send.envelope,
           send.size,
-          send.buffer.on_device() ? offered_from_device : reinterpret_cast<std::uint64_t>(send.buffer.address()),
+          address_or_print(send.buffer),
           wants_reply ? send.handle : Handle::none,
           send.claim,
           send.flags.mode == SendMode::synchronous};
@@ -127,7 +136,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
 }  // namespace
 
 bool is_better_split(const Channel& channel, const Buffer& from) {
-  if (leaves_from_device(channel, from)) return true;
+  if (leaves_from_device(channel, from) || settings().check) return true;
   const Bytes shortest = shortest_sparse_fragment(from);
   return shortest > 0 && from.size() > 2 * shortest && channel.has_ring();
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/checking/messages.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/receiving.hpp"
@@ -150,6 +151,7 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   if (channel.lost) [[unlikely]] {
     return fail_receive(lane, receive);
   }
+  if (settings().check) check_opening(offer, receive);
   receive.channel = &channel;
   receive.size = offer.size;
   receive.length = std::min(offer.size, receive.buffer.size());

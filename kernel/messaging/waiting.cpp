@@ -250,7 +250,8 @@ void Waiter::sleep() {
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;
   ticket_ = own.doorbell.arm(interests);
-  if (!undisturbed) return;
+  // A plugin's wait may take steps that show only in its waking another rank.
+  if (!undisturbed) return static_cast<void>(note_movement(*this));
   own.idle = idleness_.look_after_nap(ipc::now() - since_);
   if (tend(every_lane, own.idle, own.awaited)) {
     if (interests == every_lane) restart();

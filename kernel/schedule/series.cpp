@@ -115,7 +115,9 @@ void Series::adopt(Edition edition) {
   adopted_at_ = count_;
   if (engagement_) former_ = std::move(engagement_);
   if (former_ && !former_->is_attempting()) former_.reset();
-  const bool may_engage = engages_ && local_.size() > 1 && !is_inter() && selection_->wants_mover();
+  // The checking mode sees only what goes in messages.
+  const bool is_checked = settings().check && can_swap(endpoint_, local_);
+  const bool may_engage = engages_ && !is_checked && local_.size() > 1 && !is_inter() && selection_->wants_mover();
   next_attempt_ = may_engage ? count_ + settings().collective_warm_up / 2 : never;
 }
 

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "kernel/checking/collectives.hpp"
+#include "kernel/checking/leaks.hpp"
 #include "kernel/control/job.hpp"
 #include "kernel/control/loader.hpp"
 #include "kernel/control/settings.hpp"
@@ -60,6 +62,10 @@ void release_runtime() {
   const std::lock_guard lock(transition);
   if (holders == 1) conclude_hooks_at_last();
   if (--holders > 0) return;
+  if (settings().check) {
+    finish_comparing();
+    list_leaked_requests();
+  }
   finish_engaging();
   abandon_broken_windows();
   unpublish_services();

@@ -5,7 +5,10 @@
 #include <atomic>
 #include <mutex>
 
+#include "kernel/checking/collectives.hpp"
+#include "kernel/checking/leaks.hpp"
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/dynamic/parent.hpp"
 #include "kernel/hook/life.hpp"
 #include "kernel/messaging/idleness.hpp"
@@ -38,6 +41,7 @@ Communicator* predefine(MPI_Comm handle, const char* name, const ContextBlock& c
 Result<> take_leave() {
   WEFT_TRY(self->attributes().clear(*self));
   WEFT_TRY(world->attributes().clear(*world));
+  if (settings().check) check_finalize(*world);
   return await_survivors(*world);
 }
 
@@ -74,6 +78,7 @@ Result<> finalize_world() {
     return left;
   }
   conclude_hooks_of_world(*world);
+  if (settings().check) list_unreceived_messages();
   leave_parents();
   retire_communicators_of(nullptr);
   self->retire();

@@ -158,8 +158,9 @@ def survivors(make_site):
         _, waits, doubts, _ = SURVIVORS[case]
         return site.why(
             jobs[case],
-            lambda report: calls(report) == dict(enumerate(waits))
-            and [doubt["kind"] for doubt in report["doubts"]] == doubts,
+            lambda report: (
+                calls(report) == dict(enumerate(waits)) and [doubt["kind"] for doubt in report["doubts"]] == doubts
+            ),
         )
 
     reports = {case: look(case) for case in reversed(jobs)}
@@ -180,7 +181,9 @@ def test_a_job_that_may_go_on_is_left_running(survivors, case):
     # More credit may have come by now.
     assert result.returncode in ((status,) if status is not None else (0, 128 + signal.SIGTERM)), result.stderr
     assert "deadlock" not in result.stderr
-    assert result.stderr.count("every rank waits in MPI") <= (case in ("threads_one_outside", "watchdog", "generalized"))
+    assert result.stderr.count("every rank waits in MPI") <= (
+        case in ("threads_one_outside", "watchdog", "generalized")
+    )
 
 
 def test_a_collective_that_will_fail_is_no_deadlock(survivors):
@@ -192,7 +195,9 @@ def test_a_message_in_a_stopped_rank_or_sidecar_is_still_on_its_way(make_site):
     site = make_site()
     in_rank, in_sidecar = site.start(2, "late_reply"), site.start(2, "late_reply", *SIDECARS)
     for job in (in_rank, in_sidecar):
-        site.why(job, lambda report: calls(report) == {0: "outside", 1: "MPI_Recv"} and report["groups"][1]["seconds"] > 0.2)
+        site.why(
+            job, lambda report: calls(report) == {0: "outside", 1: "MPI_Recv"} and report["groups"][1]["seconds"] > 0.2
+        )
     stopped = [site.ranks(in_rank)[1]["pid"], site.ranks(in_sidecar)[1]["transport"]["sidecar_pid"]]
     for pid in stopped:
         os.kill(pid, signal.SIGSTOP)

@@ -9,10 +9,8 @@ namespace weft::launch {
 namespace {
 
 constexpr std::size_t longest_command = 1024;
-// The root does nothing else meanwhile, and a deadlock is to end within five seconds.
-constexpr Seconds time_for_source_lines{1};
 
-std::string report_on(const Findings& findings) { return WaitReport(findings, time_for_source_lines).text(); }
+std::string report_on(const Findings& findings) { return WaitReport(findings, agents_time_for_lines).text(); }
 
 void send_findings(Recipient& asker, const Findings& findings) {
   for (const Testimony& rank : findings.ranks) {

@@ -5,6 +5,7 @@
 
 #include "tools/mpiexec/process_tree.hpp"
 #include "tools/mpiexec/verdict.hpp"
+#include "tools/mpiexec/wait_report.hpp"
 
 namespace weft::launch {
 namespace {
@@ -168,7 +169,13 @@ void Server::abort(RankState& rank, const Weft__Agent__Abort& abort) {
   rank.aborted = true;
   // Without a reason, the rank has already printed one.
   const std::string_view reason = ipc::view_of(abort.reason);
-  report_failure(tree_, {abort.status, reason.empty() ? "" : fmt::format("{}: {}", rank.name(), reason)});
+  std::string message = reason.empty() ? "" : fmt::format("{}: {}", rank.name(), reason);
+  // Only the first failure is shown, and so only its line is looked up.
+  if (!std::exchange(has_aborted_, true) && !message.empty() && abort.account.len > 0) {
+    if (const std::string site = name_call_site(ipc::view_of(abort.account)); !site.empty())
+      message += "\n  in " + site;
+  }
+  report_failure(tree_, {abort.status, message});
   // The rest of the family would take it for a failure to recover from.
   if (!host_.tolerant) return;
   Weft__Agent__Notice notice = WEFT__AGENT__NOTICE__INIT;

@@ -80,6 +80,7 @@ class Server {
   std::uint64_t latest_asker_ = 0;
   std::map<int, Generation> generations_;
   int generations_over_ = 0;
+  bool has_aborted_ = false;
 };
 
 }  // namespace weft::launch

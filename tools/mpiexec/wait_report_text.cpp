@@ -162,6 +162,12 @@ class Writer {
 
 }  // namespace
 
+std::string name_call_site(std::string_view account) {
+  const Findings findings{.ranks = {{.account = std::string(account)}}};
+  const WaitReport report(findings, agents_time_for_lines);
+  return report.groups.front().stack.empty() ? "" : heading_of(report.groups.front());
+}
+
 std::string WaitReport::text() const { return Writer(*this).text(); }
 
 }  // namespace weft::launch

@@ -1,6 +1,7 @@
 #include "kernel/api/mpi/check.hpp"
 
 #include "kernel/api/mpi/info.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/error/handler.hpp"
 #include "kernel/memory/whereabouts.hpp"
 #include "kernel/session/runtime.hpp"
@@ -48,7 +49,8 @@ std::string_view lifetime_mistake(std::uintptr_t handle) {
 Result<RawBuffer::Checked> RawBuffer::check_fully(const void* address, Count count, MPI_Datatype type,
                                                   const BufferNames& names) {
   const Datatype* const found = WEFT_TRY(check_description(address, count, type, names));
-  return Checked{found, devices_suspected() ? WEFT_TRY(locate(address, count, *found)) : MemoryKind::host};
+  const MemoryKind kind = devices_suspected() ? WEFT_TRY(locate(address, count, *found)) : MemoryKind::host;
+  return Checked{found, kind, settings().check && kind == MemoryKind::host && count * found->size() > 0};
 }
 
 namespace check {

@@ -79,6 +79,9 @@ struct RawBuffer {
       return Buffer(address, size);
     }
     const Checked checked = WEFT_TRY(check_fully(address, count, type, names));
+    if (checked.keeps_type) [[unlikely]] {
+      return Buffer::typed(address, count, *checked.type);
+    }
     return Buffer(address, count, *checked.type, checked.kind);
   }
 
@@ -86,6 +89,7 @@ struct RawBuffer {
   struct Checked {
     const Datatype* type;
     MemoryKind kind;
+    bool keeps_type;  // for the checking mode
   };
 
   static Result<Checked> check_fully(const void* address, Count count, MPI_Datatype type, const BufferNames& names);

@@ -5,6 +5,8 @@
 #include <optional>
 
 #include "kernel/api/mpi/collective.hpp"
+#include "kernel/checking/collectives.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/schedule/schedule.hpp"
 
 namespace weft::mpi {
@@ -74,8 +76,11 @@ class CollectiveCall {
     return length_mismatch(comm_.rank(), *sent, *expected);
   }
 
-  Result<Handle> submit() {
+  Result<Handle> submit(const Reduction* op = nullptr) {
     submitted_ = true;
+    if (settings().check) [[unlikely]] {
+      check_collective(comm_, *schedule_, mode_, op);
+    }
     if (mode_ == Form::blocking) [[likely]] {
       WEFT_TRY(local_->run());
       return Handle::none;

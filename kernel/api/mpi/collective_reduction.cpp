@@ -31,7 +31,7 @@ struct Vector {
     call->set_input(input);
     call->set_output(output);
   }
-  return call.submit();
+  return call.submit(&op);
 }
 
 Result<> check_one_group(const Communicator& comm) {

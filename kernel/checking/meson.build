@@ -1,0 +1,1 @@
+kernel_sources += files('collectives.cpp', 'leaks.cpp', 'messages.cpp', 'type_print.cpp')
