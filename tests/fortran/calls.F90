@@ -278,6 +278,50 @@ contains
     CHECK(FIELD(status, MPI_TAG) == 42 .and. state == 0)
   end
 
+#ifdef F08
+  subroutine negate(user_address, type, count, file_address, position, state, code)
+    type(c_ptr), value :: user_address, file_address
+    integer, pointer :: user(:), in_file(:)
+#else
+  subroutine negate(user, type, count, in_file, position, state, code)
+    integer :: user(*), in_file(*)
+#endif
+    TYPE_T :: type
+    integer :: count, code
+    integer(MPI_OFFSET_KIND) :: position
+    integer(address) :: state
+#ifdef F08
+    call c_f_pointer(user_address, user, [count])
+    call c_f_pointer(file_address, in_file, [count])
+#endif
+    CHECK(type == MPI_INTEGER .and. position == 0)
+    in_file(:count) = int(state) - user(:count)
+    code = MPI_SUCCESS
+  end
+
+  subroutine four_bytes(type, extent, state, code)
+    TYPE_T :: type
+    integer(address) :: extent, state
+    integer :: code
+    extent = 4
+    code = merge(MPI_SUCCESS, MPI_ERR_TYPE, type == MPI_INTEGER .and. state == 9)
+  end
+
+  subroutine representations()
+    FILE_T :: file
+    integer(MPI_OFFSET_KIND) :: place
+    integer :: values(2)
+    place = 2 * rank
+    call MPI_Register_datarep('negated', MPI_CONVERSION_FN_NULL, negate, four_bytes, 9_address, e)
+    call MPI_File_open(MPI_COMM_WORLD, 'negated', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &
+                       MPI_INFO_NULL, file, e)
+    call MPI_File_set_view(file, 0_MPI_OFFSET_KIND, MPI_INTEGER, MPI_INTEGER, 'negated', MPI_INFO_NULL, e)
+    call MPI_File_write_at(file, place, [1, 2], 2, MPI_INTEGER, MPI_STATUS_IGNORE, e)
+    call MPI_File_read_at(file, place, values, 2, MPI_INTEGER, MPI_STATUS_IGNORE, e)
+    CHECK(e == MPI_SUCCESS .and. all(values == [8, 7]))
+    call MPI_File_close(file, e)
+  end
+
   subroutine objects_of_c()
     COMM_T :: reversed
     REQUEST_T :: request
@@ -361,6 +405,7 @@ program main
     call strings_and_logicals()
     call attributes()
     call callbacks()
+    call representations()
     call objects_of_c()
     call buffers()
     call spawn()

@@ -178,6 +178,11 @@ contains
     call MPI_Sendrecv_replace(values, 4, MPI_INTEGER, other, 0, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
   end
 
+  subroutine swap_polymorphic(values)
+    class(*) :: values(:)
+    call swap(values, 16)
+  end
+
   subroutine other_arrays()
     type :: particle
       real(8) :: mass
@@ -200,6 +205,8 @@ contains
     call swap_assumed_size(values)
     call swap(values(3:2:2), 0)
     CHECK(all(values == other))
+    call swap_polymorphic(values)
+    CHECK(all(values == rank))
   end
 
   subroutine mistakes()

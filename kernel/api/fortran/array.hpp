@@ -22,6 +22,8 @@ struct Array {
   }
   void add_dimension(std::int64_t extent, std::int64_t stride) {
     if (extent == 1) return;
+    // Elements cannot overlap, but gfortran gives those of a class(*) array the size of a pointer.
+    if (rank == 0 && stride > 0 && stride < run) run = stride;
     if (extent <= 0 || run == 0) {
       // Empty, or of assumed size: the first element's address says all.
       run = rank = 0;

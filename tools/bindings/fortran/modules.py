@@ -8,6 +8,8 @@ from . import interfaces
 from .procedures import HANDLES, Procedure, predefined_callbacks
 
 _KINDS = {"MPI_ADDRESS_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_INTEGER_KIND": 4}
+# Programs that use the removed constructors test for these. MPI_Type_get_envelope gives the modern ones.
+_REMOVED_COMBINERS = {f"MPI_COMBINER_{name}_INTEGER": -at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"), 1)}
 # The type and the shape of each, which has a common block to itself.
 _SENTINELS = {
     "MPI_BOTTOM": ("integer", ""),
@@ -83,7 +85,7 @@ def handle_constants(api: Api) -> list[tuple[str, str, int]]:
 
 
 def _integers(api: Api) -> dict[str, int]:
-    values = dict(_KINDS)
+    values = _KINDS | _REMOVED_COMBINERS
     for group in (group for group in api.constants if group.kind.name == "int"):
         for name, value in group.values.items():
             if name.startswith("MPI_F_"):
