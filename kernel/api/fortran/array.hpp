@@ -12,6 +12,8 @@ struct Array {
   struct Dimension {
     std::int64_t extent;
     std::int64_t stride;  // in bytes
+
+    bool operator==(const Dimension&) const = default;
   };
 
   // Starts with one element. Dimensions are added innermost first, and merged where no gap parts them.

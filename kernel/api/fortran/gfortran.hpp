@@ -1,5 +1,5 @@
-// The data that gfortran, from version 8 on, keeps about arrays and derived types. Programs built for MPICH or Open MPI
-// bring the first and ask for the second, also where Weft was built without that compiler.
+// The data that gfortran, from version 8 on, keeps about arrays and derived types. Programs pass the first to mpi_f08,
+// and those built for MPICH or Open MPI ask its library for the second.
 #pragma once
 
 #include <cstddef>

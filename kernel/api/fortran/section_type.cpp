@@ -131,9 +131,7 @@ class Placer {
   Bytes packed_ = 0;
 };
 
-}  // namespace
-
-NewType section_type(const Array& array, Count count, Datatype& type) {
+NewType elements_type(const Array& array, Count count, Datatype& type) {
   WEFT_TRY(check_fits(array, count, type));
   if (fills_runs_evenly(array, type)) return by_dimensions(array, count, type);
   Placer placer(array, type);
@@ -142,7 +140,7 @@ NewType section_type(const Array& array, Count count, Datatype& type) {
 }
 
 NewType partition_type(const Array& array, Count partitions, Count count, Datatype& type) {
-  const Ref<Datatype> first = WEFT_TRY(section_type(array, count, type));
+  const Ref<Datatype> first = WEFT_TRY(elements_type(array, count, type));
   if (partitions <= 1) return first;
   WEFT_TRY(check_fits(array, partitions * count, type));
   const Array::Dimension& outermost = array.dimensions[array.rank - 1];
@@ -153,6 +151,40 @@ NewType partition_type(const Array& array, Count partitions, Count count, Dataty
                 length);
   }
   return mpi::type_create_resized(*first, 0, length / slice * outermost.stride, true);
+}
+
+struct Remembered {
+  Array array;
+  Count partitions;
+  Count count;
+  Ref<Datatype> type;
+  Ref<Datatype> made;
+};
+
+// Making a type takes several times as long as sending a short message, and a program repeats a few shapes: the faces,
+// edges and corners of its grids.
+constexpr std::size_t remembered_shapes = 16;
+thread_local std::vector<Remembered> remembered;
+
+bool same_shape(const Array& left, const Array& right) {
+  return left.run == right.run &&
+         std::equal(left.dimensions, left.dimensions + left.rank, right.dimensions, right.dimensions + right.rank);
+}
+
+}  // namespace
+
+NewType section_type(const Array& array, Count partitions, Count count, Datatype& type) {
+  for (const Remembered& known : remembered) {
+    if (known.count == count && known.type == &type && known.partitions == partitions &&
+        same_shape(known.array, array)) {
+      return known.made;
+    }
+  }
+  const Ref<Datatype> made = WEFT_TRY(partition_type(array, partitions, count, type));
+  made->commit();
+  if (remembered.size() == remembered_shapes) remembered.erase(remembered.begin());
+  remembered.push_back({array, partitions, count, &type, made});
+  return made;
 }
 
 }  // namespace weft::fortran

@@ -1,4 +1,4 @@
-// MPI applies a count and a datatype to an array section as if it had no gaps. These make the one datatype that reaches
+// MPI applies a count and a datatype to an array section as if it had no gaps. This makes the one datatype that reaches
 // the same data in place, so that no copy has to outlive a call.
 #pragma once
 
@@ -7,9 +7,8 @@
 
 namespace weft::fortran {
 
-// The array has gaps, and the elements have data.
-Result<Ref<Datatype>> section_type(const Array& array, Count count, Datatype& type);
-// The type of one partition, whose extent leads to the next.
-Result<Ref<Datatype>> partition_type(const Array& array, Count partitions, Count count, Datatype& type);
+// The array has gaps, and the elements have data. With several partitions, it is the type of one, whose extent leads to
+// the next. It is committed.
+Result<Ref<Datatype>> section_type(const Array& array, Count partitions, Count count, Datatype& type);
 
 }  // namespace weft::fortran

@@ -76,8 +76,7 @@ void* Sections::typed(const void* descriptor, Number*& count, int*& datatype, co
   Datatype* const type = datatypes.find(kernel_handle(Sort::datatype, *datatype));
   if (*count <= 0 || type == nullptr || !type->committed() || type->size() == 0) return array.base;
   attempt([&](Work& work) -> Result<> {
-    const Ref<Datatype> made = WEFT_TRY(partition_type(array, partitions != nullptr ? *partitions : 1, *count, *type));
-    made->commit();
+    const Ref<Datatype> made = WEFT_TRY(section_type(array, partitions != nullptr ? *partitions : 1, *count, *type));
     const Handle handle = WEFT_TRY(datatypes.publish(*made));
     work.substitutes.push_front({made, datatype_number(static_cast<std::uint32_t>(handle))});
     static constexpr Number one = 1;

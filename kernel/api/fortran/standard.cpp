@@ -1,5 +1,6 @@
 #include <ISO_Fortran_binding.h>
 
+#include "kernel/api/fortran/gfortran.hpp"
 #include "kernel/api/fortran/sections.hpp"
 
 // In modules.f90.in, which also defines the sentinels. Lets the compiler turn its own descriptor into a C descriptor.
@@ -16,7 +17,15 @@ extern "C" int weft_element_size(const CFI_cdesc_t* descriptor) { return static_
 
 namespace weft::fortran {
 
-void read_descriptor(const void* descriptor, Array& array) { weft_describe_(descriptor, &array); }
+void read_descriptor(const void* descriptor, Array& array) {
+  // Short messages are scalars and whole vectors, for which the conversion would be a third of the call.
+  const auto* const given = static_cast<const Descriptor*>(descriptor);
+  const bool plain = given->rank == 0 || (given->rank == 1 && given->dimensions[0].stride == 1 &&
+                                          given->span == static_cast<std::ptrdiff_t>(given->element_size));
+  if (plain) return array.begin(given->base, 0);
+  weft_describe_(descriptor, &array);
+}
+
 std::uint32_t kernel_handle(Sort /*sort*/, int number) { return number; }
 int datatype_number(std::uint32_t kernel_handle) { return static_cast<int>(kernel_handle); }
 int error_number(int kernel_code) { return kernel_code; }

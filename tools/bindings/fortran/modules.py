@@ -9,7 +9,9 @@ from .procedures import HANDLES, Procedure, predefined_callbacks
 
 _KINDS = {"MPI_ADDRESS_KIND": 8, "MPI_OFFSET_KIND": 8, "MPI_COUNT_KIND": 8, "MPI_INTEGER_KIND": 4}
 # Programs that use the removed constructors test for these. MPI_Type_get_envelope gives the modern ones.
-_REMOVED_COMBINERS = {f"MPI_COMBINER_{name}_INTEGER": -at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"), 1)}
+_REMOVED_COMBINERS = {
+    f"MPI_COMBINER_{name}_INTEGER": -at for at, name in enumerate(("HVECTOR", "HINDEXED", "STRUCT"), 1)
+}
 # The type and the shape of each, which has a common block to itself.
 _SENTINELS = {
     "MPI_BOTTOM": ("integer", ""),
