@@ -114,7 +114,7 @@ contains
     CHECK(flag .and. value == 'two w')
     call MPI_Info_get(info, 'other', 5, value, flag, e)
     CHECK(.not. flag)
-#ifndef OPEN_MPI_4
+#ifndef BUILT_FOR_openmpi
     length = 0
     call MPI_Info_get_string(info, 'key', length, value, flag, e)
     CHECK(flag .and. length == 9)
@@ -311,6 +311,9 @@ contains
     FILE_T :: file
     integer(MPI_OFFSET_KIND) :: place
     integer :: values(2)
+#if defined(BUILT_FOR_mpich) && !defined(F08) && !defined(MPIFH)
+    external MPI_CONVERSION_FN_NULL  ! which its module lacks
+#endif
     place = 2 * rank
     call MPI_Register_datarep('negated', MPI_CONVERSION_FN_NULL, negate, four_bytes, 9_address, e)
     call MPI_File_open(MPI_COMM_WORLD, 'negated', MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE, &

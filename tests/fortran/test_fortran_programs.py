@@ -22,7 +22,7 @@ def run(weft, tmp_path):
     def build_and_run(mpi, source, *flags, ranks=2):
         weft.run("mpicc" + SUFFIXES[mpi], "-c", HERE / "neighbour.c", cwd=tmp_path)
         flags += ("-w", "-fallow-argument-mismatch", "-ffree-line-length-none") * (mpi != "weft")
-        flags += ("-DOPEN_MPI_4",) * (mpi == "openmpi")
+        flags += (f"-DBUILT_FOR_{mpi}",)
         weft.run("mpifort" + SUFFIXES[mpi], HERE / source, "neighbour.o", *flags, cwd=tmp_path)
         return weft.run("mpiexec", "-n", str(ranks), tmp_path / "a.out", cwd=tmp_path)
 
