@@ -9,6 +9,7 @@
 #include "kernel/control/installation.hpp"
 #include "kernel/control/warning.hpp"
 #include "kernel/control/words.hpp"
+#include "kernel/host/kept_files.hpp"
 
 namespace weft {
 namespace {
@@ -67,6 +68,10 @@ std::vector<Plugin> read_catalogue(std::span<const std::string> folders) {
 
 const std::vector<Plugin>& discover_plugins(std::string_view plugin_path) {
   catalogue = new std::vector<Plugin>(read_catalogue(plugin_folders(plugin_path)));
+  // These two kinds are opened as soon as they are found. The others may be loaded hours later.
+  for (const Plugin& plugin : *catalogue) {
+    if (plugin.kind != "bootstrap" && plugin.kind != "transport") keep_file(plugin.library);
+  }
   return *catalogue;
 }
 

@@ -5,6 +5,7 @@
 #include "kernel/diagnosis/doubts.hpp"
 #include "kernel/host/environment.hpp"
 #include "kernel/host/host.hpp"
+#include "kernel/host/kept_files.hpp"
 
 namespace weft {
 
@@ -12,7 +13,7 @@ Library::Library(const Plugin& plugin) : services_(plugin) {
   note_loading(plugin);
   const ShownEnvironment environment(plugin);
   const std::string symbol = fmt::format("weft_{}_v{}", plugin.kind, WEFT_PLUGIN_ABI_VERSION);
-  handle_ = dlopen(plugin.library.c_str(), RTLD_NOW | RTLD_LOCAL);
+  handle_ = dlopen(kept_file(plugin.library).c_str(), RTLD_NOW | RTLD_LOCAL);
   void* const entry = handle_ != nullptr ? dlsym(handle_, symbol.c_str()) : nullptr;
   if (entry == nullptr) {
     failure_ = fmt::format("its library cannot be loaded: {}", dlerror());

@@ -13,6 +13,7 @@
 #include "kernel/control/installation.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/control/words.hpp"
+#include "kernel/host/kept_files.hpp"
 #include "schemas/descriptor.pb-c.h"
 #include "schemas/plugin.h"
 
@@ -186,7 +187,7 @@ std::string obstacle(const Plugin& plugin) {
   if (!allows(plugin, "in_process") && (!has_sidecars || !allows(plugin, "sidecar"))) {
     return "it does not allow running in the rank's process";
   }
-  if (access(plugin.library.c_str(), R_OK) != 0) {
+  if (access(kept_file(plugin.library).c_str(), R_OK) != 0) {
     return fmt::format("its library {} cannot be read: {}", plugin.library, strerrordesc_np(errno));
   }
   if (!plugin.hardware.empty() && std::ranges::none_of(plugin.hardware, matches_a_file)) {

@@ -18,6 +18,7 @@
 #include "kernel/control/installation.hpp"
 #include "kernel/control/setting_registry.hpp"
 #include "kernel/host/environment.hpp"
+#include "kernel/host/kept_files.hpp"
 #include "kernel/host/services.hpp"
 #include "schemas/layout.h"
 
@@ -35,6 +36,7 @@ struct Launch {
   };
 
   int socket;
+  const char* program;
   char* const* arguments;
   char* const* environment;
   Tie tie;
@@ -53,7 +55,7 @@ __attribute__((no_sanitize("address", "thread"))) int become_sidecar(void* argum
   }
   syscall(SYS_dup3, launch.socket, ipc::sidecar_socket, 0);
   syscall(SYS_fcntl, ipc::sidecar_socket, F_SETFD, 0);
-  syscall(SYS_execve, launch.arguments[0], launch.arguments, launch.environment);
+  syscall(SYS_execve, launch.program, launch.arguments, launch.environment);
   launch.error = errno;
   return EXIT_FAILURE;
 }
@@ -68,7 +70,8 @@ __attribute__((no_sanitize("address", "thread"))) int go_between(void* argument)
 }  // namespace
 
 Result<std::string> sidecar_orders(const Plugin& plugin) {
-  std::string orders = plugin.library + '\0' + plugin.name + '\0';
+  keep_file(plugin.library);  // for the sidecar that replaces this one
+  std::string orders = kept_file(plugin.library) + '\0' + plugin.name + '\0';
   const auto add = [&](const Setting& setting) {
     orders += setting.name + '\0' + std::to_string(setting.number) + '\0' + setting.text + '\0';
   };
@@ -85,6 +88,9 @@ Result<pid_t> start_sidecar(const Plugin& plugin, int socket, const char* mode) 
 
 Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* environment, int socket, Tie tie) {
   const std::string program = installed_program(WEFT_LIBRARY_TO_HELPERS, arguments[0]);
+  // A later release of the helper may not understand this rank.
+  const std::string file = kept_file(program);
+  if (file == program) keep_file(program);
   arguments[0] = program.c_str();
   arguments.push_back(nullptr);
   // Shared, because Valgrind gives each child a copy of all else.
@@ -93,6 +99,7 @@ Result<pid_t> start_helper(std::vector<const char*> arguments, char* const* envi
   const auto unmap = [](Launch* mapped) { munmap(mapped, sizeof(Launch)); };
   const std::unique_ptr<Launch, decltype(unmap)> launch(new (memory) Launch);
   launch->socket = socket;
+  launch->program = file.c_str();
   launch->arguments = const_cast<char* const*>(arguments.data());
   launch->environment = environment;
   launch->tie = tie;
