@@ -47,7 +47,7 @@ std::optional<NoteLine::Received> NoteLine::receive() {
                 (note.kind == Note::Kind::released && !taken_[note.slot]);
   if (malformed_) return {};
   if (note.kind == Note::Kind::released) free_slot(note.slot);
-  return Received{note, record.subspan(sizeof note), {in_.slots[note.slot], note.payload_size}};
+  return Received{note, record.subspan(sizeof note), {in_.slot(note.slot), note.payload_size}};
 }
 
 }  // namespace weft::ipc

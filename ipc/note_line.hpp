@@ -41,7 +41,7 @@ class NoteLine {
   void free_slot(std::uint32_t slot) { taken_.reset(slot); }
   bool is_taken(std::uint32_t slot) const { return taken_[slot]; }
   std::size_t free_slots() const { return taken_.size() - taken_.count(); }
-  std::byte* slot(std::uint32_t slot) const { return out_.slots[slot]; }
+  std::byte* slot(std::uint32_t slot) const { return out_.slot(slot); }
 
   bool ready() const { return reader_.ready(); }
   std::optional<Received> receive();

@@ -2,6 +2,8 @@
 // believes nothing that it reads there.
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -40,9 +42,16 @@ static_assert(sizeof(Note) + WEFT_LARGEST_HEAD <= RecordRing::largest_record);
 // One direction of one lane. Payloads lie apart from the ring, so that a slow peer holds up no other.
 struct Passage {
   static constexpr std::uint32_t slot_count = 16;
+  static constexpr std::size_t largest_page = 64 << 10;
+
+  // Each is whole pages, whatever their size, so that the sidecar can replace one.
+  std::byte* slot(std::uint32_t number) {
+    const std::size_t padding = -reinterpret_cast<std::uintptr_t>(room) & (getpagesize() - 1);
+    return room + padding + std::size_t{number} * WEFT_LARGEST_PAYLOAD;
+  }
 
   RecordRing ring;
-  alignas(4096) std::byte slots[slot_count][WEFT_LARGEST_PAYLOAD];
+  std::byte room[largest_page + std::size_t{slot_count} * WEFT_LARGEST_PAYLOAD];
 };
 
 // Set by one who is about to sleep on an eventfd, and taken by whoever then writes to it.
@@ -57,7 +66,7 @@ struct SidecarLane {
 struct SidecarSegment {
   static constexpr std::uint32_t most_lanes = 8;
   // The sidecar is installed with the kernel, but a running job may meet a newer one.
-  static constexpr std::uint64_t present_layout = 2;
+  static constexpr std::uint64_t present_layout = 3;
 
   // Only so much of it exists.
   static std::size_t size_with(std::uint32_t lanes) {

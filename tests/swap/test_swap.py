@@ -181,6 +181,7 @@ def test_a_sidecar_that_cannot_be_restarted_gives_way_to_the_next_transport(site
     library = site.install_tcp("99.0")
     job = site.start(2, "mixed", 1, flags=("--transport", "tcp@99.0:sidecar"))
     library.unlink()
+    library.write_text("A damaged file has replaced it.")
     os.kill(job.figures("sidecar_pid")[0], signal.SIGKILL)
     wait_until(lambda: job.transports() == {(site.version, "in_process")})
     job.wait_for_traffic()

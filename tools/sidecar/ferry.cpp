@@ -92,7 +92,7 @@ void Ferry::obey(const ipc::NoteLine::Received& note) {
 // Says whether the plugin took the frame.
 bool Ferry::post(const ipc::Note& note, std::span<const std::byte> head) {
   const weft_frame frame{head.data(),
-                         shared_.outward.slots[note.slot],
+                         shared_.outward.slot(note.slot),
                          static_cast<std::uint32_t>(head.size()),
                          static_cast<std::uint32_t>(note.payload_size),
                          note.slot,
@@ -158,7 +158,7 @@ void Ferry::give_up(weft_peer peer) {
   std::erase_if(leaving_, [&](const auto& entry) {
     if (entry.second.peer != peer) return false;
     // The frame may yet arrive out of these pages, so the slot gets new ones.
-    if (madvise(shared_.outward.slots[entry.second.slot], WEFT_LARGEST_PAYLOAD, MADV_REMOVE) != 0) std::abort();
+    if (madvise(shared_.outward.slot(entry.second.slot), WEFT_LARGEST_PAYLOAD, MADV_REMOVE) != 0) std::abort();
     release(entry.second);
     return true;
   });
