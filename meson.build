@@ -32,6 +32,8 @@ subdir('ipc')
 subdir('kernel')
 subdir('plugins')
 subdir('tools')
+subdir('docs')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif

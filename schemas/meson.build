@@ -39,7 +39,7 @@ install_headers('bootstrap.h', 'node_block.h', 'distribution.hpp', subdir: 'weft
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}
-foreach folder : ['bindir', 'libdir', 'libexecdir']
+foreach folder : ['bindir', 'datadir', 'libdir', 'libexecdir']
   way = get_option(folder).startswith('/') ? [get_option('prefix')] : []
   foreach step : way.length() == 0 ? get_option(folder).split('/') : []
     way += '..'

@@ -1,3 +1,4 @@
+subdir('completion')
 subdir('location')
 subdir('wrappers')
 subdir('loader')

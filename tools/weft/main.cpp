@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "tools/weft/commands.hpp"
+#include "tools/weft/help.hpp"
 
 namespace {
 
@@ -56,6 +57,7 @@ void add_top_options(CLI::App& command, weft::tools::TopOptions& options) {
 int main(int argc, char** argv) {
   using namespace weft::tools;
   CLI::App app("Inspects, steers and measures Weft, an implementation of MPI.", "weft");
+  app.formatter(std::make_shared<Help>());
   app.set_version_flag("--version", "weft " WEFT_VERSION);
   app.require_subcommand(0, 1);
 

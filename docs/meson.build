@@ -1,0 +1,14 @@
+documents = get_option('datadir') / 'doc/weft'
+install_data('../README.md', '../CHANGELOG.md', install_dir: documents, install_tag: 'doc')
+install_subdir('.', exclude_directories: 'man', exclude_files: 'meson.build', install_dir: documents / 'docs',
+  strip_directory: true, install_tag: 'doc')
+
+pages = get_option('mandir') / 'man1'
+install_data('man/weft.1', 'man/mpiexec.1', install_dir: pages, install_tag: 'tools')
+install_data('man/mpicc.1', install_dir: pages, install_tag: 'devel')
+install_symlink('mpirun.1', pointing_to: 'mpiexec.1', install_dir: pages, install_tag: 'tools')
+foreach name, traits : compiler_wrappers
+  foreach command : (name == 'mpicc' ? [] : [name]) + traits['aliases']
+    install_symlink(command + '.1', pointing_to: 'mpicc.1', install_dir: pages, install_tag: traits['tag'])
+  endforeach
+endforeach
