@@ -5,20 +5,19 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from tools.checks.tally import Tally, count_meson, count_pytest
+from tools.checks import shipping
+from tools.checks.steps import CORES, WORK, Command, StepError, meson_tests, pytest_tests, require, succeeds
+from tools.checks.tally import Tally
 
 SOURCE_FOLDERS = ["docs", "ipc", "kernel", "plugins", "schemas", "tests", "tools"]
-WORK = Path("build/check").absolute()
 PREFIX = WORK / "prefix"
-CORES = len(os.sched_getaffinity(0))
 
 # The tests are short, so compile time counts for more than run time.
 SANITIZED = ["-Doptimization=g", "-Dc_args=-g1", "-Dcpp_args=-g1 -D_GLIBCXX_ASSERTIONS -Wno-tsan"]
@@ -27,38 +26,13 @@ BUILDS = {
     "address": ["-Db_sanitize=address,undefined", *SANITIZED],
     "thread": ["-Db_sanitize=thread", *SANITIZED],
 }
-# Some tests ask for more memory than there is, and expect an error.
-SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "allocator_may_return_null=1",
-    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
-}
 # For clang-tidy. The warnings are g++'s job.
 C_FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-w"]
 CPP_FLAGS = ["-std=c++20", "-D_GNU_SOURCE", "-w"]
 
-Command = Sequence[str | Path]
-
-
-class StepError(Exception):
-    """A step without which its stage cannot go on has failed."""
-
 
 def sources(*suffixes: str) -> list[Path]:
     return sorted(path for folder in SOURCE_FOLDERS for path in Path(folder).rglob("*") if path.suffix in suffixes)
-
-
-def succeeds(command: Command) -> bool:
-    """Runs a command, and shows its output only if it fails."""
-    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
-    if result.returncode != 0:
-        print(result.stdout.decode(errors="replace"), end="")
-    return result.returncode == 0
-
-
-def require(command: Command) -> None:
-    if not succeeds(command):
-        raise StepError(" ".join(map(str, command)))
 
 
 def lint(commands: dict[str, Command]) -> Tally:
@@ -66,15 +40,6 @@ def lint(commands: dict[str, Command]) -> Tally:
     with ThreadPoolExecutor(CORES) as pool:
         outcomes = pool.map(succeeds, commands.values())
         return Tally(failures=[name for name, passed in zip(commands, outcomes, strict=True) if not passed])
-
-
-def run_tests(command: Command, report: Path, count: Callable[[Path], Tally], variables: dict[str, str]) -> Tally:
-    report.unlink(missing_ok=True)
-    status = subprocess.run(command, env=os.environ | variables, stdin=subprocess.DEVNULL, check=False).returncode
-    tally = count(report) if report.exists() else Tally()
-    if not tally.failures and (status != 0 or tally.passed == 0):
-        tally.failures.append(f"the runner ended with status {status} after {tally.passed} tests")
-    return tally
 
 
 def build(name: str, target: str) -> Path:
@@ -91,11 +56,6 @@ def install() -> Path:
     shutil.rmtree(PREFIX, ignore_errors=True)
     require(["meson", "install", "-C", folder, "--no-rebuild"])
     return folder
-
-
-def meson_tests(folder: Path, *options: str) -> Tally:
-    command: Command = ["meson", "test", "-C", folder, "--no-rebuild", "--print-errorlogs", *options]
-    return run_tests(command, folder / "meson-logs/testlog.json", count_meson, SANITIZER_OPTIONS)
 
 
 def sanitized_tests(name: str, *options: str) -> Tally:
@@ -133,11 +93,8 @@ def release() -> Tally:
 
 
 def installed() -> Tally:
-    """the pytest tests of the installed launcher, wrappers and tools"""
-    install()
-    report = WORK / "pytest.xml"
-    command = [sys.executable, "-m", "pytest", "--quiet", f"--junitxml={report}", "tests"]
-    return run_tests(command, report, count_pytest, {"WEFT_TEST_PREFIX": str(PREFIX)})
+    """the pytest tests of the installed launcher, wrappers, tools, manual and ABI"""
+    return pytest_tests("tests", WEFT_TEST_PREFIX=PREFIX, WEFT_TEST_BUILD=install())
 
 
 def address() -> Tally:
@@ -168,21 +125,26 @@ def tidy() -> Tally:
     return lint(commands)
 
 
-STAGES = {stage.__name__: stage for stage in (style, release, installed, address, thread, tidy)}
+USUAL = (style, release, installed, address, thread, tidy)
+STAGES = {stage.__name__: stage for stage in (*USUAL, *shipping.STAGES)}
+
+
+def listing(stages: Iterable[Callable[[], Tally]]) -> str:
+    return "\n".join(f"  {stage.__name__:<11}{stage.__doc__}" for stage in stages)
 
 
 def chosen_stages() -> list[str]:
     parser = argparse.ArgumentParser(
         prog="tools/check",
         description="Builds Weft under build/check and runs its tests and linters.",
-        epilog="stages:\n" + "\n".join(f"  {name:<11}{stage.__doc__}" for name, stage in STAGES.items()),
+        epilog=f"stages:\n{listing(USUAL)}\n\nonly when named, as root:\n{listing(shipping.STAGES)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("stages", nargs="*", metavar="STAGE", help="default: all")
+    parser.add_argument("stages", nargs="*", metavar="STAGE", help="default: all of the first list")
     names: list[str] = parser.parse_args().stages
     for name in set(names) - set(STAGES):
         parser.error(f'there is no stage "{name}". Choose from {", ".join(STAGES)}')
-    return names or list(STAGES)
+    return names or [stage.__name__ for stage in USUAL]
 
 
 def main() -> int:
