@@ -91,10 +91,11 @@ def test_lintian_has_nothing_to_say(built_packages):
 
 def test_each_plugin_has_its_own_version_and_needs_only_the_abi(debs):
     assert {name for name, each in PACKAGES.items() if not each.extra and not each.machines} <= set(debs)
+    abi = fields(debs["weft-kernel"], "Provides")
     for name, file in debs.items():
         if PACKAGES[name].version:
             assert fields(file, "Version").startswith(PACKAGES[name].version + "+")
-            assert re.findall(r"weft[^,]*", fields(file, "Depends")) == [fields(debs["weft-kernel"], "Provides")]
+            assert re.findall(r"weft[^,]*", fields(file, "Depends")) == [abi, *PACKAGES[name].needs]
 
 
 def test_the_default_set_compiles_and_runs_a_job_without_any_network_library(system):

@@ -27,7 +27,7 @@ def test_each_plugin_has_its_own_version_and_needs_only_the_abi(rpms):
     for name, file in rpms.items():
         if PACKAGES[name].version:
             assert ask(file, "--queryformat", "%{version}") == [PACKAGES[name].version]
-            assert [need for need in ask(file, "--requires") if "weft" in need] == [abi]
+            assert {need for need in ask(file, "--requires") if "weft" in need} == {abi, *PACKAGES[name].needs}
 
 
 def test_only_its_plugin_needs_a_network_library_and_none_offers_another_mpi_s(rpms):
