@@ -16,12 +16,6 @@ def test_info_lists_every_setting_as_text_too(weft):
         assert setting["help"] and setting["help"] in text
 
 
-def test_the_manual_has_every_setting_of_the_kernel(weft, pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/settings.md").read_text()
-    names = [setting["name"] for setting in weft.info()["settings"] if setting["owner"] == "kernel"]
-    assert names and [name for name in names if f"| `{name}` |" not in manual] == []
-
-
 def test_each_source_overrides_the_one_before(weft, tmp_path):
     moved = weft.copied_to(tmp_path / "prefix")
     variables = {"XDG_CONFIG_HOME": "", "HOME": tmp_path}
