@@ -98,6 +98,12 @@ def test_mpi4py_never_gets_the_standard_abi(library, prefix, jobs):
     assert ran_on(jobs.run(*python, "$MPI4PY_LIBMPI"))[0] in ABIS.values()
 
 
+def test_the_library_for_mpi4py_loads_without_mpiexec(build_for, prefix, jobs):
+    build_for("mpich", "greet.c")
+    result = jobs.run_command(sys.executable, "-c", PRINT_VERSION, prefix / "lib/weft/abi/libmpi.so")
+    assert ran_on(result) == ["MPICH"]
+
+
 def test_an_mpi_that_weft_cannot_replace_is_pointed_out(jobs):
     result = jobs.run("-n", 1, sys.executable, "-c", PRINT_VERSION, "libmpi.so.20")
     assert "this program needs libmpi.so.20, and Weft has none" in result.stderr

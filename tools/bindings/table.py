@@ -37,7 +37,9 @@ def read(directory: Path) -> Api:
             kinds[f"{name}_c"] = Kind(f"{name}_c", Family.CALLBACK, f"{name}_c")
     topics = [path for path in sorted(directory.glob("*.api")) if path.stem not in ("callbacks", "constants")]
     return Api(
-        _constants(directory / "constants.api", kinds), callbacks, {path.stem: read_calls(path, kinds) for path in topics}
+        _constants(directory / "constants.api", kinds),
+        callbacks,
+        {path.stem: read_calls(path, kinds) for path in topics},
     )
 
 

@@ -93,7 +93,7 @@ static const struct Abi* abi_of_plain_name(void* requester, const char* name) {
   if (abi == NULL) abi = in_use;
   const char* const names[] = {"libmpi.so", abis[0].library, abis[1].library};
   for (size_t at = 0; at < 3 && (abi == NULL || abi == standard); ++at) abi = abi_found(requester, names[at]);
-  return abi != standard ? abi : NULL;
+  return abi != NULL && abi != standard ? abi : &abis[0];
 }
 
 EXPORTED unsigned la_version(unsigned version) {

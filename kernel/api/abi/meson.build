@@ -11,7 +11,8 @@ foreach abi, header : abi_headers
     'dependencies': [kernel, private_runtime],
     'cpp_args': scalar_moves,
     'install': true,
-    'install_rpath': '$ORIGIN/../../..',
+    # The second is for the link that mpi4py loads, which lies one folder higher.
+    'install_rpath': '$ORIGIN/../../..:$ORIGIN/../..',
     'install_tag': 'abi-' + abi,
   }
   subdir(abi)
