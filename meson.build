@@ -27,6 +27,8 @@ foreach name : ['standard', 'kernel', 'tests']
   precompiled += {name: meson.current_source_dir() / 'tools/precompiled' / name + '.hpp'}
 endforeach
 
+with_shmem = get_option('shmem').require(get_option('onesided').allowed(), error_message: 'it needs onesided').allowed()
+
 subdir('schemas')
 subdir('ipc')
 subdir('kernel')

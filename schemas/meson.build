@@ -54,3 +54,7 @@ layout.set_quoted('WEFT_PROGRAMS_TO_HELPERS', to_prefix['bindir'] / get_option('
 layout.set_quoted('WEFT_LIBRARY_TO_HELPERS', to_prefix['libdir'] / get_option('libexecdir') / 'weft')
 layout.set_quoted('WEFT_LIBRARY_TO_PROGRAMS', to_prefix['libdir'] / get_option('bindir'))
 configure_file(output: 'layout.h', configuration: layout)
+
+if with_shmem
+  subdir('shmem')
+endif

@@ -28,3 +28,6 @@ install_symlink('libmpi.so', pointing_to: 'libmpi_abi.so.1', install_dir: get_op
 mpi = declare_dependency(sources: mpi_header, link_with: mpi_library, include_directories: mpi_include)
 
 subdir('abi')
+if with_shmem
+  subdir('shmem')
+endif

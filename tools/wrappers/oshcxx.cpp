@@ -1,0 +1,5 @@
+#include "tools/wrappers/wrapper.hpp"
+
+int main(int argc, char** argv) {
+  return weft::tools::wrap({"oshcxx", "C++", "CXX", "-cxx=", WEFT_COMPILER, "weft-shmem"}, {argv + 1, argv + argc});
+}
