@@ -5,6 +5,7 @@
 #include <list>
 #include <mutex>
 
+#include "ipc/blocked_signals.hpp"
 #include "kernel/host/environment.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/host/library.hpp"
@@ -168,6 +169,8 @@ Result<std::unique_ptr<Transport>> open_on(Code& code, weft_transport_setup setu
   const auto* const calls = static_cast<const weft_transport_calls*>(code.library.calls());
   if (calls == nullptr) return fail(MPI_ERR_OTHER, "{}", code.library.failure());
   const ShownEnvironment environment(*code.plugin);
+  // The threads that a network library starts must not take the program's signals.
+  const ipc::BlockedSignals blocked;
   weft_transport* const transport = calls->open(&setup);
   if (transport == nullptr) return fail(MPI_ERR_OTHER, "{}", take_plugin_explanation());
   return {std::make_unique<LocalTransport>(code, *calls, transport, setup)};

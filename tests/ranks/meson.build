@@ -84,3 +84,21 @@ foreach ranks : ['2', '4']
     env: ['WEFT_COLLECTIVE_WARM_UP=0', 'GTEST_FILTER=-*ARootThatRefused*/2'], depends: plugins,
     suite: ranks == '2' ? 'ranks' : ['ranks', 'serial'], timeout: 300)
 endforeach
+
+if with_shmem
+  program = executable('shmem', 'shmem_access_test.cpp', 'shmem_team_test.cpp', include_directories: root,
+    link_with: rank_main, dependencies: [shmem, mpi, gtest, threads], override_options: ['optimization=0'])
+  shmem_runs = {
+    'on 1': ['1', []],
+    'on 3': ['3', []],
+    'on 3 in nodes of 2': ['3', ['WEFT_SPLIT_HOST=2']],
+    'with private globals': ['2', ['TEST_PRIVATE_GLOBALS=1']],
+  }
+  if 'by remote memory' in window_variants
+    shmem_runs += {'by remote memory': ['2', window_variants['by remote memory']]}
+  endif
+  foreach name, run : shmem_runs
+    test('shmem ' + name, mpiexec, args: ['-n', run[0], program], env: run[1], depends: plugins,
+      suite: name == 'by remote memory' ? ['ranks', 'serial'] : 'ranks', timeout: 300)
+  endforeach
+endif

@@ -217,6 +217,17 @@ TEST_P(Concurrency, ARequestOutlivesItsWindow) {
   EXPECT_EQ(value, 0);
 }
 
+// The records of these fences fill an origin's allowance, and none of them asks for the answer that frees it.
+TEST(Fences, APutFollowsAnyNumberOfEmptyOnes) {
+  if (size_of() != 2 || ranks_per_node() != 2) GTEST_SKIP() << "only two neighbours get through so many quickly";
+  const Numbers numbers(Make::created, 1);
+  for (int fence = 0; fence < (1 << 18) + 8; ++fence) MPI_Win_fence(0, numbers.window);
+  const Number value = 1 + numbers.rank;
+  MPI_Put(&value, 1, MPI_INT64_T, numbers.next(), 0, 1, MPI_INT64_T, numbers.window);
+  MPI_Win_fence(MPI_MODE_NOSUCCEED, numbers.window);
+  EXPECT_EQ(numbers.data[0], 1 + numbers.previous());
+}
+
 // With the hint and the setting, a transport that has atomics does these.
 TEST(SameOperation, SumsSwapsAndComparisonsOfAllRanksAddUp) {
   constexpr int rounds = 25;
@@ -228,6 +239,7 @@ TEST(SameOperation, SumsSwapsAndComparisonsOfAllRanksAddUp) {
   MPI_Win window = MPI_WIN_NULL;
   MPI_Win_allocate(rank == 0 ? 32 : 0, 4, hints, MPI_COMM_WORLD, &words, &window);
   MPI_Info_free(&hints);
+  ordered_by_peers(words, rank == 0 ? 32 : 0);
   std::fill_n(words, rank == 0 ? 8 : 0, 0);
   MPI_Datatype apart = MPI_DATATYPE_NULL;
   MPI_Type_vector(2, 1, 2, MPI_INT32_T, &apart);

@@ -226,6 +226,7 @@ TEST(DynamicWindow, TakesOneDatatypeAcrossRegionsAndRefusesWhatIsDetached) {
   MPI_Win_set_errhandler(numbers.window, MPI_ERRORS_RETURN);
   std::vector<Number> far(20'000);
   const auto far_size = static_cast<MPI_Aint>(8 * far.size());
+  ordered_by_peers(far.data(), far_size);
   MPI_Win_attach(numbers.window, far.data(), far_size);
   EXPECT_EQ(MPI_Win_attach(numbers.window, &far[5], 8), MPI_ERR_RMA_ATTACH);
   std::array<MPI_Aint, 2> addresses{};

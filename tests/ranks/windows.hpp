@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "tests/ranks/peer_ordered.hpp"
 #include "tests/ranks/ranks.hpp"
 
 namespace ranks {
@@ -34,6 +35,7 @@ class Numbers {
     rank = rank_in(comm);
     size = size_of(comm);
     open((count + (make == Make::mixed ? rank : 0)) * 8);
+    ordered_by_peers(data, count * sizeof(Number));
     std::fill_n(data, count, 0);
     MPI_Barrier(comm);
   }

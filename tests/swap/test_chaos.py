@@ -119,3 +119,18 @@ def test_network_atomics_hand_over_to_the_processor_at_a_swap(site, library):
         job.swap(transport)
         job.wait_for_traffic()
     assert job.finish().startswith("rounds ")
+
+
+@pytest.mark.parametrize("library", [None, "ucx-tcp", "ofi-tcp", "psm2-shm"])
+def test_openshmem_loses_and_doubles_nothing(site, build_program, library):
+    if not (site.prefix / "bin/oshcc").exists():
+        pytest.skip("OpenSHMEM was not built")
+    site.traffic = build_program(Path(__file__).with_name("symmetric_traffic.c"), "-lweft-shmem")
+    name = site.use_library(library) if library else "tcp"
+    job = site.start(3, flags=("--transport", name))
+    job.wait_for_traffic()
+    job.swap("classic")
+    job.swap("tcp")
+    Chaos(site, job, ["tcp"]).run(0 if library else EVENTS // 4)
+    job.wait_for_traffic()
+    assert job.finish(notices=r"(mpiexec: using the transport .*\n)*").startswith("rounds ")

@@ -100,8 +100,8 @@ Words choose_compiler(const Language& language, const Request& request) {
     if (command.empty() && value != nullptr) command = as_command(value);
   }
   if (command.empty()) return {language.compiler};
-  if (is_one_of(basename(command.back().c_str()),
-                {"mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif77", "mpif90"})) {
+  if (is_one_of(basename(command.back().c_str()), {"mpicc", "mpicxx", "mpic++", "mpiCC", "mpifort", "mpif77", "mpif90",
+                                                   "oshcc", "oshcxx", "oshc++", "oshCC"})) {
     throw std::runtime_error("the compiler \"" + command.back() +
                              "\" is itself an MPI wrapper. Name a real one, such as " + language.compiler);
   }

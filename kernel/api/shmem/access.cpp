@@ -1,6 +1,8 @@
 // Puts, gets and their ordering. Each call does itself what is a load or a store, and leaves the rest to the plugin.
 #include <algorithm>
 
+#include "ipc/chooser.hpp"
+#include "ipc/uncached_copy.hpp"
 #include "ipc/watched_copy.hpp"
 #include "kernel/api/mpi/datatype.hpp"
 #include "kernel/api/shmem/image.hpp"
@@ -18,8 +20,26 @@ std::byte* bytes_at(const void* address) { return static_cast<std::byte*>(const_
   if (!ipc::copy_if_word(bytes_at(to), bytes_at(from), length)) ipc::copy(bytes_at(to), bytes_at(from), length);
 }
 
+// Stores past the caches are twice as quick if the lines are not in this core's, and much slower if they are.
+constexpr std::size_t shortest_timed_put = 4 << 10;
+
+[[gnu::noinline]] void put_long(Mapped target, const std::byte* from, Bytes size, int pe) {
+  static constinit thread_local ipc::ChooserBySize<shortest_timed_put, 12> choosers;
+  std::byte* const to = target.address;
+  choosers[size].write(size, [&](ipc::Chooser::Choice uncached) {
+    if (!uncached.other) return ipc::copy(to, from, size);
+    const auto head = static_cast<Bytes>(-reinterpret_cast<std::uintptr_t>(to) % ipc::cache_line);
+    const Bytes tail = size - (size - head) % ipc::cache_line;
+    ipc::copy(to, from, head);
+    ipc::copy_uncached(to + head, from + head, tail - head, {});
+    ipc::copy(to + tail, from + tail, size - tail);
+    ipc::finish_uncached();
+  });
+  announce(*target.alarm, pe);
+}
+
 void put_by_plugin(Call call, const Buffer& from, const Place& place, const Buffer& shape, int pe, Return when) {
-  const Window& window = window_to_write(call, *place.region, pe);
+  Window& window = window_to_write(call, *place.region, pe);
   const auto offset = static_cast<Bytes>(place.offset);
   if (from.plain() && shape.plain() &&
       window.try_at_once(&Calls::put_at_once, from.address(), from.size(), pe, offset)) {
@@ -34,7 +54,7 @@ void put_by_plugin(Call call, const Buffer& from, const Place& place, const Buff
 }
 
 void get_by_plugin(Call call, const Buffer& into, const Place& place, const Buffer& shape, int pe, Return when) {
-  const Window& window = window_to_read(*place.region);
+  Window& window = window_to_read(*place.region);
   const weft_buffer destination = to_plugin(into);
   const weft_window_place source{pe, static_cast<Bytes>(place.offset), to_plugin(shape)};
   must(call, window.ask(&Calls::get, &destination, &source, nullptr));
@@ -124,6 +144,8 @@ void copy_strided(std::byte* to, const std::byte* from, const Strided& shape) {
 void put(Call call, void* to, const void* from, std::size_t size, int pe, Return when) {
   const Mapped target = find_mapped(to, size, pe);
   if (!target || from == nullptr) return put_slowly(call, to, from, size, pe, when);
+  if (size >= shortest_timed_put && pe != space.pe)
+    return put_long(target, bytes_at(from), static_cast<Bytes>(size), pe);
   copy_bytes(target.address, from, size);
   announce(*target.alarm, pe);
 }

@@ -52,7 +52,7 @@ template <class Word>
   }
   const Place place = locate(call, address, sizeof(Word), pe);
   if (!is_aligned<Word>(address)) refuse(call, "the address {} is not aligned to {} bytes", address, sizeof(Word));
-  const Window& window = window_to_write(call, *place.region, pe);
+  Window& window = window_to_write(call, *place.region, pe);
   const auto offset = static_cast<Bytes>(place.offset);
   MPI_Datatype element = sizeof(Word) == sizeof(std::uint64_t) ? MPI_UINT64_T : MPI_UINT32_T;
   if (effect == Effect::compare_and_swap) {

@@ -24,6 +24,9 @@
 namespace weft::shmem {
 namespace {
 
+// All signals but SIGKILL, SIGSTOP and two that the C library keeps to itself.
+constexpr int blockable = 60;
+
 struct Shared {
   Variables variables;
   ipc::Descriptor file;
@@ -45,15 +48,20 @@ bool transfer(long number, int file, void* memory, std::size_t size, std::size_t
   return true;
 }
 
-// The threads of MPI block every signal that can be blocked.
-bool is_of_the_program(const char* thread) {
+// One that has ended counts as blocking all.
+int blocked_signals(const char* thread) {
   const ipc::Descriptor file(open(fmt::format("/proc/self/task/{}/status", thread).c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 16 << 10> status{};
-  if (read(file.get(), status.data(), status.size() - 1) <= 0) return false;
-  constexpr std::string_view key = "\nSigBlk:";
-  constexpr int blockable = 60;
-  const char* const line = std::strstr(status.data(), key.data());
-  return line == nullptr || std::popcount(std::strtoull(line + key.size(), nullptr, 16)) < blockable;
+  if (read(file.get(), status.data(), status.size() - 1) <= 0) return blockable;
+  const char* const line = std::strstr(status.data(), "\nSigBlk:");
+  return line != nullptr ? std::popcount(std::strtoull(std::strchr(line, ':') + 1, nullptr, 16)) : 0;
+}
+
+// The threads of MPI block every signal that they can. Any thread blocks even more until it has begun to run.
+bool is_of_the_program(const char* thread) {
+  constexpr useconds_t longest_nap = 100'000;
+  for (useconds_t nap = 20; nap < longest_nap && blocked_signals(thread) > blockable; nap *= 2) usleep(nap);
+  return blocked_signals(thread) != blockable;
 }
 
 bool may_write(Lane& lane) {

@@ -10,6 +10,7 @@
 #include "kernel/api/shmem/image.hpp"
 #include "kernel/api/shmem/space.hpp"
 #include "kernel/api/shmem/teams.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/control/warning.hpp"
 #include "kernel/hook/life.hpp"
 #include "kernel/messaging/idleness.hpp"
@@ -50,6 +51,13 @@ void expose_globals(Call call) {
   }
 }
 
+// Nearly every program has many barriers, so the node's collective plugin takes over now and not among them.
+void warm_up(Call call) {
+  constexpr std::int64_t longest = 64;
+  if (joined_job()->spans_nodes() || space.pes == 1 || settings().collective_warm_up > longest) return;
+  for (std::int64_t turn = 0; turn < settings().collective_warm_up; ++turn) synchronize(call, *space.world);
+}
+
 void start(Call call) {
   const std::size_t heap_size = must(call, first_heap_size());
   // A transport may start threads, which do not matter.
@@ -69,6 +77,7 @@ void start(Call call) {
   if (space.pe == 0) print_introduction(heap_size);
   begin_heap(call, heap_size);
   expose_globals(call);
+  warm_up(call);
   if (std::exchange(process, getpid()) == 0) on_exit(stop_at_exit, nullptr);
 }
 

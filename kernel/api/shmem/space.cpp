@@ -58,6 +58,12 @@ Result<std::byte*> add_region(Ref<Window> window, std::size_t size) {
   return start;
 }
 
+// To the plugin, a transfer that a rank's death has ended is just over.
+Result<> flush(Window& window, decltype(&Calls::flush) depth, int pe) {
+  WEFT_TRY(window.ask(depth, pe));
+  return window.check_intact();
+}
+
 }  // namespace
 
 constinit Space space{};
@@ -138,12 +144,12 @@ Window& window_to_write(Call call, Region& region, int pe) {
   return window_to_read(region);
 }
 
-void finish_locally(Call call, const Window& window, int pe) { must(call, window.ask(&Calls::flush_locally, pe)); }
+void finish_locally(Call call, Window& window, int pe) { must(call, flush(window, &Calls::flush_locally, pe)); }
 
 void finish_requests(Call call) {
   if (!space.used) return;
   for (const Region& region : regions()) {
-    if (region.used) must(call, region.window->ask(&Calls::flush, WEFT_EVERY_RANK));
+    if (region.used) must(call, flush(*region.window, &Calls::flush, WEFT_EVERY_RANK));
   }
 }
 

@@ -109,7 +109,7 @@ void yield_now_and_then();
 Window& window_to_read(Region& region);
 Window& window_to_write(Call call, Region& region, int pe);
 // Sends what the plugin has gathered for that PE, and waits until it needs no buffer of the program's.
-void finish_locally(Call call, const Window& window, int pe);
+void finish_locally(Call call, Window& window, int pe);
 void finish_requests(Call call);
 
 void copy_strided(std::byte* to, const std::byte* from, const Strided& shape);

@@ -44,11 +44,17 @@ bool is_empty(const Watch& watch) {
   return true;
 }
 
+// The launcher may be letting the job outlive a rank, but any PE may be the one that is awaited.
+void check_nobody_failed(Call call) {
+  if (space.world->trouble.any()) give_up(call, space.world->trouble.explain());
+}
+
 // Says whether `found` came to hold.
 template <class Found>
-bool look_for(Patience patience, Found found) {
+bool look_for(Call call, Patience patience, Found found) {
   if (found()) return true;
   Lane& lane = lane_at(space.lane);
+  check_nobody_failed(call);
   if (patience == Patience::test) return test_for(lane.topic, found);
   Waiter waiter(lane.topic, nullptr);
   for (bool alarmed = false;;) {
@@ -59,6 +65,7 @@ bool look_for(Patience patience, Found found) {
     alarmed = !woken && (lane.own.doorbell.armed() & lane.topic) != 0;
     if (alarmed && space.alarm->load(std::memory_order_relaxed) == 0) *space.alarm = 1;
     if (found()) return true;
+    check_nobody_failed(call);
     waiter.after_poll(moved || woken);
   }
 }
@@ -88,7 +95,7 @@ template bool holds<unsigned long>(const Watch&, std::size_t);
 int all_of(Call call, const Watch& watch, Patience patience) {
   check(call, watch);
   std::size_t next = 0;
-  return look_for(patience, [&] {
+  return look_for(call, patience, [&] {
     while (next < watch.count && (!includes(watch, next) || watch.holds(watch, next))) ++next;
     return next == watch.count;
   });
@@ -98,7 +105,7 @@ std::size_t any_of(Call call, const Watch& watch, Patience patience) {
   check(call, watch);
   if (is_empty(watch)) return none;
   std::size_t index = arbitrary_index(watch.count);
-  const bool found = look_for(patience, [&] {
+  const bool found = look_for(call, patience, [&] {
     for (std::size_t left = watch.count; left > 0; --left, index = index + 1 < watch.count ? index + 1 : 0) {
       if (includes(watch, index) && watch.holds(watch, index)) return true;
     }
@@ -112,7 +119,7 @@ std::size_t some_of(Call call, const Watch& watch, Patience patience, std::size_
   if (is_empty(watch)) return 0;
   given(call, indices, "indices");
   std::size_t found = 0;
-  look_for(patience, [&] {
+  look_for(call, patience, [&] {
     for (std::size_t index = 0; index < watch.count; ++index) {
       if (includes(watch, index) && watch.holds(watch, index)) indices[found++] = index;
     }
@@ -125,14 +132,14 @@ std::uint64_t fetch_signal(Call call, const std::uint64_t* signal) {
   check_running(call);
   given(call, signal, "sig_addr");
   // Programs call this in a loop, like a test.
-  after_test(lane_at(space.lane).topic, poll(lane_at(space.lane)), false);
+  look_for(call, Patience::test, [] { return false; });
   return load(signal);
 }
 
 std::uint64_t await_signal(Call call, const std::uint64_t* signal, int comparison, std::uint64_t value) {
   check(call, watch(signal, 1, nullptr, comparison, &value, 0));
   std::uint64_t seen = 0;
-  look_for(Patience::wait, [&] { return compare(seen = load(signal), comparison, value); });
+  look_for(call, Patience::wait, [&] { return compare(seen = load(signal), comparison, value); });
   return seen;
 }
 
