@@ -134,6 +134,17 @@ contains
     CHECK(all(rows(2, :) == [merge(10, 5, rank == 0), 30, 11, 31]))
   end
 
+  ! The other rank's array has no memory, and still the bounds of a section.
+  subroutine only_at_the_root()
+    integer, target :: rows(2, 2)
+    integer, pointer :: gathered(:)
+    rows = -1
+    gathered => rows(1, :)
+    if (rank /= 0) nullify(gathered)
+    call MPI_Gather(rank, 1, MPI_INTEGER, gathered, 1, MPI_INTEGER, 0, MPI_COMM_WORLD)
+    CHECK(all(rows(1, :) == merge([0, 1], [-1, -1], rank == 0)))
+  end
+
   subroutine windows()
     integer, asynchronous :: shown(4), rows(2, 4)
     type(MPI_Win) :: window
@@ -212,6 +223,11 @@ contains
   subroutine mistakes()
     integer :: values(8), code
     type(MPI_Win) :: window
+    type(MPI_File) :: file
+    call MPI_File_open(MPI_COMM_WORLD, '/dev/null', MPI_MODE_WRONLY, MPI_INFO_NULL, file)
+    call MPI_File_write(file, values(::2), 5, MPI_INTEGER, MPI_STATUS_IGNORE, code)
+    CHECK(code == MPI_ERR_BUFFER)
+    call MPI_File_close(file)
     call MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN)
     call MPI_Send(values(::2), 5, MPI_INTEGER, other, 0, MPI_COMM_WORLD, code)
     CHECK(code == MPI_ERR_BUFFER)
@@ -236,6 +252,7 @@ program main
     if (round <= 40) call reductions()
   end do
   call blocks()
+  call only_at_the_root()
   call windows()
   call partitions()
   call other_arrays()

@@ -19,7 +19,8 @@ struct Array {
   // Starts with one element. Dimensions are added innermost first, and merged where no gap parts them.
   void begin(void* first, std::int64_t element_size) {
     base = static_cast<std::byte*>(first);
-    run = element_size;
+    // One that is not allocated has no bounds. Programs pass it where only a root's buffer counts.
+    run = first != nullptr ? element_size : 0;
     rank = 0;
   }
   void add_dimension(std::int64_t extent, std::int64_t stride) {

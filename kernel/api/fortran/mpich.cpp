@@ -41,8 +41,7 @@ void read_descriptor(const void* descriptor, Array& array) {
   }
 }
 
-std::uint32_t kernel_handle(Sort sort, int number) {
-  if (sort == Sort::file) return number;
+std::uint32_t kernel_handle(Sort /*sort*/, int number) {
   return abi::Encoding::is_marked(number) ? abi::Encoding::unmarked(number) : predefined_handle(number);
 }
 
