@@ -7,6 +7,7 @@
 #include "kernel/control/settings.hpp"
 #include "kernel/diagnosis/needs.hpp"
 #include "kernel/messaging/lane.hpp"
+#include "kernel/request/escort.hpp"
 #include "kernel/schedule/schedule.hpp"
 
 namespace weft {
@@ -22,7 +23,7 @@ auto& kept_prints(const Envelope& envelope) {
 Communicator* communicator_of(const Request& receive) {
   Endpoint* endpoint = receive.endpoint;
   if (const Request* const parent = receive.parent) {
-    const auto* schedule = dynamic_cast<const Schedule*>(parent->operation);
+    const auto* schedule = dynamic_cast<const Schedule*>(unescorted(parent->operation));
     endpoint = schedule != nullptr ? &schedule->call().endpoint : parent->endpoint;
   }
   return dynamic_cast<Communicator*>(endpoint);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "kernel/messaging/lane.hpp"
+#include "kernel/request/escort.hpp"
 #include "kernel/schedule/schedule.hpp"
 
 namespace weft {
@@ -165,7 +166,7 @@ Need need_of(const Request& request) {
     }
     default: break;
   }
-  const auto* schedule = dynamic_cast<const Schedule*>(request.operation);
+  const auto* schedule = dynamic_cast<const Schedule*>(unescorted(request.operation));
   if (schedule == nullptr) return step_of(request);
   const Description& call = schedule->call();
   return collective(call.asked, &call.endpoint, &call.local, schedule->ordinal());

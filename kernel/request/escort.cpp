@@ -10,6 +10,8 @@ class Escorted final : public Operation {
  public:
   Escorted(Operation* inner, std::unique_ptr<Escort> escort) : escort_(std::move(escort)), inner_(inner) {}
 
+  const Operation* inner() const { return inner_.get(); }
+
   Result<> start(Lane& lane) override {
     escort_->before_start();
     return inner_->start(lane);
@@ -34,6 +36,11 @@ void escort(Handle request, std::unique_ptr<Escort> escort) {
   Request& escorted = RequestPool::at(request);
   const std::lock_guard lock(*escorted.lane);
   escorted.operation = new Escorted(escorted.operation, std::move(escort));
+}
+
+const Operation* unescorted(const Operation* operation) {
+  const auto* const escorted = dynamic_cast<const Escorted*>(operation);
+  return escorted != nullptr ? escorted->inner() : operation;
 }
 
 }  // namespace weft

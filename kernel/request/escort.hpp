@@ -7,6 +7,8 @@
 
 namespace weft {
 
+class Operation;
+
 class Escort {
  public:
   virtual ~Escort() = default;
@@ -18,5 +20,8 @@ class Escort {
 
 // `request` is what a nonblocking or persistent collective has just given, and the program has not yet seen.
 void escort(Handle request, std::unique_ptr<Escort> escort);
+
+// What a request's operation was before it got an escort, if it has one.
+const Operation* unescorted(const Operation* operation);
 
 }  // namespace weft
