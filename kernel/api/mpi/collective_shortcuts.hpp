@@ -1,5 +1,5 @@
-// The commonest collectives on a communicator whose mover is free, in a fifth of the instructions that a checked call
-// takes. Each has a request if it is the nonblocking form. See the API table's README.
+// The commonest collectives on a communicator whose mover is free or that has one rank, in a fifth of the instructions
+// that a checked call takes. Each has a request if it is the nonblocking form. See the API table's README.
 #pragma once
 
 #include "kernel/api/mpi/check.hpp"
@@ -9,18 +9,29 @@
 
 namespace weft::mpi::shortcut {
 
-// Null unless a mover may serve it, which makes it an intracommunicator.
+// Null unless it is an intracommunicator that a mover may serve, or that has one rank.
 [[gnu::always_inline]] inline Communicator* engaged(MPI_Comm handle) {
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
-  return comm != nullptr && comm->team().engagement() != nullptr ? comm : nullptr;
+  if (comm == nullptr) return nullptr;
+  return comm->team().engagement() != nullptr || (comm->size() == 1 && !comm->inter()) ? comm : nullptr;
 }
 
+// With no other rank to agree with, it needs no turn.
+[[gnu::always_inline]] inline bool run_alone(Communicator& comm, const PlainCall& call) {
+  if (!comm.quick_lane().mutex.if_favoured([] { return true; })) return false;
+  ipc::copy(static_cast<std::byte*>(call.output), static_cast<const std::byte*>(call.input),
+            std::min(call.input_size, call.output_size));
+  return true;
+}
+
+template <bool Blocks = true>
 [[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call) {
-  return Engagement::run_plainly<true>(comm.team(), call);
+  return comm.team().engagement() != nullptr ? Engagement::run_plainly<Blocks>(comm.team(), call)
+                                             : run_alone(comm, call);
 }
 
 [[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call, MPI_Request* request) {
-  if (request == nullptr || !Engagement::run_plainly<false>(comm.team(), call)) return false;
+  if (request == nullptr || !run<false>(comm, call)) return false;
   *request = from_handle<MPI_Request>(RequestPool::finished_send);
   return true;
 }
