@@ -28,6 +28,8 @@ struct LoaderAddition {
 constexpr LoaderAddition loader_file{"LD_AUDIT", "/weft-loader.so"};
 constexpr LoaderAddition loader_storage{"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=0x0"};
 inline constexpr std::array loader_additions{loader_file, loader_storage};
+// And this whole variable, which ends in the mark.
+constexpr LoaderAddition mpi4py_library{"MPI4PY_LIBMPI", "/weft/abi/libmpi.so"};
 
 // Other launchers set these, and mpiexec removes them. A process that has one was started by another launcher, even if
 // that launcher itself runs under mpiexec.

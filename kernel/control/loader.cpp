@@ -9,6 +9,9 @@ namespace weft {
 
 // The lists are cut short where they lie: unlike setenv, that cannot harm another thread that reads the environment.
 void keep_loader_from_children() {
+  // To mpi4py an empty value is not the same as none, so this one loses its name.
+  char* const library = std::getenv(mpi4py_library.variable);
+  if (library != nullptr && std::string_view(library).ends_with(mpi4py_library.mark)) library[-2] = '_';
   for (const auto& [variable, mark] : loader_additions) {
     char* const text = std::getenv(variable);
     const std::string_view list = text != nullptr ? text : "";

@@ -69,10 +69,10 @@ def test_a_program_with_a_sanitizer_starts(build_for, jobs):
 
 
 def test_the_programs_that_a_rank_starts_are_left_alone(abi, build_for, jobs):
-    show = 'echo "[$LD_AUDIT] [$GLIBC_TUNABLES]"; ! grep weft /proc/self/maps'
+    show = 'echo "[$LD_AUDIT] [$GLIBC_TUNABLES] ${MPI4PY_LIBMPI-unset}"; ! grep weft /proc/self/maps'
     environment = {"GLIBC_TUNABLES": "glibc.malloc.perturb=1"}
     result = jobs.run("-n", 1, build_for(abi, "greet.c"), "run", show, env=environment)
-    assert ran_on(result) == [ABIS[abi], "[] [glibc.malloc.perturb=1]"]
+    assert ran_on(result) == [ABIS[abi], "[] [glibc.malloc.perturb=1] unset"]
 
 
 def test_a_native_program_gets_no_loader(native, jobs):

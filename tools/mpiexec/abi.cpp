@@ -51,6 +51,9 @@ bool is_native(const Executable& executable, const Program& program, const std::
 
 // mpiexec may itself run under the loader of this or another installation.
 void withdraw_loader(Variables& environment) {
+  if (value_of(environment, mpi4py_library.variable).ends_with(mpi4py_library.mark)) {
+    environment.erase(mpi4py_library.variable);
+  }
   for (const auto& [name, mark] : loader_additions) {
     std::vector<std::string> parts = split(value_of(environment, name), ':');
     if (std::erase_if(parts, [&](const std::string& part) { return part.find(mark) != std::string::npos; }) == 0)
@@ -106,7 +109,8 @@ void arrange_abi(Program& program) {
     append(environment, loader_storage.variable, fmt::format("{}{:x}", loader_storage.mark, storage_for(executable)));
   }
   // A wheel of mpi4py would otherwise take Weft's libmpi.so, for whose ABI it has no module.
-  if (access((home + "/libmpi.so").c_str(), R_OK) == 0) environment.emplace("MPI4PY_LIBMPI", home + "/libmpi.so");
+  const std::string for_mpi4py = libraries + std::string(mpi4py_library.mark);
+  if (access(for_mpi4py.c_str(), R_OK) == 0) environment.emplace(mpi4py_library.variable, for_mpi4py);
 }
 
 }  // namespace weft::launch
