@@ -50,6 +50,7 @@ void load_for_driver() {
     }
     reasons += fmt::format("; the memory plugin {} failed: {}", title(*plugin), last_failure());
   }
+  if (reasons.empty()) return;  // another thread has just unloaded it
   if (!given_up.exchange(true)) warn("buffers on a device cannot be used" + reasons);
   watch().end();
 }

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>
@@ -37,6 +38,28 @@ struct Card {
   bool is_valid;
 };
 static_assert(sizeof(Card) <= sizeof(weft_device_card));
+
+// Each id has a thread and a port of NCCL's waiting for its ranks, so one that nobody came to serves the next crew.
+class Meetings {
+ public:
+  bool take(ncclUniqueId& id) {
+    const std::lock_guard lock(mutex_);
+    if (!spare_) return ncclGetUniqueId(&id) == ncclSuccess;
+    id = *spare_;
+    spare_.reset();
+    return true;
+  }
+  void give_back(const ncclUniqueId& id) {
+    const std::lock_guard lock(mutex_);
+    spare_ = id;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<ncclUniqueId> spare_;
+};
+
+constinit Meetings meetings;
 
 int fault(const char* call, ncclResult_t result, ncclComm_t communicator) {
   std::array<char, 512> text{};
@@ -95,7 +118,7 @@ void introduce(const weft_device_operation* operation, weft_device_card* given) 
   CUuuid gpu{};
   card.is_valid = owner && cuDeviceGet(&device, owner->ordinal) == CUDA_SUCCESS &&
                   cuDeviceGetUuid(&gpu, device) == CUDA_SUCCESS &&
-                  (operation->question->rank != 0 || ncclGetUniqueId(&card.meeting) == ncclSuccess);
+                  (operation->question->rank != 0 || meetings.take(card.meeting));
   std::memcpy(card.gpu.data(), &gpu, sizeof gpu);
   std::memcpy(given, &card, sizeof card);
 }
@@ -150,7 +173,10 @@ bool set_up(Crew& crew, const weft_question& asked, const ncclUniqueId& meeting)
 // A crew that could not be set up is given out too, so that advancing it reports why.
 Crew* join(const weft_device_operation* operation, const weft_device_card* cards) {
   const weft_question& asked = *operation->question;
-  if (!each_has_own_gpu({cards, cards + asked.size})) return nullptr;
+  if (!each_has_own_gpu({cards, cards + asked.size})) {
+    if (const Card own = read(cards[0]); asked.rank == 0 && own.is_valid) meetings.give_back(own.meeting);
+    return nullptr;
+  }
   auto* const crew = new Crew{owner_of(*operation).value_or(cuda::Owner()).ordinal};
   if (set_up(*crew, asked, read(cards[0]).meeting)) {
     crew->ready_by =
