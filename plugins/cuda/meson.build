@@ -4,7 +4,8 @@ cuda_wanted = not (get_option('memory_cuda').disabled() and get_option('collecti
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', version: '>=12.0',
   required: cuda_wanted ? false : get_option('memory_cuda'))
 cuda_driver = dependency('', required: false)
-if nvcc.found()
+# The libraries beside nvcc are those of the machine that builds.
+if nvcc.found() and not meson.is_cross_build()
   cuda_root = import('fs').parent(import('fs').parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
   cuda_folders = [cuda_root / 'lib64', cuda_root / 'lib64/stubs', cuda_root / 'lib', cuda_root / 'lib/stubs']
   cuda_headers = declare_dependency(compile_args: cuda_root == '/usr' ? [] : ['-isystem', cuda_root / 'include'])
