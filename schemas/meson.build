@@ -26,16 +26,10 @@ foreach name, imports : {
     include_directories: root)}
 endforeach
 
-install_headers('plugin.h', 'collective.h', 'mover.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
-install_headers('active_messages.h', 'heap.h', subdir: 'weft/schemas')
-install_headers('plugin.h', 'collective.h', 'sharing.h', 'transport.h', 'descriptor.proto', subdir: 'weft/schemas')
-install_headers('active_messages.h', 'heap.h', 'onesided.h', 'remote_memory.h', subdir: 'weft/schemas')
-install_headers('device_mover.h', 'flat_type.hpp', 'memory.h', 'operators.hpp', 'portable.hpp', subdir: 'weft/schemas')
-install_headers('datatypes.h', 'teams.h', subdir: 'weft/schemas')
-install_headers('datatypes.h', 'io.h', 'teams.h', subdir: 'weft/schemas')
-install_headers('node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
-install_headers('hook.h', subdir: 'weft/schemas')
-install_headers('bootstrap.h', 'node_block.h', 'distribution.hpp', subdir: 'weft/schemas')
+install_headers('active_messages.h', 'bootstrap.h', 'collective.h', 'datatypes.h', 'descriptor.proto', 'device_mover.h',
+  'distribution.hpp', 'flat_type.hpp', 'heap.h', 'hook.h', 'io.h', 'memory.h', 'mover.h', 'node_block.h', 'onesided.h',
+  'operators.hpp', 'plugin.h', 'portable.hpp', 'remote_memory.h', 'sharing.h', 'teams.h', 'transport.h',
+  subdir: 'weft/schemas')
 
 # The parts of an installed tree find each other by relative paths, so that it can be moved.
 to_prefix = {}
