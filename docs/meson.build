@@ -7,6 +7,9 @@ install_subdir('.', exclude_directories: 'man', exclude_files: 'meson.build', in
 pages = get_option('mandir') / 'man1'
 install_data('man/weft.1', 'man/mpiexec.1', install_dir: pages, install_tag: 'tools')
 install_symlink('mpirun.1', pointing_to: 'mpiexec.1', install_dir: pages, install_tag: 'tools')
+if with_shmem
+  install_data('man/mpiexec.1', rename: 'oshrun.1', install_dir: pages, install_tag: 'shmem')
+endif
 foreach name, traits : compiler_wrappers
   install_data('man/mpicc.1', rename: name + '.1', install_dir: pages, install_tag: traits['tag'])
   foreach alias : traits['aliases']

@@ -156,6 +156,7 @@ def test_everything_installs_beside_open_mpi_and_mpich_and_is_an_alternative(sys
     for compiler in ("mpicc.mpich hello.c", "gcc hello.c $(pkg-config --cflags --libs weft)"):
         assert system.run(f"{compiler} -o hello; mpiexec -n 2 ./hello") == "hello from 2"
     system.run("mpifort /usr/share/doc/weft-doc/docs/examples/halo.f90 -o halo; mpiexec -n 3 ./halo")
+    system.run("oshcc.weft /usr/share/doc/weft-doc/docs/examples/ring.c -o ring; oshrun.weft -n 3 ./ring")
     assert system.run(". /usr/share/modules/init/bash; module load mpi/weft; type -P mpicc").endswith("weft/bin/mpicc")
 
     system.apt("purge '?and(?installed, ?source-package(^weft$))'")

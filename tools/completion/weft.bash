@@ -74,7 +74,7 @@ _weft_wrapper() {
 _weft_register() {
   local name path
   complete -o default -F _weft_command weft
-  for name in {mpiexec,mpirun,oshrun,mpicc,mpicxx,mpic++,mpiCC,mpifort,mpif77,mpif90,oshcc}{,.weft}; do
+  for name in {mpiexec,mpirun,oshrun,mpicc,mpicxx,mpic++,mpiCC,mpifort,mpif77,mpif90,oshcc,oshcxx}{,.weft}; do
     [[ $name == "${BASH_SOURCE##*/}" ]] ||
       { path=$(type -P "$name") && path=$(readlink -f "$path") && [[ -x ${path%/*}/weft ]]; } || continue
     case $name in
