@@ -10,6 +10,8 @@ namespace {
 
 // Beyond this the data of a put or a get goes as a message of its own, which needs fewer copies.
 constexpr Bytes longest_in_records = 4 * longest_part;
+// A longer put takes so long that one more frame does not show, and that it should move while the program computes.
+constexpr Bytes longest_held = 128 << 10;
 // From this size both neighbours copy a part, if the target is in MPI.
 constexpr Bytes shortest_shared_copy = 512 << 10;
 // From this size a message would wait for its target too.
@@ -159,13 +161,17 @@ class Router {
     lock_if_due(window_, conversation);
     const bool bypasses = may_bypass();
     if (!bypasses && (access_.how != nullptr || access_.length <= longest_in_records)) return request_parts(awaited);
+    const bool holds = !bypasses && !awaited && !conversation.neighbour && access_.kind == Kind::put &&
+                       access_.length <= longest_held && is_plain(*access_.operand);
     if (bypasses) {
       conversation.caller.bypass(access_);
+    } else if (holds) {
+      conversation.caller.hold_long_put(access_);
     } else {
       conversation.caller.request_long(access_);
     }
     exchange_.touch(conversation);
-    exchange_.send(conversation);
+    holds ? exchange_.send_soon(conversation) : exchange_.send(conversation);
     done_ = access_.length;
     uses_buffers_ = true;
     ticket_ = conversation.caller.ticket();

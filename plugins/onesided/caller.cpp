@@ -57,20 +57,42 @@ Bytes Caller::request_part(const Access& access, Bytes at) {
   return length;
 }
 
-weft_transfer* Caller::begin_long(const Access& access) {
+void Caller::add_long(const Access& access) {
+  // The target matches the data of puts in the order of their records.
+  if (held_) send_held();
   const bool puts = access.kind == Kind::put;
   const bool unconfirmed_before = unconfirmed_;
   add_access(puts ? Kind::long_put : Kind::long_get, access, 0, access.length, 0);
   long_put_unconfirmed_ |= puts;
   // The arrival of a get's data confirms the get.
   unconfirmed_ = puts || unconfirmed_before;
+}
+
+weft_transfer* Caller::begin_transfer(const weft_buffer& local, bool puts) {
   // The request goes first, so that the data of a put finds its receive.
   outbox_.send(puts);
   weft_transfer* transfer = nullptr;
-  const int error = puts ? services.teams->begin_send(&station_.team, access.operand, rank_, put_tag, &transfer)
-                         : services.teams->begin_receive(&station_.team, access.result, rank_, get_tag, &transfer);
+  const int error = puts ? services.teams->begin_send(&station_.team, &local, rank_, put_tag, &transfer)
+                         : services.teams->begin_receive(&station_.team, &local, rank_, get_tag, &transfer);
   if (error != MPI_SUCCESS) give_up(services.teams->failure_text());
   return transfer;
+}
+
+weft_transfer* Caller::begin_long(const Access& access) {
+  add_long(access);
+  return begin_transfer(access.local(), access.kind == Kind::put);
+}
+
+void Caller::hold_long_put(const Access& access) {
+  moves_.emplace_back();
+  add_long(access);
+  held_ = {*access.operand, ticket().moves - 1};
+}
+
+bool Caller::send_held() {
+  const Held held = *std::exchange(held_, std::nullopt);
+  moves_[held.move - moved_].transfer = begin_transfer(held.data, true);
+  return true;
 }
 
 void Caller::request_long(const Access& access) {
@@ -113,6 +135,7 @@ void Caller::start_bypasses() {
 
 bool Caller::advance_moves() {
   const std::uint64_t before = moved_;
+  if (held_) send_held();
   start_bypasses();
   for (; !moves_.empty(); moves_.pop_front(), ++moved_) {
     auto& [transfer, access] = moves_.front();

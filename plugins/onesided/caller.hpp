@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "plugins/onesided/outbox.hpp"
 
@@ -53,6 +54,11 @@ class Caller {
   // cleared. It needs a key, and one run at both ends.
   void request_long(const Access& access);
   void bypass(const Access& access);
+  // The first for a plain put, whose data stays here until the next send(). So the record of a fence or a flush that
+  // follows soon shares its frame, which between nodes saves a system call at each end.
+  void hold_long_put(const Access& access);
+  // Sends the records that there is room for, and such data. Says whether anything left.
+  bool send() { return held_ ? send_held() : outbox_.send(); }
   // A request that has no body.
   void signal(Kind kind, bool flag = false);
   // Only an answer relieves congestion, so whoever is going to wait for that calls this first.
@@ -111,8 +117,16 @@ class Caller {
     weft_access access;  // of size 0 unless it is a bypass
   };
 
+  struct Held {
+    weft_buffer data;
+    std::uint64_t move;  // its number
+  };
+
   std::byte* add(const Heading& heading, const weft_buffer* into, Bytes at, Bytes length);
   std::byte* add_access(Kind kind, const Access& access, Bytes at, Bytes length, Bytes operand_size);
+  void add_long(const Access& access);
+  weft_transfer* begin_transfer(const weft_buffer& local, bool puts);
+  bool send_held();
   weft_transfer* begin_long(const Access& access);
   void start_bypasses();
   std::uint8_t slot_of(const weft_type* type);
@@ -124,6 +138,7 @@ class Caller {
   bool long_put_unconfirmed_ = false;
   std::deque<Answer> answers_;
   std::deque<Move> moves_;
+  std::optional<Held> held_;
   std::uint64_t answered_ = 0;
   std::uint64_t moved_ = 0;
   std::uint64_t started_ = 0;  // the moves before this one need no start

@@ -50,7 +50,7 @@ void Exchange::schedule(Conversation& conversation) {
 }
 
 void Exchange::send(Conversation& conversation) {
-  conversation.outbox.send();
+  conversation.caller.send();
   note_dependence(conversation);
   if (has_work(conversation)) send_soon(conversation);
 }
@@ -59,9 +59,10 @@ void Exchange::send_to_fence(Conversation& conversation, bool made_requests) {
   const std::uint64_t fence = station_.fences + 1;
   const Board& board = station_.board;
   conversation.caller.signal(Kind::fence, made_requests);
-  Letter* letter = conversation.neighbour ? &board.letter(board.own_seat(), conversation.seat, fence) : nullptr;
-  if (conversation.outbox.send_to_fence(letter, fence))
+  if (conversation.neighbour &&
+      conversation.outbox.send_to_fence(board.letter(board.own_seat(), conversation.seat, fence), fence)) {
     services.sharing->wake(conversation.name, station_.team.context);
+  }
   send(conversation);
 }
 

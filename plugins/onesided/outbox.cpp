@@ -19,16 +19,15 @@ bool Outbox::send(bool more) {
   return moved;
 }
 
-bool Outbox::send_to_fence(Letter* letter, std::uint64_t fence) {
+bool Outbox::send_to_fence(Letter& letter, std::uint64_t fence) {
   const Parcel& parcel = parcels_.front();
-  const bool by_letter =
-      letter != nullptr && !sent_since_fence_ && parcels_.size() == 1 && parcel.size <= std::ssize(letter->records);
+  const bool by_letter = !sent_since_fence_ && parcels_.size() == 1 && parcel.size <= std::ssize(letter.records);
   if (by_letter) {
     // Word by word, as they were stored: a wider load would wait for those stores to leave the processor.
     for (Bytes at = 0; at < parcel.size; at += sizeof(std::uint64_t)) {
-      std::memcpy(&letter->records[at], &parcel.bytes[at], sizeof(std::uint64_t));
+      std::memcpy(&letter.records[at], &parcel.bytes[at], sizeof(std::uint64_t));
     }
-    letter->stamp.store(fence * Letter::stamps_per_fence + parcel.size, std::memory_order_release);
+    letter.stamp.store(fence * Letter::stamps_per_fence + parcel.size, std::memory_order_release);
     drop_first_parcel();
   }
   send();

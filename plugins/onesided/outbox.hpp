@@ -27,8 +27,8 @@ class Outbox {
   // Sends what there is room for. Says whether anything left. `more` promises that another message follows soon.
   bool send(bool more = false);
   // Sends what ends with the record of a fence, in the letter if that holds all there has been since the last one.
-  // Says whether it did use the letter, which is null for a rank on another node.
-  bool send_to_fence(Letter* letter, std::uint64_t fence);
+  // Says whether it did use the letter. Only for a neighbour.
+  bool send_to_fence(Letter& letter, std::uint64_t fence);
   bool empty() const { return parcels_.empty(); }
   std::size_t parcels() const { return parcels_.size(); }
 
