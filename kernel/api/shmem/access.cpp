@@ -5,6 +5,7 @@
 #include "ipc/uncached_copy.hpp"
 #include "ipc/watched_copy.hpp"
 #include "kernel/api/mpi/datatype.hpp"
+#include "kernel/api/mpi/request.hpp"
 #include "kernel/api/shmem/image.hpp"
 #include "kernel/api/shmem/space.hpp"
 
@@ -47,8 +48,10 @@ void put_by_plugin(Call call, const Buffer& from, const Place& place, const Buff
   }
   const weft_buffer source = to_plugin(from);
   const weft_window_place target{pe, offset, to_plugin(shape)};
-  must(call, window.ask(&Calls::put, &source, &target, nullptr));
-  if (when == Return::when_done) finish_locally(call, window, pe);
+  // Unlike a flush, this lets a put that the plugin has copied stay, and share a frame with what follows.
+  MPI_Request unfinished = MPI_REQUEST_NULL;
+  must(call, window.ask(&Calls::put, &source, &target, when == Return::when_done ? &unfinished : nullptr));
+  if (unfinished != MPI_REQUEST_NULL) must(call, mpi::wait(unfinished, nullptr));
   // It may have been a copy between the processes.
   if (Alarm* alarm = place.region->routes[pe].alarm) announce(*alarm, pe);
 }
