@@ -32,7 +32,6 @@ rank_tests = {
   'communicators': {'sources': files('communicator_test.cpp', 'intercommunicator_test.cpp', 'topology_test.cpp'), 'ranks': [1, 2, 6],
     'split': [[3, 2]]},
   'datatypes': {'sources': files('datatype_test.cpp'), 'ranks': [1, 2]},
-  # ThreadSanitizer runs these on one rank only: it cannot see that a peer orders the service thread's stores.
   'windows': {'sources': files('window_model_test.cpp', 'window_synchronization_test.cpp', 'window_test.cpp'),
     'ranks': [1, 3], 'split': [[3, 2]], 'variants': window_variants},
   'files': {'sources': files('file_fault_test.cpp', 'file_sharing_test.cpp', 'file_test.cpp', 'file_view_test.cpp'),
@@ -63,7 +62,7 @@ foreach name, entry : rank_tests
     test('@0@ on @1@'.format(name, run[0]) + (run[1] > 0 ? ' in nodes of @0@'.format(run[1]) : ''), mpiexec,
       args: ['-n', run[0].to_string(), program] + (entry.get('world', true) ? [] : ['--no-world']),
       env: entry.get('environment', []) + ['WEFT_SPLIT_HOST=@0@'.format(run[1])], depends: plugins,
-      suite: (name == 'collectives' and run[0] > 3) or (name == 'windows' and run[0] > 1) ? ['ranks', 'serial'] : 'ranks',
+      suite: name == 'collectives' and run[0] > 3 ? ['ranks', 'serial'] : 'ranks',
       timeout: 300)
   endforeach
   foreach variant, environment : entry.get('variants', {})
