@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <assert.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <shmem.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,10 @@ static void count_pes(void) {
   shmem_barrier_all();
 }
 
+static int prepared, is_child;
+static void prepare(void) { prepared = 1; }
+static void become_child(void) { is_child = 1; }
+
 static void fork_and_change(void) {
   int line[2], status = -1;
   assert(pipe(line) == 0);
@@ -35,12 +40,13 @@ static void fork_and_change(void) {
   if (child == 0) {
     char go;
     assert(read(line[0], &go, 1) == 1);
-    const int had_a_copy = counter == 1 && vast[300 << 20] == 7;
+    const int had_a_copy = counter == 1 && prepared && is_child && vast[300 << 20] == 7;
     counter = 3;
     exit(had_a_copy ? 0 : 1);
   }
   counter = 2;
   assert(write(line[1], "", 1) == 1 && waitpid(child, &status, 0) == child && status == 0 && counter == 2);
+  assert(!is_child);
 }
 
 static void misuse(void) {
@@ -63,6 +69,7 @@ static void misuse(void) {
 int main(int argc, char** argv) {
   way = argv[1];
   vast[300 << 20] = 7;
+  pthread_atfork(prepare, NULL, become_child);
   if (is("early")) shmem_barrier_all();
   MPI_Request pending = MPI_REQUEST_NULL;
   if (is("pending")) {

@@ -135,11 +135,13 @@ void* private_copy(const Shared& original) {
 
 // The copy is made in the parent, which goes on changing its variables while the child starts.
 void before_fork() {
+  if (shared == nullptr) return;
   copies = new std::vector<void*>;
   for (const Shared& each : *shared) copies->push_back(private_copy(each));
 }
 
 void after_fork_in_parent() {
+  if (copies == nullptr) return;
   for (std::size_t index = 0; index < copies->size(); ++index) {
     if (void* copy = (*copies)[index]) munmap(copy, (*shared)[index].variables.size);
   }
@@ -147,6 +149,7 @@ void after_fork_in_parent() {
 }
 
 void after_fork_in_child() {
+  if (copies == nullptr) return;
   for (std::size_t index = 0; index < copies->size(); ++index) {
     const auto [start, size, from_file] = (*shared)[index].variables;
     void* const copy = (*copies)[index];
@@ -157,6 +160,12 @@ void after_fork_in_child() {
   }
   shared->clear();
   delete std::exchange(copies, nullptr);
+}
+
+// Before the program registers any. So its own handlers prepare before the copy is made, and in the child change that.
+constinit int fork_error = 0;
+[[gnu::constructor]] void watch_for_forks() {
+  fork_error = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 }  // namespace
@@ -179,7 +188,7 @@ Result<> check_globals_are_still() {
 Result<> share_globals() {
   if (shared != nullptr) return {};
   shared = new std::vector<Shared>;
-  errno = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  errno = fork_error;
   if (errno != 0) return refusal("prepare for fork");
   for (const Variables& variables : executable_variables()) WEFT_TRY(share(variables));
   return {};
