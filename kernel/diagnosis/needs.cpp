@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "kernel/messaging/lane.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/request/escort.hpp"
 #include "kernel/schedule/schedule.hpp"
 
@@ -179,6 +179,7 @@ Need need_of(const Awaited::Probe& probe) {
 Need need_of(const Engagement& engagement, std::span<const Ref<Communicator>> communicators) {
   const weft_operation& operation = engagement.operation();
   for (const Ref<Communicator>& comm : communicators) {
+    const GuestOf guest(comm->lane());
     if (comm->team().engagement() != &engagement) continue;
     return collective(*operation.question, comm.get(), &comm->group(), operation.number + 1);
   }

@@ -54,8 +54,9 @@ bool is_programs(const Message& message);
 
 // These need the lock of the subject's lane.
 Need need_of(const Request& request);
+Need need_of(const Message& message, std::span<const Ref<Communicator>> communicators);
+// These are for the waiting thread, with no lane held.
 Need need_of(const Awaited::Probe& probe);
 Need need_of(const Engagement& engagement, std::span<const Ref<Communicator>> communicators);
-Need need_of(const Message& message, std::span<const Ref<Communicator>> communicators);
 
 }  // namespace weft

@@ -25,7 +25,7 @@ using ipc::millisecond;
 using ipc::Nanoseconds;
 
 // A wait this long is a stall, which the agent is told of. The sweeps that follow take about another second.
-constexpr Nanoseconds stall_length = 2 * ipc::second;
+constexpr Nanoseconds stall_length = 1500 * millisecond;
 // Long enough for a wait that has just begun to come on record, and for a loop of tests to notice the question.
 constexpr Nanoseconds shortest_detailed_hearing = 120 * millisecond;
 constexpr Nanoseconds longest_hearing = ipc::second;

@@ -29,7 +29,22 @@ static void pass(int count, MPI_Datatype sent, int room, MPI_Datatype expected, 
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* Whatever else takes a buffer must bear with one that keeps its type. */
+static void use_a_window(void) {
+  MPI_Win window;
+  int sum = 0;
+  MPI_Win_create(&sum, sizeof sum, 1, MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_fence(0, window);
+  MPI_Accumulate(&rank, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, window);
+  MPI_Win_fence(0, window);
+  MPI_Get(to, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+  MPI_Win_fence(0, window);
+  MPI_Win_free(&window);
+  if (to[0] != 3) MPI_Abort(WORLD, 98);
+}
+
 static void correct(void) {
+  use_a_window();
   MPI_Datatype strided;
   MPI_Type_vector(4, 1, 2, MPI_INT, &strided);
   MPI_Type_commit(&strided);
