@@ -111,7 +111,8 @@ void name_service_thread() { prctl(PR_SET_NAME, service_name.data()); }
 void name_plugin_thread() { prctl(PR_SET_NAME, plugin_name.data()); }
 
 void note_loading(const Plugin& plugin) {
-  const bool is_planner = plugin.kind == "collective" && !has_capability(plugin, "mover");
+  const bool is_planner =
+      plugin.kind == "collective" && !has_capability(plugin, "mover") && !has_capability(plugin, "device_mover");
   const bool is_awaited =
       !is_planner && plugin.kind != "transport" && plugin.kind != "bootstrap" && plugin.kind != "hook";
   if (is_awaited && !has_capability(plugin, "self_contained")) open_ended_plugin = true;
@@ -135,15 +136,15 @@ Evidence examine_threads(std::span<const pid_t> waiting) {
   Evidence evidence;
   while (const dirent* entry = readdir(folder.get())) {
     const pid_t id = std::atoi(entry->d_name);
-    if (id == 0 || std::ranges::count(waiting, id) > 0) continue;
+    if (id == 0 || id == gettid() || std::ranges::count(waiting, id) > 0) continue;
     const Thread thread = read_thread(id);
-    if (thread.name == service_name || thread.state == 'Z') continue;
+    if (thread.state == 'Z') continue;
     evidence.movements += thread.ticks;
     if (thread.name == plugin_name) {
       evidence.doubts |= WEFT__AGENT__TESTIMONY__DOUBT__PLUGIN;
     } else if (thread.state != 'S') {
       evidence.doubts |= WEFT__AGENT__TESTIMONY__DOUBT__BUSY_THREAD;
-    } else if (expects_concurrent_calls() || several_threads_have_waited()) {
+    } else if (thread.name != service_name && (expects_concurrent_calls() || several_threads_have_waited())) {
       evidence.doubts |= WEFT__AGENT__TESTIMONY__DOUBT__IDLE_THREAD;
     }
   }

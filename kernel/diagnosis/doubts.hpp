@@ -21,7 +21,7 @@ struct Evidence {
   std::uint64_t movements = 0;  // changes whenever anything has happened
 };
 
-// Threads that Weft has started, and those that its libraries start from them, are told from the program's by name.
+// By these names, which a library's threads inherit, Weft's threads are told from those that may call MPI.
 void name_service_thread();
 void name_plugin_thread();
 // As its code is loaded.
@@ -29,7 +29,7 @@ void note_loading(const Plugin& plugin);
 
 // Of the calling thread's own wait.
 Doubts doubts_about(Awaited awaited);
-// Of the threads that are not among the `waiting`.
+// For the service thread: of the others that are not among the `waiting`.
 Evidence examine_threads(std::span<const pid_t> waiting);
 // Of timers, debuggers and other jobs.
 Doubts examine_process();

@@ -1,6 +1,5 @@
 #include "kernel/group/guest_hold.hpp"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -37,9 +36,10 @@ void GuestHold::count(int groups, int endpoints) const {
   }
 }
 
+// A group is enough to make a communicator with them.
 bool is_connected_to_other_jobs() {
   const std::lock_guard lock(mutex);
-  return std::ranges::any_of(held_jobs(), [](const auto& held) { return held.second.endpoints > 0; });
+  return !held_jobs().empty();
 }
 
 Holds holds_on(JobId job) {

@@ -189,6 +189,23 @@ static void spawned(void) {
   MPI_Comm_disconnect(&other);
 }
 
+/* The child keeps nothing of its parents but a group, and waits for them to make a communicator of it. */
+static void regrouped(void) {
+  MPI_Comm other;
+  MPI_Comm both;
+  MPI_Group group;
+  MPI_Comm_get_parent(&other);
+  const int is_child = other != MPI_COMM_NULL;
+  if (!is_child) MPI_Comm_spawn(arguments[0], arguments + 1, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+  MPI_Intercomm_merge(other, is_child, &both);
+  MPI_Comm_group(both, &group);
+  MPI_Comm_disconnect(&both);
+  MPI_Comm_disconnect(&other);
+  if (!is_child) await_gate();
+  MPI_Comm_create_from_group(group, "again", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &both);
+  MPI_Comm_disconnect(&both);
+}
+
 static void accepting(void) {
   char port[MPI_MAX_PORT_NAME] = "";
   MPI_Comm other;
@@ -255,6 +272,7 @@ static const struct {
              CASE(watchdog),
              CASE(generalized),
              CASE(spawned),
+             CASE(regrouped),
              CASE(accepting),
              CASE(late_reply),
              CASE(refused_collective),

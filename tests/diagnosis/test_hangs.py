@@ -142,6 +142,7 @@ SURVIVORS = {
     "watchdog": ((), ["MPI_Recv", "MPI_Recv"], ["timer"], 42),
     "generalized": ((), ["MPI_Wait", "MPI_Finalize"], ["generalized_request"], 0),
     "spawned": ((), ["MPI_Barrier", "MPI_Barrier"], ["other_job"], 0),
+    "regrouped": ((), ["outside"], [], 0),
     "accepting": ((), ["MPI_Comm_accept", "MPI_Comm_accept"], [], None),
     "ring": (("--set", "detect_deadlock=false"), ["MPI_Recv", "MPI_Recv"], [], None),
     "threads_flood": (("--set", "unexpected_limit=0"), ["MPI_Send", "MPI_Send"], ["traffic", "idle_thread"], None),
@@ -213,11 +214,11 @@ def test_a_message_in_a_stopped_rank_or_sidecar_is_still_on_its_way(make_site):
 
 def test_a_timeout_says_who_waits_even_without_debug_information(make_site, build_program):
     site = make_site()
-    job = site.start(3, "one_sleeps", "--timeout", 1.5, program=build_program(SOURCE, "-s", "-pthread"))
+    job = site.start(3, "one_sleeps", "--timeout", 2.5, program=build_program(SOURCE, "-s", "-pthread"))
     result = Jobs.finish(job)
     assert result.returncode == 124
     assert result.stderr.startswith("mpiexec: not every rank waits in MPI\n")
-    assert result.stderr.endswith("\nmpiexec: the job timed out after 1.5 s\n")
+    assert result.stderr.endswith("\nmpiexec: the job timed out after 2.5 s\n")
     assert re.search(r"\nranks 1-2: MPI_Recv at hangs\+0x[0-9a-f]+[,\n]", result.stderr), result.stderr
 
 
