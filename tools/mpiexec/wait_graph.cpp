@@ -49,7 +49,8 @@ std::vector<bool> WaitGraph::stuck() const {
   }
   for (std::size_t next = 0; next < freed.size(); ++next) {
     for (const int output : outputs[freed[next]]) {
-      if (lacking[output] > 0 && --lacking[output] == 0) freed.push_back(output);
+      if (lacking[output] == 0) continue;
+      if (--lacking[output] == 0) freed.push_back(output);
     }
   }
   return {lacking.begin(), lacking.end()};

@@ -41,8 +41,8 @@ std::string subject(std::span<const int> ranks, std::string_view one, std::strin
 
 std::string name_place(const SourceLine& place) {
   const auto base_name = [](const std::string& path) { return path.substr(path.rfind('/') + 1); };
-  const std::string where = place.line > 0 ? fmt::format("{}:{}", base_name(place.file), place.line)
-                                           : fmt::format("{}+{:#x}", base_name(place.code.object), place.code.address);
+  std::string where = place.line > 0 ? fmt::format("{}:{}", base_name(place.file), place.line)
+                                     : fmt::format("{}+{:#x}", base_name(place.code.object), place.code.address);
   if (place.function.empty()) return where;
   const char* const cut = place.function.size() > longest_function ? "..." : "";
   return fmt::format("{} in {}{}", where, place.function.substr(0, longest_function), cut);
