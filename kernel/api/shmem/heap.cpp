@@ -102,7 +102,7 @@ std::size_t greatest(Call call, std::size_t own) {
 void begin_heap(Call call, std::size_t size) {
   heap = new Heap;
   if (heap->grow(std::min(greatest(call, size), impossible), granule)) return;
-  refuse(call, "cannot make the symmetric heap: {}", std::string(last_failure()));
+  give_up(call, fail(MPI_ERR_NO_MEM, "{}", ("cannot make the symmetric heap: " + last_failure()).c_str()));
 }
 
 void end_heap() { delete std::exchange(heap, nullptr); }
