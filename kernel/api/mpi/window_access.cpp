@@ -88,7 +88,7 @@ Result<> combine(const weft_buffer* operand, const weft_buffer* former, const we
                                                      const Datatype& type, Rank target, Bytes displacement,
                                                      Window& window) {
   std::array<std::byte, 2 * sizeof(__int128)> both;
-  const Bytes width = std::min<Bytes>(type.size(), sizeof(__int128));
+  const Bytes width = std::clamp<Bytes>(type.size(), 1, sizeof(__int128));
   located(origin, width).pack(0, both.data(), width);
   located(expected, width).pack(0, both.data() + width, width);
   const weft_buffer former = to_plugin(located(result, width));
