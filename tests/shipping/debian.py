@@ -86,7 +86,7 @@ class Job:
 def test_lintian_has_nothing_to_say(built_packages):
     [changes] = built_packages.glob("*.changes")
     result = subprocess.run(["lintian", "--fail-on", "error,warning", changes], capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (0, "")
+    assert (result.returncode, result.stdout) == (0, ""), result.stdout + result.stderr
 
 
 def test_each_plugin_has_its_own_version_and_needs_only_the_abi(debs):

@@ -14,7 +14,7 @@ class Help final : public CLI::Formatter {
   std::string make_option(const CLI::Option* option, bool is_positional) const override {
     const bool takes_value = !is_positional && option->get_items_expected_max() > 0;
     const char* const value = option->get_items_expected_max() > 1 ? " LIST" : " VALUE";
-    return entry(make_option_name(option, is_positional) + (takes_value ? value : ""), option->get_description(), 22);
+    return entry(make_option_name(option, is_positional) + (takes_value ? value : ""), option->get_description(), 23);
   }
 
   std::string make_subcommand(const CLI::App* command) const override {
