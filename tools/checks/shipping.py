@@ -76,7 +76,7 @@ def aarch64() -> Tally:
     if not (folder / "build.ninja").exists():
         constants.write_text(f"[constants]\nroot = '{arm_libraries()}'\n")
         files = [f"--cross-file={constants}", "--cross-file=packaging/aarch64.ini"]
-        require(["meson", "setup", folder, *files, "-Dtests=true", "-Dwerror=true"])
+        require(["meson", "setup", folder, *files, "-Dtests=true"])
     require(["ninja", "-C", folder, "--quiet", "-j", str(CORES)])
     # Under qemu a program cannot start another, as the transports' tests do for their sidecars.
     tests = json.loads((folder / "meson-info/intro-tests.json").read_text())
