@@ -31,8 +31,8 @@ def test_the_library_exports_all_calls_of_the_table_and_nothing_else(prefix):
 
 
 def test_a_job_of_a_c_program_loads_no_cxx_library(prefix):
-    files = [prefix / "lib/libmpi.so", prefix / "bin/mpiexec", *prefix.glob("lib/weft/plugins/collective-*.so")]
-    loaded = run("ldd", *files).stdout
+    plugins = [next(prefix.glob(f"lib/weft/plugins/collective-{name}-*.so")) for name in ("classic", "node")]
+    loaded = run("ldd", prefix / "lib/libmpi.so", prefix / "bin/mpiexec", *plugins).stdout
     assert "libweft-kernel" in loaded
     assert "libstdc++" not in loaded and "libfmt" not in loaded
 
