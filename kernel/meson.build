@@ -44,7 +44,7 @@ kernel_library = shared_library('weft-kernel', kernel_sources,
   install: true)
 kernel = declare_dependency(link_with: kernel_library, dependencies: kernel_public)
 
-shared_module('weft-marker', library_marker_source, override_options: ['b_sanitize=none'], link_args: '-nostdlib',
+library_marker = shared_module('weft-marker', library_marker_source, override_options: ['b_sanitize=none'], link_args: '-nostdlib',
   install: true, install_tag: 'runtime')
 
 subdir('api')

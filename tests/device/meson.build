@@ -3,6 +3,7 @@
 fake_gpu = shared_library('fake-gpu', 'fake_gpu.cpp', cpp_args: '-ffp-contract=off', dependencies: schemas,
   override_options: ['optimization=1'])
 device_plugins = [
+  library_marker,
   shared_module('memory-fake-1.0.0', 'memory_plugin.cpp', name_prefix: '', dependencies: schemas, link_with: fake_gpu),
   custom_target(input: 'memory_plugin.txtpb', output: 'memory-fake-1.0.0.descriptor', command: encode_descriptor,
     feed: true, capture: true),
