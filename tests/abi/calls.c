@@ -122,6 +122,8 @@ static void errors(void) {
 }
 
 static int forget(MPI_Comm comm, int key, void* value, void* state) {
+  (void)key;
+  (void)value;
   *(MPI_Comm*)state = comm;
   return MPI_SUCCESS;
 }
@@ -246,6 +248,7 @@ static void datatypes(void) {
 }
 
 static int query(void* state, MPI_Status* status) {
+  (void)state;
   status->MPI_SOURCE = MPI_PROC_NULL;
   status->MPI_TAG = 4;
   MPI_Status_set_cancelled(status, 0);

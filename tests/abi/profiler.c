@@ -4,8 +4,8 @@
 
 __attribute__((tls_model("initial-exec"))) __thread char storage[4096];
 
-int MPI_Allreduce(const void* in, void* out, int count, MPI_Datatype type, MPI_Op operation, MPI_Comm comm) {
+int MPI_Allreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm) {
   storage[count] = 1;
-  fputs(type == MPI_INT && comm == MPI_COMM_WORLD ? "seen\n" : "garbled\n", stderr);
-  return PMPI_Allreduce(in, out, count, type, operation, comm);
+  fputs(datatype == MPI_INT && comm == MPI_COMM_WORLD ? "seen\n" : "garbled\n", stderr);
+  return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
 }

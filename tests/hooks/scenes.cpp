@@ -162,6 +162,7 @@ void paused() {
 
 void threads() {
   std::vector<std::thread> all;
+  all.reserve(3);
   for (int tag = 0; tag < 3; ++tag) {
     all.emplace_back([tag] {
       for (int round = 0; round < 50; ++round) {

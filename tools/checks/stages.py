@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -66,7 +67,7 @@ def search_flags(folder: Path) -> dict[Path, list[str]]:
     """The include folders and the macros with which each file is built."""
     flags = {}
     for entry in json.loads((folder / "compile_commands.json").read_text()):
-        words = shlex.split(entry["command"])
+        words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
         includes = [f"-I{(folder / word[2:]).resolve()}" for word in words if word.startswith("-I")]
         others = [word for word in words if word.startswith(("-D", "-isystem"))]
         flags[(folder / entry["file"]).resolve()] = includes + others
@@ -117,8 +118,13 @@ def tidy() -> Tally:
     built = search_flags(folder)
     # What Meson does not build is compiled against the installed tree by a test.
     outside = [f"-I{PREFIX}/include", f"-I{PREFIX}/include/weft", f"-I{Path.cwd()}"]
+    mpich = subprocess.check_output(["pkg-config", "--variable=includedir", "mpich"], text=True).strip()
     commands: dict[str, Command] = {}
     for path in sources(".c", ".cpp"):
+        if path.is_relative_to("tests/abi"):
+            built[path.resolve()] = [f"-isystem{mpich}"]
+        elif path.resolve() not in built and path.with_name("meson.build").exists():
+            continue  # it needs a library that is not here
         header = headers["tests" if path.parts[0] == "tests" else "kernel"]
         language = C_FLAGS if path.suffix == ".c" else [*CPP_FLAGS, "-include-pch", str(header)]
         commands[str(path)] = ["clang-tidy-22", "--quiet", path, "--", *language, *built.get(path.resolve(), outside)]

@@ -133,10 +133,12 @@ int make_operation_with_state(Combine* function, Destructor* destructor, int com
 
 }  // namespace
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define WEFT_KEY_MAKER(name, Rule, Copy, Delete)                                         \
   int amended::name(Copy* on_copy, Delete* on_delete, int* key, void* state) {           \
     return weft_MPI_##name(copier<Rule>(on_copy), deleter<Rule>(on_delete), key, state); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define WEFT_HANDLER_MAKER(Kind)                                                                                \
   int amended::Kind##_create_errhandler(MPI_##Kind##_errhandler_function* function, MPI_Errhandler* made) {     \
     return weft_MPI_##Kind##_create_errhandler(handler<Kind>(function), made);                                  \

@@ -101,7 +101,8 @@ class Search {
     for (std::size_t at = 0; at < requests_.size(); ++at) {
       Result<Held> held = find_request(requests_[at]);
       if (held && !held->active) continue;
-      if (!held || !held->pending() || (orphaned = is_orphan(*held))) {
+      orphaned = held && held->pending() && is_orphan(*held);
+      if (!held || !held->pending() || orphaned) {
         found = static_cast<int>(at);
         return true;
       }
