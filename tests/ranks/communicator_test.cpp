@@ -114,7 +114,7 @@ TEST(Communicator, AHundredThousandLiveAtOnceInLittleMemory) {
   std::vector<std::pair<MPI_Comm, int>> comms(count);
   const std::size_t before = mallinfo2().uordblks;
   for (std::size_t index = 0; index < count; ++index) comms[index] = {dup(MPI_COMM_WORLD), index};
-  EXPECT_LE(mallinfo2().uordblks, before + count * 512);
+  EXPECT_LE(mallinfo2().uordblks, before + count * 448);
   expect_isolated(comms);
 }
 
