@@ -51,6 +51,11 @@ extern "C" ssize_t pwrite64(int descriptor, const void* data, std::size_t length
   return done;
 }
 
+extern "C" int fallocate64(int descriptor, int mode, off_t offset, off_t length) {
+  if (offset + length > mock.capacity) return errno = ENOSPC, -1;
+  return static_cast<int>(syscall(SYS_fallocate, descriptor, mode, offset, length));
+}
+
 extern "C" ssize_t process_vm_readv(pid_t process, const iovec* to, unsigned long to_count, const iovec* from,
                                     unsigned long from_count, unsigned long flags) noexcept {
   const bool cut = process == getpid() && mock.denies_copies;
@@ -133,6 +138,37 @@ TEST_F(FileFaultTest, AFullDiskFailsACollectiveOnAllRanksAndTheFileGoesOn) {
     mock = {};
     round_trip(3000, MPI_File_write_at_all, MPI_File_read_at_all);
   }
+}
+
+// The write spans several mappings, and so starts at another place on each rank of a node.
+TEST_F(FileFaultTest, ALongWriteOfShortRunsIsWholeOrFindsTheDiskFull) {
+  constexpr int run = 1000;
+  const long length = 5001L / size * run;
+  Bytes expected(length * size);
+  for (std::size_t at = 0; at < expected.size(); ++at) expected[at] = at % 251;
+  out.resize(length);
+  for (long at = 0; at < length; ++at) out[at] = expected[(at / run * size + rank) * run + at % run];
+  open();
+  interleave(run);
+  mock.capacity = std::ssize(expected) / 2;
+  EXPECT_EQ(MPI_File_write_at_c(file, 0, out.data(), length, MPI_BYTE, &status), MPI_ERR_NO_SPACE);
+  mock = {};
+  MPI_File_set_size(file, 0);
+  EXPECT_EQ(MPI_File_write_at_c(file, 0, out.data(), length, MPI_BYTE, &status), MPI_SUCCESS);
+  EXPECT_EQ(count_of(status), length);
+  EXPECT_TRUE(contents() == expected);
+}
+
+TEST_F(FileFaultTest, LongRunsThatRanksWriteAtOnceAreWhole) {
+  constexpr int run = 300007;
+  out.resize(2L * run);
+  for (std::size_t at = 0; at < out.size(); ++at) out[at] = at % 251 + rank;
+  open();
+  interleave(run);
+  EXPECT_EQ(MPI_File_write_at_all(file, 0, out.data(), 2 * run, MPI_BYTE, &status), MPI_SUCCESS);
+  Bytes in(out.size());
+  MPI_File_read_at_all(file, 0, in.data(), 2 * run, MPI_BYTE, &status);
+  EXPECT_TRUE(in == out);
 }
 
 TEST_F(FileFaultTest, TheFullDeviceHasNoSpace) {

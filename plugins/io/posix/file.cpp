@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "plugins/io/posix/agreement.hpp"
@@ -21,6 +22,14 @@ std::string absolute(const std::string& path) {
   const std::unique_ptr<char, decltype(&std::free)> directory(getcwd(nullptr, 0), std::free);
   if (!directory) fail_to("find the directory of", path);
   return directory.get() + ("/" + path);
+}
+
+Company company_in(const weft_team& team) {
+  if (team.nodes == nullptr) return {team.size, team.rank};
+  const auto among_first = [&](int ranks) {
+    return static_cast<int>(std::count(team.nodes, team.nodes + ranks, team.nodes[team.rank]));
+  };
+  return {among_first(team.size), among_first(team.rank)};
 }
 
 }  // namespace
@@ -56,6 +65,7 @@ Bytes File::open(const char* name, int mode, Outcome outcome, std::span<const we
   }
   posix::agree(team_, outcome);
   hints_ = first.hints;
+  company_ = company_in(team_);
   if (hints_.access_style[0] != '\0') storage_.advise(hints_.advice());
   return first.start;
 }
@@ -145,6 +155,7 @@ Bytes File::carry_out(Order& order) {
   Passage passage{storage_,
                   hints_,
                   view_,
+                  company_,
                   order.access.data,
                   order.access.writes != 0,
                   hints_.sieved_writes && !atomic_ ? &ledger_ : nullptr};
@@ -169,13 +180,15 @@ Bytes File::move_alone(const Passage& passage) {
 }
 
 // Aggregators would mix the ranks' accesses window by window, which atomic mode forbids.
-Bytes File::move_together(const Passage& passage, Outcome& outcome) {
+Bytes File::move_together(Passage& passage, Outcome& outcome) {
   if (!atomic_ && may_aggregate(passage.writes, hints_, team_)) {
     std::vector<Footprint> footprints(team_.size);
     check(teams->allgather(&team_, &passage.footprint, footprints.data(), sizeof(Footprint)));
     if (const std::optional<Division> division = divide(footprints, passage.writes, hints_, team_)) {
       return move_in_two_phases(passage, footprints, *division, team_, outcome);
     }
+    const auto writers = std::ranges::count_if(footprints, [](const Footprint& of) { return of.size > 0; });
+    passage.contended = passage.writes && hints_.local && company_.size > 1 && writers > 1;
   }
   Bytes moved = 0;
   outcome.attempt([&] { moved = move_alone(passage); });

@@ -50,12 +50,13 @@ class File : public weft_io_file {
   Bytes place_in_rank_order(Bytes size);
   Bytes carry_out(Order& order);
   Bytes move_alone(const Passage& passage);
-  Bytes move_together(const Passage& passage, Outcome& outcome);
+  Bytes move_together(Passage& passage, Outcome& outcome);
 
   weft_team& team_;
   bool doomed_ = false;      // to be deleted on closing
   std::string doomed_path_;  // known to rank 0
   Storage storage_;
+  Company company_;
   // These three change only while no access is going on.
   Hints hints_;
   View view_;

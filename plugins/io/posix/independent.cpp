@@ -12,15 +12,19 @@ constexpr Bytes remote_sieve_pitch = 256 * kibibyte;
 // Takes a long run by itself, and short ones in batches. Each step says whether it met the end of the file.
 class Mover {
  public:
-  explicit Mover(const Passage& passage)
+  // Of the passage's bytes from `first` up to `end`.
+  Mover(const Passage& passage, Bytes first, Bytes end)
       : passage_(passage),
-        cursor_(passage.begin()),
-        pitch_(passage.hints.local ? local_sieve_pitch : remote_sieve_pitch) {}
+        cursor_(passage.view, passage.offset + first, end - first),
+        pitch_(passage.hints.local ? local_sieve_pitch : remote_sieve_pitch),
+        moved_(first),
+        end_(end) {}
 
+  // Gives the byte that it has come to.
   Bytes move() {
     for (bool ended = false; !ended && !cursor_.done();) {
       const Stretch run = cursor_.peek();
-      const bool last = cursor_.taken() + run.size() == passage_.footprint.size;
+      const bool last = moved_ + run.size() == end_;
       ended = last || run.size() >= pitch_ || !passage_.footprint.ascending ? move_run(run) : move_batch(run.first);
     }
     return moved_;
@@ -33,7 +37,11 @@ class Mover {
     std::byte* const bytes = passage_.open_data(moved_, run.size(), workspace_->packed);
     if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes), run.size());
     const auto turn = passage_.take_turn(run);
-    passage_.storage.write(run, bytes, workspace_->detour);
+    if (passage_.contended && weft_is_plain(&passage_.data)) {
+      passage_.storage.write_by_detour(run, bytes, workspace_->detour);
+    } else {
+      passage_.storage.write(run, bytes, workspace_->detour);
+    }
     moved_ += run.size();
     return false;
   }
@@ -98,12 +106,26 @@ class Mover {
   const Passage& passage_;
   Cursor cursor_;
   Bytes pitch_;
-  Bytes moved_ = 0;
+  Bytes moved_;
+  Bytes end_;
   Workspace::Lease workspace_ = Workspace::borrow();
 };
 
 }  // namespace
 
-Bytes move_independently(const Passage& passage) { return Mover(passage).move(); }
+Bytes move_independently(const Passage& passage) {
+  const Footprint& all = passage.footprint;
+  const bool maps = passage.writes && all.ascending && !passage.hints.sieved_writes &&
+                    passage.storage.maps(all.hull, all.size, all.runs);
+  if (!maps || Storage::end_of_batch(all.hull.first) >= all.hull.end) return Mover(passage, 0, all.size).move();
+  // A folio ends where the file does.
+  passage.storage.extend_over(all.hull);
+  // Neighbours whose runs interleave each start at a place of their own. Together they would wait for the same faults,
+  // and take the same cache lines from each other.
+  const Bytes start = all.size / passage.company.size * passage.company.place;
+  Mover(passage, start, all.size).move();
+  Mover(passage, 0, start).move();
+  return all.size;
+}
 
 }  // namespace weft::posix

@@ -8,9 +8,13 @@
 
 namespace weft::posix {
 
-struct Passage {
-  Cursor begin() const { return {view, offset, footprint.size}; }
+// The file's ranks on this node, and this one's place among them.
+struct Company {
+  int size = 0;
+  int place = 0;
+};
 
+struct Passage {
   // Where the bytes from `start` on are to be taken from or put: in the program's buffer if that is plain, and else in
   // `scratch`. A write finds them there, and a read ends with close_data.
   std::byte* open_data(Bytes start, Bytes size, Scratch& scratch) const {
@@ -32,11 +36,13 @@ struct Passage {
   Storage& storage;
   const Hints& hints;
   const View& view;
+  Company company;
   weft_buffer data;
   bool writes;
   LedgerClient* turns;  // null if no rank sieves its writes, or if the whole access has a turn
   Bytes offset = 0;
   Footprint footprint;
+  bool contended = false;  // other ranks are known to write through the same page cache at this time
 };
 
 }  // namespace weft::posix

@@ -16,6 +16,7 @@
 #include <cstring>
 
 #include "ipc/copy.hpp"
+#include "ipc/prefetch.hpp"
 #include "plugins/io/posix/failure.hpp"
 
 namespace weft::posix {
@@ -28,10 +29,11 @@ constexpr std::array<std::uint32_t, 6> local_file_systems{EXT4_SUPER_MAGIC, XFS_
 
 constexpr Bytes widest_slow_skew = 31;
 // Stays in the second cache.
-constexpr Bytes detour_size = 128 * kibibyte;
-// Mapping costs about as much as this many writes, and each page of the mapping as much as one or two.
+constexpr Bytes detour_size = 256 * kibibyte;
+// Mapping costs about as much as this many writes.
 constexpr Count least_mapped_runs = 32;
-constexpr Bytes widest_mapped_pitch = 2 * kibibyte;
+// From this length a call costs less than the faults of a run's pages.
+constexpr Bytes shortest_unmapped_run = 8 * kibibyte;
 
 int open_descriptor(const std::string& path, int mode, int permissions) {
   const auto has = [mode](int bit) { return (mode & bit) != 0; };
@@ -84,6 +86,7 @@ void Storage::open(const std::string& path, int mode, int permissions, bool shar
   }
   block_size_ = std::max<Bytes>(status.st_blksize, page);
   local_ = std::ranges::count(local_file_systems, static_cast<std::uint32_t>(system.f_type)) > 0;
+  allocates_ahead_ = system.f_type == EXT4_SUPER_MAGIC;
   mappable_ = local_ && S_ISREG(status.st_mode) && host->setting_number(host, "cross_process_copy") != 0;
   // An NFS client serves stale pages, and writes whole pages back with their stale parts, unless its cache is bypassed.
   caches_privately_ = system.f_type == NFS_SUPER_MAGIC;
@@ -175,21 +178,38 @@ Bytes Storage::read(Stretch stretch, std::byte* to) const {
 }
 
 void Storage::write(Stretch stretch, const std::byte* from, Scratch& detour) {
-  if (!needs_detour(stretch.first, reinterpret_cast<std::uintptr_t>(from), stretch.size())) {
-    return write_directly(stretch, from);
+  if (needs_detour(stretch.first, reinterpret_cast<std::uintptr_t>(from), stretch.size())) {
+    return write_by_detour(stretch, from, detour);
   }
-  for (Bytes at = stretch.first; at < stretch.end; at += detour_size) {
-    const Stretch part{at, std::min(at + detour_size, stretch.end)};
+  write_directly(stretch, from);
+}
+
+// The parts end at multiples of their size, so that a new file gets folios of that size.
+void Storage::write_by_detour(Stretch stretch, const std::byte* from, Scratch& detour) {
+  for (Bytes at = stretch.first; at < stretch.end;) {
+    const Stretch part{at, std::min((at / detour_size + 1) * detour_size, stretch.end)};
     std::byte* const bytes = Image(detour, part).at(at);
     ipc::copy(bytes, from + (at - stretch.first), part.size());
     write_directly(part, bytes);
+    at = part.end;
   }
 }
 
+// The system dirties all of a mapped folio, so the gaps must leave hardly any page out.
+bool Storage::maps(Stretch hull, Bytes size, Count runs) const {
+  return mappable_ && runs >= least_mapped_runs && size / runs < shortest_unmapped_run &&
+         (hull.size() - size) / runs <= page;
+}
+
+bool Storage::extend_over(Stretch hull) {
+  if (size() >= hull.end) return true;
+  return allocates_ahead_ && TEMP_FAILURE_RETRY(fallocate(descriptor_.get(), 0, hull.first, hull.size())) == 0;
+}
+
 void Storage::write(Blocks blocks, const std::byte* from, Scratch& detour) {
-  const Count runs = runs_in(blocks);
-  const bool dense = runs >= least_mapped_runs && hull_of(blocks).size() / runs <= widest_mapped_pitch;
-  if (dense && mappable_ && write_mapped(blocks, from)) return;
+  Bytes size = 0;
+  for (const weft_block& block : blocks) size += block.length * block.count;
+  if (maps(hull_of(blocks), size, runs_in(blocks)) && write_mapped(blocks, from, size)) return;
   for_each_run(blocks, [&](Bytes position, Bytes length) {
     write({position, position + length}, from, detour);
     from += length;
@@ -198,18 +218,17 @@ void Storage::write(Blocks blocks, const std::byte* from, Scratch& detour) {
 
 // The system makes the stores, so a full disk or a truncation fails the call where a store of this thread would raise
 // SIGBUS. The caller then writes all runs again in the usual way, and learns the cause.
-bool Storage::write_mapped(Blocks blocks, const std::byte* from) {
+bool Storage::write_mapped(Blocks blocks, const std::byte* from, Bytes size) {
   const Stretch hull = hull_of(blocks);
-  Bytes size = 0;
-  for (const weft_block& block : blocks) size += block.length * block.count;
-  // Only a write extends the file without the risk of shortening it.
-  write_directly({hull.end - 1, hull.end}, from + size - 1);
+  // Unlike ftruncate, neither can shorten a file that another process has extended meanwhile.
+  if (!extend_over(hull)) write_directly({hull.end - 1, hull.end}, from + size - 1);
 
   const Bytes origin = hull.first / largest_folio * largest_folio;
   const Bytes mapped_size = end_of_batch(hull.end - 1) - origin;
   void* const mapping = mmap(nullptr, mapped_size, PROT_WRITE, MAP_SHARED, descriptor_.get(), origin);
   if (mapping == MAP_FAILED) return mappable_ = false;
-  std::array<iovec, IOV_MAX / 4> targets;
+  if (hull.size() > largest_folio / 2) madvise(mapping, mapped_size, MADV_HUGEPAGE);
+  std::array<iovec, IOV_MAX> targets;
   std::size_t listed = 0;
   iovec source{const_cast<std::byte*>(from), 0};
   bool good = true;
@@ -221,7 +240,11 @@ bool Storage::write_mapped(Blocks blocks, const std::byte* from) {
   };
   for_each_run(blocks, [&](Bytes position, Bytes length) {
     if (listed == targets.size()) flush();
-    targets[listed++] = {static_cast<std::byte*>(mapping) + (position - origin), static_cast<std::size_t>(length)};
+    std::byte* const target = static_cast<std::byte*>(mapping) + (position - origin);
+    // The system would wait for each run's lines in turn. A prefetch never faults.
+    ipc::prefetch_to_write(target);
+    ipc::prefetch_to_write(target + length - 1);
+    targets[listed++] = {target, static_cast<std::size_t>(length)};
     source.iov_len += length;
   });
   flush();

@@ -35,8 +35,15 @@ class Storage {
   // Gives less than the stretch's size only at the end of the file.
   Bytes read(Stretch stretch, std::byte* to) const;
   void write(Stretch stretch, const std::byte* from, Scratch& detour);
+  // The same, by way of this core's cache. A local file system lets one process write to a file at a time, and that
+  // one's turn is less than half as long if it need not fetch its data from memory meanwhile.
+  void write_by_detour(Stretch stretch, const std::byte* from, Scratch& detour);
   // The blocks' bytes lie back to back.
   void write(Blocks blocks, const std::byte* from, Scratch& detour);
+  // Whether `size` bytes in so many runs are written through a mapping, which takes no turn.
+  bool maps(Stretch hull, Bytes size, Count runs) const;
+  // Makes the file reach the end of what is about to be mapped, if that is cheap, and says whether it does.
+  bool extend_over(Stretch hull);
   // Where a list of short runs that starts at `first` had best end.
   static Bytes end_of_batch(Bytes first) { return (first / largest_folio + 1) * largest_folio; }
 
@@ -47,13 +54,14 @@ class Storage {
   Bytes read_askew(Stretch stretch, std::byte* to) const;
   void write_directly(Stretch stretch, const std::byte* from);
   bool needs_detour(std::uintptr_t to, std::uintptr_t from, Bytes length) const;
-  bool write_mapped(Blocks blocks, const std::byte* from);
+  bool write_mapped(Blocks blocks, const std::byte* from, Bytes size);
 
   std::string path_;
   ipc::Descriptor descriptor_;
   Bytes block_size_ = page;
   bool local_ = false;
   bool caches_privately_ = false;
+  bool allocates_ahead_ = false;  // ext4 takes half the time for a folio's first fault if its blocks are allocated
   std::atomic<bool> mappable_ = false;
   std::atomic<bool> changed_ = false;  // since the last sync
 };

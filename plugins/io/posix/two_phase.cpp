@@ -163,7 +163,7 @@ class Participant {
         division_(division),
         rank_(team.rank),
         outcome_(outcome),
-        cursor_(passage.begin()),
+        cursor_(passage.view, passage.offset, passage.footprint.size),
         transfers_(team, outcome, 3 * division.aggregators.size()) {
     portions_.reserve(division.aggregators.size());
     if (std::ranges::count(division.aggregators, rank_) > 0) {
