@@ -48,6 +48,13 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
 }
 
 void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length) {
+#if defined(__x86_64__)
+  // Zen 4 has the slow alignments of Zen 3.
+  if (__builtin_cpu_supports("avx512f") && !__builtin_cpu_is("amdfam19h")) {
+    asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
+    return;
+  }
+#endif
   if (length > Ring::largest_payload) return copy_long(to, from, length);
 #if defined(__x86_64__)
   if (__builtin_cpu_supports("avx2")) return copy_lines_avx2(to, from, length);
