@@ -10,7 +10,9 @@
 #include "kernel/hook/window_calls.hpp"
 #include "kernel/host/host.hpp"
 #include "kernel/memory/heap.hpp"
+#include "kernel/messaging/idleness.hpp"
 #include "kernel/messaging/waiting.hpp"
+#include "kernel/schedule/collectives.hpp"
 #include "kernel/window/window_hints.hpp"
 
 namespace weft {
@@ -27,6 +29,17 @@ Result<const weft_onesided_calls*> plugin_calls(Window::Interface interface) {
     calls = watchable(loaded);
   }
   return static_cast<const weft_onesided_calls*>(calls.load());
+}
+
+// Rank 0 says whether the window goes on its parent's lane. Its requests then share the parent's links: a target that
+// waits in a call on the parent serves them at once, and a later message does not overtake them.
+Result<ContextBlock> contexts_near(Communicator& parent, bool shares_lane) {
+  const ContextBlock own = WEFT_TRY(next_contexts(parent));
+  ContextBlock near;
+  if (shares_lane && parent.rank() == Rank{0}) near = parent.mint().mint_on(parent.lane().index);
+  WEFT_TRY(broadcast(parent.team(), &near, sizeof near, Rank{0}));
+  near.edition = own.edition;
+  return near.own() != Context{} ? near : own;
 }
 
 }  // namespace
@@ -50,7 +63,11 @@ Result<Ref<Window>> Window::open(Communicator& parent, int flavor, weft_window_m
   setup.bare_words = interface == Interface::openshmem ? 1 : 0;
   const weft_onesided_calls& calls = *WEFT_TRY(plugin_calls(interface));
 
-  Ref<Window> window(new Window(WEFT_TRY(next_contexts(parent)), parent, calls, flavor));
+  // Threads that each have a window must not share a lock.
+  const bool spans_nodes = interface == Interface::mpi && setup.neighbours != nullptr;
+  const ContextBlock contexts =
+      WEFT_TRY(spans_nodes ? contexts_near(parent, !expects_concurrent_calls()) : next_contexts(parent));
+  Ref<Window> window(new Window(contexts, parent, calls, flavor));
   take_first_window_hints(window->hints_, hints);
   const Result<> opened = plugin_outcome(calls.open(window.get(), &setup, &memory, &window->plugin_window_));
   window->finish_opening();

@@ -186,3 +186,14 @@ def test_a_sidecar_that_cannot_be_restarted_gives_way_to_the_next_transport(site
     wait_until(lambda: job.transports() == {(site.version, "in_process")})
     job.wait_for_traffic()
     job.finish(notices=rf"mpiexec: using the transport tcp@{site.version} instead\. rank 0 .*99\.0.*\n")
+
+
+def test_a_window_shares_its_communicators_link_unless_threads_may_call(site, build_program):
+    site.traffic = build_program(Path(__file__).with_name("window_traffic.c"))
+    for level, links in [("single", 1), ("threads", 2)]:
+        job = site.start(2, level)
+        assert job.figures("links") == [links, links]
+        job.swap("tcp:sidecar")
+        job.wait_for_traffic()
+        job.finish()
+        site.go.unlink()
