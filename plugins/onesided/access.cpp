@@ -161,12 +161,15 @@ class Router {
     lock_if_due(window_, conversation);
     const bool bypasses = may_bypass();
     if (!bypasses && (access_.how != nullptr || access_.length <= longest_in_records)) return request_parts(awaited);
-    const bool holds = !bypasses && !awaited && !conversation.neighbour && access_.kind == Kind::put &&
-                       access_.length <= longest_held && is_plain(*access_.operand);
+    const bool puts_afar = !conversation.neighbour && access_.kind == Kind::put && is_plain(*access_.operand);
+    const bool holds = !bypasses && puts_afar && !awaited && access_.length <= longest_held;
     if (bypasses) {
       conversation.caller.bypass(access_);
     } else if (holds) {
       conversation.caller.hold_long_put(access_);
+    } else if (puts_afar && awaited && conversation.caller.settled()) {
+      // A put that comes alone would otherwise take one round trip to free its buffer, and one more to be flushed.
+      conversation.caller.request_confirmed_put(access_);
     } else {
       conversation.caller.request_long(access_);
     }
@@ -174,7 +177,7 @@ class Router {
     holds ? exchange_.send_soon(conversation) : exchange_.send(conversation);
     done_ = access_.length;
     uses_buffers_ = true;
-    ticket_ = conversation.caller.ticket();
+    ticket_ = {.moves = conversation.caller.ticket().moves};
   }
 
   // Goes on until all is requested or the caller is congested.

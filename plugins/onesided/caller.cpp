@@ -100,6 +100,12 @@ void Caller::request_long(const Access& access) {
   move.transfer = begin_long(access);
 }
 
+void Caller::request_confirmed_put(const Access& access) {
+  hold_long_put(access);
+  signal(Kind::flush);
+  send_held();
+}
+
 void Caller::bypass(const Access& access) {
   if (ticket().answers < cleared_at_) signal(Kind::flush);
   for (Bytes at = 0; at < access.length; at += WEFT_LARGEST_PAYLOAD) {

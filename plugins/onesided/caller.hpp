@@ -57,6 +57,8 @@ class Caller {
   // The first for a plain put, whose data stays here until the next send(). So the record of a fence or a flush that
   // follows soon shares its frame, which between nodes saves a system call at each end.
   void hold_long_put(const Access& access);
+  // The first for a put that leaves at once, with the question of a flush that is likely to follow.
+  void request_confirmed_put(const Access& access);
   // Sends the records that there is room for, and such data. Says whether anything left.
   bool send() { return held_ ? send_held() : outbox_.send(); }
   // A request that has no body.
