@@ -10,6 +10,7 @@
 #include "kernel/messaging/channel.hpp"
 #include "kernel/messaging/credit.hpp"
 #include "kernel/messaging/kept_messages.hpp"
+#include "kernel/messaging/payload_store.hpp"
 #include "kernel/messaging/posted_receives.hpp"
 #include "kernel/request/pool.hpp"
 
@@ -123,6 +124,7 @@ class alignas(ipc::line_pair) Lane {
 
   Credit credit;
   boost::pool<> messages{sizeof(Message), 64, 4096};
+  PayloadStore payloads;
   std::int64_t offers = 0;                    // kept messages that extending credit would take in
   std::vector<Request*> claim_holders;        // by ClaimIndex; null once the send is done
   std::vector<const Channel*> claim_readers;  // likewise; null once the word is free

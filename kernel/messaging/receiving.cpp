@@ -43,7 +43,7 @@ bool absorbable(const Message& message) {
 
 // A receive of the kernel's own, which takes the message into the heap.
 Request& make_filler(Lane& lane, Message& message) {
-  Request& filler = make_receive(lane, Buffer(new std::byte[message.size], message.size));
+  Request& filler = make_receive(lane, Buffer(lane.payloads.take(message.size), message.size));
   filler.message = &message;
   message.filler = &filler;
   message.state = State::arriving;
@@ -61,7 +61,7 @@ void settle(Lane& lane, Message& message) {
 
 void drop(Lane& lane, Message& message) {
   if (message.state == State::stored) {
-    delete[] message.payload;
+    lane.payloads.give_back(message.payload);
     if (settings().check) forget_print(message);
   }
   if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
@@ -157,7 +157,7 @@ void fail_receive(Lane& lane, Request& receive) {
   // A message that it was filling becomes an offer, which fails the receive that accepts it.
   Request* const matched = std::exchange(receive.parent, nullptr);
   settle(lane, *message);
-  delete[] message->payload;
+  lane.payloads.give_back(message->payload);
   lane.credit.refund(cost_of(message->size));
   message->state = State::offered;
   message->synchronous = true;
@@ -176,7 +176,7 @@ void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte
     return ActivePort::deliver(lane, envelope, bytes, size);
   }
   const bool tiny = size <= Bytes{sizeof Message::bytes};
-  std::byte* heap = tiny ? nullptr : new std::byte[size];
+  std::byte* heap = tiny ? nullptr : lane.payloads.take(size);
   Message& message = keep(lane, channel, envelope, size, Handle::none);
   message.state = tiny ? State::tiny : State::stored;
   message.payload = heap;

@@ -183,4 +183,24 @@ INSTANTIATE_TEST_SUITE_P(Of, Lifetime,
                                          Kind{"tool_handles", 500, tool_handles}, Kind{"ports", 500, ports}),
                          [](const testing::TestParamInfo<Kind>& kind) { return std::string(kind.param.name); });
 
+// Or else a program that probes and then allocates, as mpi4py does, has malloc trim and regrow its heap for each
+// message.
+TEST(ProbedMessages, WaitInMemoryThatIsKept) {
+  constexpr int size = 48 << 10;
+  for (char round = 0; round < 3; ++round) {
+    const std::string out(size, round);
+    std::string in(size, 'x');
+    const long before = Usage().heap;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Request send = MPI_REQUEST_NULL;
+    MPI_Isend(out.data(), size, MPI_CHAR, 1 - rank_in(), 0, MPI_COMM_WORLD, &send);
+    MPI_Probe(1 - rank_in(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(round == 0 || Usage().heap - before < size / 2);
+    MPI_Recv(in.data(), size, MPI_CHAR, 1 - rank_in(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(in == out);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
 }  // namespace
