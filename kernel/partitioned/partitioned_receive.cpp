@@ -90,11 +90,12 @@ void PartitionedReceive::store(Stretch stretch, const std::byte* bytes) {
   if (end <= stretch.offset) return;
   if (bytes != nullptr) whole_.unpack(stretch.offset, bytes, end - stretch.offset);
   const Bytes each = partitions_.size_each();
-  for (Bytes partition = stretch.offset / each, at = stretch.offset; at < end; ++partition) {
-    const Bytes next = std::min((partition + 1) * each, end);
-    missing_[partition] -= next - at;
-    at = next;
-  }
+  const Bytes first = stretch.offset / each;
+  const Bytes last = (end - 1) / each;
+  missing_[first] -= std::min((first + 1) * each, end) - stretch.offset;
+  if (last == first) return;
+  std::fill(&missing_[first + 1], &missing_[last], 0);
+  missing_[last] -= end - last * each;
 }
 
 }  // namespace weft

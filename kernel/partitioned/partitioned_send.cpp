@@ -57,7 +57,7 @@ bool PartitionedSend::burst_is_over() {
   if (held_.empty() || unwatched_ > 0) return false;
   const Count room = most_held / partitions_.size_each() - held_count_;
   if (room <= 0 || ipc::now() - flushed_at_ > longest_burst) return true;
-  unwatched_ = std::min({3 * held_count_, room - 1, Count{unmarked_} - 1});
+  unwatched_ = std::min({7 * held_count_, room - 1, Count{unmarked_} - 1});
   return false;
 }
 
