@@ -181,3 +181,32 @@ def test_the_setting_rules_out_other_plugins(jobs, launcher, rank):
     result = jobs.run_command(*launcher(rank, "hello"), env={"WEFT_BOOTSTRAP": "pmix"})
     assert (result.returncode != 0, result.stdout) == (True, "")
     assert "pmi: the setting bootstrap allows only pmix" in result.stderr
+
+
+@pytest.fixture(scope="session")
+def meet(build_program):
+    return build_program(Path(__file__).with_name("meet.c"))
+
+
+@pytest.mark.parametrize(
+    ("launcher", "hint", "children"),
+    [("srun pmi2", "", "n1 n1"), *((name, "n2,n1", "n2 n1") for name in ONE_OF_EACH)],
+    indirect=["launcher"],
+)
+def test_a_job_spawns_on_the_roots_host_or_where_it_is_told(jobs, launcher, network, meet, hint, children):
+    # Within a Slurm job, the children's agents are started by srun.
+    shell = {} if launcher.name.startswith("srun") else {"MPIEXEC_REMOTE_SHELL": str(network.light_shell)}
+    result = jobs.run_command(*launcher(meet, "spawn", hint, "child"), env=shell)
+    assert sorted_lines(result) == [f"5 on n1 n1 n2 {children}"] * 2
+
+
+@every(["srun pmix"])
+def test_the_job_waits_for_children_that_outlive_their_parents(jobs, launcher, meet):
+    assert sorted_lines(jobs.run_command(*launcher(meet, "spawn", "", "linger"))).count("lingered") == 2
+
+
+@every(["srun pmi2"])
+def test_a_childs_failure_ends_the_job(jobs, launcher, meet):
+    result = jobs.run_command(*launcher(meet, "spawn", "", "abort"))
+    assert result.returncode != 0
+    assert "called MPI_Abort with error code 42" in result.stderr
