@@ -30,8 +30,7 @@ Bytes total_size(std::span<const Piece> pieces) {
 
 }  // namespace
 
-void Layout::copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
-  if (offset == 0 && length == size_) return copy_whole(direction, memory, packed, 1);
+void Layout::copy_any(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
   if (length == 0) return;
   Count index = offset == 0 ? 0 : offset / size_;
   if (const Bytes skipped = offset - index * size_; skipped > 0) {
@@ -52,13 +51,20 @@ void Layout::copy_whole(Direction direction, const Places& memory, Address packe
 }
 
 void Repetition::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
+  count == 1 ? element_.copy_whole(direction, {memory[0], stride_}, packed, count_)
+             : copy_several(direction, memory, packed, count);
+}
+
+// Out of line, so that a short message does not pay for the registers that this needs.
+[[gnu::noinline]] void Repetition::copy_several(Direction direction, const Places& memory, Address packed,
+                                                Count count) const {
   if (memory.offsets == nullptr && continues_at(memory.stride)) {
     element_.copy_whole(direction, {memory.base, stride_}, packed, count * count_);
     return;
   }
   // The rows of such a matrix evict each other, so neighbouring columns are copied together, a band of rows at a time.
-  const bool clashing_columns = count > 1 && memory.offsets == nullptr && std::abs(memory.stride) < ipc::cache_line &&
-                                stride_ % clashing_stride == 0;
+  const bool clashing_columns =
+      memory.offsets == nullptr && std::abs(memory.stride) < ipc::cache_line && stride_ % clashing_stride == 0;
   const Count band = clashing_columns ? cache_ways : count_;
   for (Count row = 0; row < count_; row += band) {
     const Count rows = std::min(band, count_ - row);
@@ -136,10 +142,12 @@ Record::Record(std::span<const Piece> runs) : Sequence(runs) {
 }
 
 void Record::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
-  if (passes_.size() == 1) {
-    passes_[0].run(direction, memory, packed, size(), count);
-    return;
-  }
+  passes_.size() == 1 ? passes_[0].run(direction, memory, packed, size(), count)
+                      : copy_in_tiles(direction, memory, packed, count);
+}
+
+[[gnu::noinline]] void Record::copy_in_tiles(Direction direction, const Places& memory, Address packed,
+                                             Count count) const {
   for (Count first = 0; first < count; first += tile_elements) {
     const Places tile = memory.from(first);
     for (const Pass& pass : passes_) {

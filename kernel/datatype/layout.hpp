@@ -20,13 +20,18 @@ class Layout {
   Bytes size() const { return size_; }
 
   // Copies `length` bytes of the packed form of the elements at `memory`, from any `offset` in it.
-  void copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const;
+  void copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
+    offset == 0 && length == size_ ? copy_whole(direction, memory, packed, 1)
+                                   : copy_any(direction, memory, offset, packed, length);
+  }
   // Copies `count` elements.
   virtual void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const;
   // Copies at least one byte, within one element.
   virtual void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const = 0;
 
  private:
+  void copy_any(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const;
+
   Bytes size_;
 };
 
@@ -53,6 +58,8 @@ class Repetition final : public Layout {
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
  private:
+  void copy_several(Direction direction, const Places& memory, Address packed, Count count) const;
+
   const Layout& element_;
   Count count_;
   Bytes stride_;
@@ -112,6 +119,8 @@ class Record final : public Sequence {
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
 
  private:
+  void copy_in_tiles(Direction direction, const Places& memory, Address packed, Count count) const;
+
   std::vector<Pass> passes_;
 };
 

@@ -76,6 +76,9 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
     return &refuse(endpoint);
   }
   if (to == no_process) return nullptr;
+  if (mode == SendMode::standard && from.layout() != nullptr && !from.on_device() &&
+      pack_if_short(endpoint, from, to, tag))
+    return nullptr;
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
   Channel* known = endpoint.routes.find(to);

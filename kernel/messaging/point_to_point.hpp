@@ -31,6 +31,15 @@ bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Ta
   return from.size() <= short_limit && send_short(endpoint, from.address(), from.size(), to, tag);
 }
 
+// The same for host memory that has a layout.
+[[gnu::always_inline]] inline bool pack_if_short(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (from.size() > short_limit) return false;
+  return endpoint.quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+    Channel* channel = endpoint.routes.find(to);
+    return channel != nullptr && pack_in_ring(*channel, from, envelope_of(endpoint, tag));
+  });
+}
+
 // Needs the lane's lock. Gives the channel to a rank that the endpoint's routes lack, and adds it if it is on this
 // node.
 Channel& find_route(Endpoint& endpoint, Rank to);

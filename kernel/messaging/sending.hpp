@@ -76,6 +76,9 @@ template <bool Tiny>
   return true;
 }
 
+// The same for bytes of the host's that have a layout, and are no more than short_limit.
+bool pack_in_ring(Channel& channel, const Buffer& from, Envelope envelope) noexcept;
+
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);
 void start_send(Lane& lane, Request& send);
 // With an error class, the send fails with that where it would have been cancelled.

@@ -62,10 +62,11 @@ bool rerun_in_a_moment(Request& request) {
       post(lane, request, {request.endpoint->context(), request.peer, request.tag});
     } else {
       const Buffer from(request.buffer.address(), request.size);
-      if (request.flags.mode != SendMode::standard || !request.buffer.plain() || from.size() > short_limit)
+      if (request.flags.mode != SendMode::standard || request.buffer.on_device() || from.size() > short_limit)
         return false;
-      const bool sent = from.size() <= tiny_limit ? send_in_ring<true>(*request.channel, from, request.envelope)
-                                                  : send_in_ring<false>(*request.channel, from, request.envelope);
+      const bool sent = !request.buffer.plain()     ? pack_in_ring(*request.channel, request.buffer, request.envelope)
+                        : from.size() <= tiny_limit ? send_in_ring<true>(*request.channel, from, request.envelope)
+                                                    : send_in_ring<false>(*request.channel, from, request.envelope);
       if (!sent) return false;
     }
     request.flags.inactive = request.flags.cancelling = request.flags.cancelled = false;

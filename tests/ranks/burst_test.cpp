@@ -1,6 +1,7 @@
 // Bursts of short messages, which take the shortcuts once a ring is in use, must behave as lone ones do.
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -47,6 +48,39 @@ TEST_F(Bursts, BadArgumentsAreStillRefused) {
   EXPECT_EQ(class_of(MPI_Isend(&word, 1, MPI_INT, next, 0, MPI_COMM_WORLD, nullptr)), MPI_ERR_ARG);
   EXPECT_EQ(class_of(MPI_Send_c(&word, MPI_Count{1} << 62, MPI_INT, next, 0, MPI_COMM_WORLD)), MPI_ERR_COUNT);
   MPI_Type_free(&uncommitted);
+}
+
+TEST_F(Bursts, ShortMessagesOfATypeWithGapsLeaveTheGapsAlone) {
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+  int word = 0;
+  MPI_Request refused = MPI_REQUEST_NULL;
+  EXPECT_EQ(class_of(MPI_Send(&word, 1, spaced, next, 0, MPI_COMM_WORLD)), MPI_ERR_TYPE);
+  MPI_Type_commit(&spaced);
+  EXPECT_EQ(class_of(MPI_Send(&word, -1, spaced, next, 0, MPI_COMM_WORLD)), MPI_ERR_COUNT);
+  EXPECT_EQ(class_of(MPI_Send(&word, 1, spaced, next, -7, MPI_COMM_WORLD)), MPI_ERR_TAG);
+  EXPECT_EQ(class_of(MPI_Send(&word, 1, spaced, next + 64, 0, MPI_COMM_WORLD)), MPI_ERR_RANK);
+  EXPECT_EQ(class_of(MPI_Irecv(nullptr, 1, spaced, previous, 0, MPI_COMM_WORLD, &refused)), MPI_ERR_BUFFER);
+  for (const int count : {0, 1, 2, 10, 11, 255, 256}) {
+    std::vector<int> out(2 * count + 1);
+    std::iota(out.begin(), out.end(), count);
+    std::vector<int> expected(out.size(), -1);
+    for (int at = 0; at < 2 * count; at += 2) expected[at] = out[at];
+    MPI_Request persistent = MPI_REQUEST_NULL;
+    MPI_Send_init(out.data(), count, spaced, next, 1, MPI_COMM_WORLD, &persistent);
+    for (int way = 0; way < 4; ++way) {
+      way % 2 == 0 ? MPI_Send(out.data(), count, spaced, next, 1, MPI_COMM_WORLD) : MPI_Start(&persistent);
+      if (way >= 2) MPI_Probe(previous, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      std::vector<int> in(out.size(), -1);
+      MPI_Request receive = MPI_REQUEST_NULL;
+      MPI_Irecv(in.data(), count, spaced, previous, 1, MPI_COMM_WORLD, &receive);
+      MPI_Wait(&receive, MPI_STATUS_IGNORE);
+      MPI_Wait(&persistent, MPI_STATUS_IGNORE);
+      EXPECT_EQ(in, expected) << count << " ints, way " << way;
+    }
+    MPI_Request_free(&persistent);
+  }
+  MPI_Type_free(&spaced);
 }
 
 // Between nodes, the way that these take depends on what was sent just before, and on whether a receive is posted.

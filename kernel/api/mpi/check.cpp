@@ -48,6 +48,13 @@ std::string_view lifetime_mistake(std::uintptr_t handle) {
 
 Result<RawBuffer::Checked> RawBuffer::check_fully(const void* address, Count count, MPI_Datatype type,
                                                   const BufferNames& names) {
+  const Datatype* const found = ordinary_type(address, count, type);
+  if (found == nullptr || settings().check) return check_unusual(address, count, type, names);
+  return Checked{found, MemoryKind::host, false};
+}
+
+[[gnu::noinline]] Result<RawBuffer::Checked> RawBuffer::check_unusual(const void* address, Count count,
+                                                                      MPI_Datatype type, const BufferNames& names) {
   const Datatype* const found = WEFT_TRY(check_description(address, count, type, names));
   const MemoryKind kind = devices_suspected() ? WEFT_TRY(locate(address, count, *found)) : MemoryKind::host;
   return Checked{found, kind, settings().check && kind == MemoryKind::host && count * found->size() > 0};

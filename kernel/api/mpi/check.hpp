@@ -65,6 +65,14 @@ inline bool is_ordinary(const void* address) {
   return count * static_cast<Bytes>(unit);
 }
 
+// For shortcuts, where that has failed: the type of a valid buffer of host memory, whatever its layout. Null for any
+// other buffer, and for some that are rare.
+[[gnu::always_inline]] inline const Datatype* ordinary_type(const void* address, Count count, MPI_Datatype type) {
+  const Datatype* const found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
+  if (found == nullptr || !found->committed() || found->size() > INT_MAX || plain_types.alarm() != 0) return nullptr;
+  return count >= 0 && count <= INT_MAX && is_ordinary(address) ? found : nullptr;
+}
+
 // A buffer as the program gave it. A collective checks it only on the ranks where it counts.
 struct RawBuffer {
   const void* address;
@@ -93,6 +101,7 @@ struct RawBuffer {
   };
 
   static Result<Checked> check_fully(const void* address, Count count, MPI_Datatype type, const BufferNames& names);
+  static Result<Checked> check_unusual(const void* address, Count count, MPI_Datatype type, const BufferNames& names);
 };
 
 namespace check {

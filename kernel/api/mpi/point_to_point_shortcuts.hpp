@@ -7,10 +7,22 @@
 
 namespace weft::mpi::shortcut {
 
+// Apart from the shortcuts for plain buffers, which then keep their values in registers.
+[[gnu::noinline]] inline bool send_by_layout(const void* address, Count count, MPI_Datatype type, int to, int tag,
+                                             MPI_Comm handle) noexcept {
+  const Datatype* const found = ordinary_type(address, count, type);
+  Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
+  if (found == nullptr || comm == nullptr || tag < 0) return false;
+  return pack_if_short(*comm, Buffer::typed(address, count, *found), Rank{to}, Tag{tag});
+}
+
 [[gnu::always_inline]] inline bool send(const void* address, Count count, MPI_Datatype type, int to, int tag,
                                         MPI_Comm handle) {
   const Bytes size = plain_size(address, count, type);
-  if (size < 0 || tag < 0) return false;
+  if (size < 0) [[unlikely]] {
+    return send_by_layout(address, count, type, to, tag, handle);
+  }
+  if (tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
   return comm != nullptr && send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag});
 }
@@ -22,10 +34,9 @@ namespace weft::mpi::shortcut {
   return true;
 }
 
-[[gnu::always_inline]] inline bool irecv(void* address, Count count, MPI_Datatype type, int from, int tag,
-                                         MPI_Comm handle, MPI_Request* request) {
-  const Bytes size = plain_size(address, count, type);
-  if (size < 0 || (tag < 0 && tag != MPI_ANY_TAG) || request == nullptr) return false;
+[[gnu::always_inline]] inline bool irecv_into(const Buffer& into, int from, int tag, MPI_Comm handle,
+                                              MPI_Request* request) {
+  if ((tag < 0 && tag != MPI_ANY_TAG) || request == nullptr) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
   if (comm == nullptr || !(check::is_peer(from, *comm) || from == MPI_ANY_SOURCE)) return false;
   Lane& lane = comm->quick_lane();
@@ -38,12 +49,27 @@ namespace weft::mpi::shortcut {
       if (kept != nullptr && kept->state != Message::State::tiny) return false;
     }
     if (!lane.requests.has_spare()) return false;
-    Request& receive = make_receive(lane, Buffer(address, size));
+    Request& receive = make_receive(lane, into);
     hold(receive, *comm);
     *request = from_handle<MPI_Request>(receive.handle);
     kept == nullptr ? post(lane, receive, pattern) : receive_tiny(lane, *kept, receive);
     return true;
   });
+}
+
+[[gnu::noinline]] inline bool irecv_by_layout(void* address, Count count, MPI_Datatype type, int from, int tag,
+                                              MPI_Comm handle, MPI_Request* request) noexcept {
+  const Datatype* const found = ordinary_type(address, count, type);
+  return found != nullptr && irecv_into(Buffer(address, count, *found), from, tag, handle, request);
+}
+
+[[gnu::always_inline]] inline bool irecv(void* address, Count count, MPI_Datatype type, int from, int tag,
+                                         MPI_Comm handle, MPI_Request* request) {
+  const Bytes size = plain_size(address, count, type);
+  if (size < 0) [[unlikely]] {
+    return irecv_by_layout(address, count, type, from, tag, handle, request);
+  }
+  return irecv_into(Buffer(address, size), from, tag, handle, request);
 }
 
 }  // namespace weft::mpi::shortcut
