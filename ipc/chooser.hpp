@@ -35,12 +35,17 @@ class Chooser {
   void record(Choice choice, Use use, int settling = 0);
 
   // Has `write(choice)` store `bytes`, and records what that took, until the last store has left the processor.
+  // The other way is not tried while the usual one takes less than `unbeatable`.
   template <class Write>
-  void write(std::int64_t bytes, Write write) {
+  void write(std::int64_t bytes, Write write, Nanoseconds unbeatable = 0) {
     const Choice choice = next();
     const Nanoseconds start = choice.timed ? time_after_stores() : 0;
     write(choice);
-    if (choice.timed) record(choice, {bytes, time_after_stores() - start});
+    if (!choice.timed) return;
+    const Nanoseconds time = time_after_stores() - start;
+    if (other_ || samples_ >= trial_length || time >= unbeatable) return record(choice, {bytes, time});
+    samples_ = 0;
+    untimed_ = shortest_rest;
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <limits>
+
 namespace weft::ipc {
 namespace {
 
@@ -26,6 +28,16 @@ TEST(Chooser, FollowsTheQuickerWayAsThatChanges) {
 TEST(Chooser, KeepsTheUsualWayInATie) {
   Chooser chooser;
   EXPECT_LT(others(chooser, {1, 97, 1000}), 100);
+}
+
+TEST(Chooser, TriesNoOtherWayWhileTheUsualOneIsUnbeatable) {
+  for (const Nanoseconds unbeatable : {Nanoseconds{0}, std::numeric_limits<Nanoseconds>::max()}) {
+    Chooser chooser;
+    bool tried = false;
+    const auto write = [&](Chooser::Choice choice) { tried |= choice.other; };
+    for (int use = 0; use < 1000; ++use) chooser.write(1, write, unbeatable);
+    EXPECT_EQ(tried, unbeatable == 0);
+  }
 }
 
 TEST(Chooser, ShunsAQuickWayThatSlowsTheProgram) {

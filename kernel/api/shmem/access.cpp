@@ -23,11 +23,13 @@ std::byte* bytes_at(const void* address) { return static_cast<std::byte*>(const_
 
 // Stores past the caches are twice as quick if the lines are not in this core's, and much slower if they are.
 constexpr std::size_t shortest_timed_put = 4 << 10;
+// No core stores more than this to memory in a nanosecond, so a put that does has found its lines in the caches.
+constexpr Bytes most_uncached_per_nanosecond = 40;
 
 [[gnu::noinline]] void put_long(Mapped target, const std::byte* from, Bytes size, int pe) {
   static constinit thread_local ipc::ChooserBySize<shortest_timed_put, 12> choosers;
   std::byte* const to = target.address;
-  choosers[size].write(size, [&](ipc::Chooser::Choice uncached) {
+  const auto copy = [&](ipc::Chooser::Choice uncached) {
     if (!uncached.other) return ipc::copy(to, from, size);
     const auto head = static_cast<Bytes>(-reinterpret_cast<std::uintptr_t>(to) % ipc::cache_line);
     const Bytes tail = size - (size - head) % ipc::cache_line;
@@ -35,7 +37,8 @@ constexpr std::size_t shortest_timed_put = 4 << 10;
     ipc::copy_uncached(to + head, from + head, tail - head, {});
     ipc::copy(to + tail, from + tail, size - tail);
     ipc::finish_uncached();
-  });
+  };
+  choosers[size].write(size, copy, size / most_uncached_per_nanosecond);
   announce(*target.alarm, pe);
 }
 
