@@ -47,10 +47,10 @@ int open_descriptor(const std::string& path, int mode, int permissions) {
 }
 
 // Zen 3 runs the string move, with which the system copies, six times slower when the target lies a few bytes past the
-// source within a page, as a block from malloc does past a page of the file.
+// source within a page, as a block from malloc does past a page of the file. Zen 5 does not.
 bool string_move_is_slow(std::uintptr_t to, std::uintptr_t from) {
 #if defined(__x86_64__)
-  if (!__builtin_cpu_is("amd")) return false;
+  if (!__builtin_cpu_is("amdfam19h")) return false;
   return (to - from - 1) % page < widest_slow_skew;
 #else
   return static_cast<void>(to - from), false;
