@@ -29,6 +29,8 @@ struct weft_heap_services {
   /* Where a place of any rank of this node is in this process, from now on. Its owner need not be in MPI. Null if it is
      private or cannot be mapped. */
   void* (*reach)(const struct weft_heap_place* place);
+  /* Whether a rank of this node has ended, and so stores into no place any more. It makes system calls. */
+  int (*has_ended)(struct weft_peer peer);
 };
 
 #endif

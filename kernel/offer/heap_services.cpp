@@ -1,4 +1,5 @@
 #include "kernel/memory/heap.hpp"
+#include "kernel/messaging/node.hpp"
 #include "kernel/offer/conversions.hpp"
 #include "kernel/offer/tables.hpp"
 
@@ -27,12 +28,17 @@ void* reach(const weft_heap_place* place) noexcept {
   return memory;
 }
 
+int has_ended(weft_peer peer) noexcept {
+  return Node::is_alive({JobId{peer.job}, static_cast<Rank>(peer.rank)}) ? 0 : 1;
+}
+
 }  // namespace
 
 const weft_heap_services heap_services{.size = sizeof(weft_heap_services),
                                        .allocate = allocate,
                                        .release = release,
                                        .locate = heap::locate,
-                                       .reach = reach};
+                                       .reach = reach,
+                                       .has_ended = has_ended};
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "ipc/slot.hpp"
 #include "plugins/onesided/services.hpp"
 #include "plugins/onesided/shelf.hpp"
+#include "plugins/onesided/tenancy.hpp"
 
 namespace weft::onesided {
 
@@ -48,7 +49,7 @@ struct Seat {
   weft_heap_place place;
   bool on_device;            // only its owner reaches the memory, by serving requests
   std::atomic<int> regions;  // how many entries of its shelf have ever been used
-  std::atomic<bool> left;    // the rank touches no neighbour's memory any more
+  Tenancy tenancy;
 
   alignas(ipc::line_pair) std::atomic<std::uint64_t> fences;  // those that the rank has left
 

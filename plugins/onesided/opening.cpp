@@ -100,7 +100,10 @@ class Opening {
     void* board = allocate(window_.own_board, board_.size(), 1);
     if (board != nullptr) std::memset(board, 0, board_.size_to_clear());
     Invitation invitation{share(window_.own_board), shared ? share(window_.own_memory) : weft_heap_place{}};
-    if (error_ == MPI_SUCCESS) use(board, window_.own_memory.get());
+    if (error_ == MPI_SUCCESS) {
+      for (int seat = 0; seat < board_.seats(); ++seat) static_cast<Seat*>(board)[seat].tenancy.offer(stamp_);
+      use(board, window_.own_memory.get());
+    }
     if (error_ != MPI_SUCCESS) invitation = {};
     const weft_buffer message = plain_buffer(&invitation, sizeof invitation);
     for (int seat = 1; seat < board_.seats(); ++seat) {
@@ -120,6 +123,8 @@ class Opening {
       if (has_shared_part_) shared_place_ = invitation.memory;
     } else if (invitation.board.segment.key == 0) {
       note(fail(MPI_ERR_NO_MEM, "rank %d could not get the window's memory", board_.rank_at(0)));
+    } else if (board_.has_died(0)) {
+      note(fail(MPIX_ERR_PROC_FAILED, "rank %d has failed", board_.rank_at(0)));
     } else {
       note(fail(MPI_ERR_NO_MEM, "cannot map the shared memory of rank %d. Check ulimit -n and -v", board_.rank_at(0)));
     }
@@ -127,6 +132,9 @@ class Opening {
   }
 
   void use(void* board, void* shared_memory) {
+    if (!static_cast<Seat*>(board)[board_.own_seat()].tenancy.accept(stamp_)) {
+      return note(fail(MPIX_ERR_PROC_FAILED, "a rank has failed while the window was being made"));
+    }
     board_.use(static_cast<std::byte*>(board));
     if (has_shared_part_) memory_.base = static_cast<std::byte*>(shared_memory) + shared_offset_;
   }
@@ -182,6 +190,7 @@ class Opening {
   weft_window_memory& memory_;
   weft_team& team_;
   Board& board_;
+  Tenancy::Stamp stamp_ = Tenancy::stamp_of(team_);
   Bytes shared_offset_ = 0;
   bool has_shared_part_ = false;    // an empty one has an address only among parts that follow each other
   weft_heap_place shared_place_{};  // where another rank has allocated this one's memory
@@ -198,7 +207,6 @@ int part(Window& window) try {
   WEFT_CHECK(services.teams->check(&team));
   // A fault that no call has reported is no reason to keep the window.
   static_cast<void>(flush_all(window, Depth::target));
-  window.station.board.own().left = window.has_left = true;
   // After this nobody asks anything of this rank, nor touches the board.
   WEFT_CHECK(services.teams->barrier(&team));
   wait_until(team, [&] {
@@ -206,6 +214,8 @@ int part(Window& window) try {
     if (over) window.disconnect();
     return over;
   });
+  // The barrier may have failed for a neighbour.
+  window.station.board.own().tenancy.leave(Tenancy::stamp_of(team));
   return MPI_SUCCESS;
 } catch (const Breakage& breakage) {
   return breakage.error_class;
@@ -230,6 +240,7 @@ int close(Window& window) {
     WEFT_CHECK(error);
   }
   delete &window;
+  salvage_wrecks();
   return MPI_SUCCESS;
 }
 

@@ -58,7 +58,6 @@ struct Window : weft_window {
   int origins = 0;                                 // of the exposure epoch
   std::atomic<bool> has_network_atomics = false;   // until that offer ends
   bool locks_all = false;
-  bool has_left = false;                       // as its seat says, which may be gone once all have come to close it
   std::vector<Conversation*> locked_with_all;  // ranks on other nodes are locked when they are first used
 
  private:

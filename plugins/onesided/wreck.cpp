@@ -7,9 +7,16 @@
 namespace weft::onesided {
 namespace {
 
+struct Neighbour {
+  weft_peer name;
+  const Tenancy* tenancy;
+};
+
 struct Wreck {
   HeapMemory memory;
-  std::vector<const Seat*> neighbours;  // that were alive
+  HeapMemory board;
+  Tenancy::Stamp stamp;
+  std::vector<Neighbour> neighbours;
 };
 
 constinit std::mutex mutex;
@@ -31,22 +38,25 @@ void wreck(Window& window) {
   }
   const Board& board = window.station.board;
   if (!board.in_use()) return;
-  if (!window.has_left) board.own().left = true;
-  Wreck wreck{std::move(window.own_memory), {}};
+  Wreck wreck{std::move(window.own_memory), std::move(window.own_board), Tenancy::stamp_of(team), {}};
   for (int seat = 0; seat < board.seats(); ++seat) {
-    if (seat != board.own_seat() && !board.has_died(seat)) wreck.neighbours.push_back(&board.seat(seat));
+    Tenancy& tenancy = board.seat(seat).tenancy;
+    // One that has not come yet may never come.
+    tenancy.withdraw_offer(wreck.stamp);
+    if (seat != board.own_seat())
+      wreck.neighbours.push_back({services.teams->member(&team, board.rank_at(seat)), &tenancy});
   }
+  board.own().tenancy.leave(wreck.stamp);
   const std::lock_guard lock(mutex);
   wrecks().push_back(std::move(wreck));
-  // Nothing tells when the last neighbour has read it, so the board stays for good.
-  static auto& boards = *new std::vector<HeapMemory>;
-  if (board.seats() > 1 && window.own_board) boards.push_back(std::move(window.own_board));
 }
 
 void salvage_wrecks() {
   const std::lock_guard lock(mutex);
   wrecks().remove_if([](const Wreck& wreck) {
-    return std::ranges::all_of(wreck.neighbours, [](const Seat* seat) { return seat->left.load(); });
+    return std::ranges::all_of(wreck.neighbours, [&](const Neighbour& neighbour) {
+      return !neighbour.tenancy->is_held(wreck.stamp) || services.heap->has_ended(neighbour.name) != 0;
+    });
   });
 }
 

@@ -289,6 +289,32 @@ static void lock_holder(void) {
   OK(MPI_Win_free(&window));
 }
 
+/* Most of the heap's first segment, which it can give only while nothing else is taken from it. */
+static void* take_widest_block(void) {
+  void* block = NULL;
+  OK(MPI_Alloc_mem((16 << 20) - 256, MPI_INFO_NULL, &block));
+  return block;
+}
+
+static void wrecked_windows(void) {
+  MPI_Win windows[3];
+  MPI_Comm survivors;
+  void* const block = take_widest_block();
+  OK(MPI_Free_mem(block));
+  for (int index = 0; index < 3; ++index) windows[index] = make_window(WORLD);
+  kill_rank(3);
+  await_failures(1);
+  for (int index = 0; index < 3 && rank != 1; ++index) OK(MPI_Win_free(&windows[index]));
+  /* Rank 1 may still store into them, and then dies without having freed them. */
+  EXPECT(take_widest_block() == block, 0);
+  kill_rank(1);
+  await_failures(2);
+  OK(MPIX_Comm_shrink(WORLD, &survivors));
+  windows[0] = make_window(survivors);
+  OK(MPI_Win_free(&windows[0]));
+  EXPECT(take_widest_block() == block, 1);
+}
+
 static void half_an_accumulate(void) {
   MPI_Win window = make_window(WORLD);
   OK(MPI_Win_lock_all(0, window));
@@ -305,6 +331,8 @@ static void file(void) {
   OK(MPI_File_open(WORLD, argument, MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file));
   kill_rank(0);
   FAILS(MPI_File_write_at_all(file, rank * 4, &rank, 1, MPI_INT, IGNORE));
+  /* The shared pointer was in its memory. */
+  FAILS(MPI_File_write_shared(file, &rank, 1, MPI_INT, IGNORE));
   FAILS(MPI_File_write_ordered(file, &rank, 1, MPI_INT, IGNORE));
   OK(MPI_File_write_at(file, rank * 4, &rank, 1, MPI_INT, IGNORE));
   FAILS(MPI_File_close(&file));
@@ -367,6 +395,7 @@ int main(int argc, char** argv) {
   CASE(revocation);
   CASE(agreement);
   CASE(lock_holder);
+  CASE(wrecked_windows);
   CASE(half_an_accumulate);
   CASE(file);
   CASE(large_rank);

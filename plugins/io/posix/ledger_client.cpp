@@ -47,8 +47,11 @@ Ledger& LedgerClient::ledger() {
     if (!ledger_) {
       segment_.reset(sharing->attach(ticket_));
       if (!segment_) {
-        throw Failure{MPI_ERR_IO, std::string("cannot map the memory that the ranks share for the file: ") +
-                                      strerrordesc_np(errno)};
+        const std::string cause = strerrordesc_np(errno);
+        // The segment goes with its maker, who may also have closed a broken file.
+        check(teams->check(&team_));
+        if (teams->has_died(&team_, 0) != 0) throw Failure{MPIX_ERR_PROC_FAILED, "rank 0 has failed"};
+        throw Failure{MPI_ERR_IO, "cannot map the memory that the ranks share for the file: " + cause};
       }
       ledger_.emplace(team_, sharing->address(segment_.get()));
     }
