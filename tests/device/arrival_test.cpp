@@ -69,7 +69,9 @@ TEST(Arrival, TheDriverIsNoticedByTheVeryNextShortcut) {
     return std::string_view(link->l_name).ends_with("libweft-marker.so");
   };
   ASSERT_NE(dlopen("libanl.so.1", RTLD_NOW), nullptr);
-  while (!marker_is_last()) talk_to_self(100);
+  const double patience_ends = MPI_Wtime() + 20;
+  while (!marker_is_last() && MPI_Wtime() < patience_ends) talk_to_self(100);
+  ASSERT_TRUE(marker_is_last());
   talk_to_self(100);
 
   const Array sent(Ints{42});
