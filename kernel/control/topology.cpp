@@ -91,4 +91,19 @@ Result<std::vector<HardwareLevel>> hardware_levels() {
   return levels;
 }
 
+Result<std::vector<Processor>> processors() {
+  WEFT_TRY(load_topology());
+  const auto object_at = WEFT_HWLOC(get_obj_by_depth);
+  const int depth = WEFT_HWLOC(get_type_depth)(topology, HWLOC_OBJ_PU);
+  std::vector<Processor> all;
+  while (hwloc_obj_t thread = object_at(topology, depth, all.size())) {
+    Processor& processor = all.emplace_back(0, static_cast<int>(thread->logical_index), thread->os_index);
+    for (hwloc_obj_t above = thread->parent; above != nullptr; above = above->parent) {
+      if (above->type == HWLOC_OBJ_CORE) processor.core = static_cast<int>(above->logical_index);
+      if (above->type == HWLOC_OBJ_PACKAGE) processor.package = static_cast<int>(above->logical_index);
+    }
+  }
+  return all;
+}
+
 }  // namespace weft

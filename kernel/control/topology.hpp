@@ -18,4 +18,14 @@ struct HardwareLevel {
 // The first call loads hwloc and adopts the launcher's topology, so a process that never asks pays for neither.
 Result<std::vector<HardwareLevel>> hardware_levels();
 
+// A hardware thread. Packages and cores are numbered within the node.
+struct Processor {
+  int package;
+  int core;
+  unsigned cpu;  // the operating system's number
+};
+
+// All of this node's, in order.
+Result<std::vector<Processor>> processors();
+
 }  // namespace weft

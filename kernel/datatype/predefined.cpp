@@ -117,6 +117,19 @@ Datatype& bind(MPI_Datatype handle, Datatype& type) {
   return type;
 }
 
+void define_legacy_types() {
+  static auto& types = *new std::array<Datatype, 4>;
+  auto define = [next = types.begin()](Handle handle) mutable -> Datatype& {
+    return bind(from_handle<MPI_Datatype>(handle), *next++);
+  };
+  TypeBuilder::define_empty(define(legacy_type::lower_bound), "MPI_LB");
+  TypeBuilder::define_empty(define(legacy_type::upper_bound), "MPI_UB");
+  const Datatype& single = named_type(MPI_COMPLEX);
+  const Datatype& twice = named_type(MPI_DOUBLE_COMPLEX);
+  TypeBuilder::define_pair(define(legacy_type::two_complex), "MPI_2COMPLEX", single, single);
+  TypeBuilder::define_pair(define(legacy_type::two_double_complex), "MPI_2DOUBLE_COMPLEX", twice, twice);
+}
+
 void define_all() {
   static auto& types = *new std::array<Datatype, std::size(named_scalars) + std::size(named_pairs)>;
   std::size_t next = 0;
@@ -126,6 +139,7 @@ void define_all() {
     TypeBuilder::define_pair(bind(handle, types[next++]), name, named_type(value), named_type(index));
   }
   for (const Datatype& type : types) plain_types.sizes[static_cast<std::size_t>(type.handle())] = type.plain_size();
+  define_legacy_types();
 }
 
 }  // namespace

@@ -68,6 +68,15 @@ Shape TypeBuilder::resize(const Shape& shape, Bytes lower_bound, Bytes extent) {
   return {shape.piece, shape.data, Interval{lower_bound, fit(Wide{lower_bound} + extent)}, shape.alignment};
 }
 
+Shape TypeBuilder::bound(const Shape& shape, std::optional<Bytes> lower, std::optional<Bytes> upper) {
+  if (!lower && !upper) return shape;
+  const Bytes given = lower ? *lower : *upper;
+  const Interval own = shape.markers.value_or(shape.data.value_or(Interval{given, given}));
+  const Bytes start = lower.value_or(std::min(own.lower, given));
+  const Wide unbounded = round_up(std::max<Wide>(Wide{own.upper} - start, 0), shape.markers ? 1 : shape.alignment);
+  return resize(shape, start, fit(upper ? Wide{*upper} - start : unbounded));
+}
+
 Shape TypeBuilder::block(const Datatype& type, Count count, Bytes displacement) {
   return shift(repeat(shape_of(type), count, type.extent_), displacement);
 }
@@ -138,6 +147,17 @@ Result<Ref<Datatype>> TypeBuilder::make_twin(const Datatype& type) {
   return twin;
 }
 
+void TypeBuilder::name_for_good(Datatype& type, const char* name) {
+  type.name_ = Name(name);
+  type.permanent_ = true;
+  type.commit();
+}
+
+void TypeBuilder::define_empty(Datatype& type, const char* name) {
+  TypeBuilder(MPI_COMBINER_NAMED).set_shape(type, {});
+  name_for_good(type, name);
+}
+
 void TypeBuilder::define_scalar(Datatype& type, const char* name, Scalar scalar) {
   const Bytes size = scalar.width * scalar.numbers();
   TypeBuilder(MPI_COMBINER_NAMED).set_shape(type, {{0, size}, Interval{0, size}, {}, scalar.width});
@@ -145,9 +165,7 @@ void TypeBuilder::define_scalar(Datatype& type, const char* name, Scalar scalar)
   type.scalar_count_ = 1;
   type.external_size_ = scalar.external_width * scalar.numbers();
   type.basic_ = &type;
-  type.name_ = Name(name);
-  type.permanent_ = true;
-  type.commit();
+  name_for_good(type, name);
 }
 
 void TypeBuilder::define_pair(Datatype& type, const char* name, const Datatype& value, const Datatype& index) {
@@ -158,9 +176,7 @@ void TypeBuilder::define_pair(Datatype& type, const char* name, const Datatype& 
   builder.set_shape(type, builder.close(std::move(joint)));
   builder.set_members(type, {{&value, 1}, {&index, 1}});
   type.basic_ = &type;
-  type.name_ = Name(name);
-  type.permanent_ = true;
-  type.commit();
+  name_for_good(type, name);
 }
 
 Result<> TypeBuilder::make_permanent(Datatype& type) {

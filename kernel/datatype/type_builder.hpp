@@ -41,6 +41,8 @@ class TypeBuilder {
   Shape repeat(const Shape& shape, Count count, Bytes stride);
   Shape shift(const Shape& shape, Bytes displacement);
   Shape resize(const Shape& shape, Bytes lower_bound, Bytes extent);
+  // Sets the bounds that are given. One that is not follows from the shape.
+  Shape bound(const Shape& shape, std::optional<Bytes> lower, std::optional<Bytes> upper);
   // `count` elements of `type` in a row, from `displacement`.
   Shape block(const Datatype& type, Count count, Bytes displacement);
   void append(Joint& joint, const Shape& shape);
@@ -56,10 +58,12 @@ class TypeBuilder {
 
   // These fill in the types that the library owns.
   static void define_scalar(Datatype& type, const char* name, Scalar scalar);
+  static void define_empty(Datatype& type, const char* name);
   static void define_pair(Datatype& type, const char* name, const Datatype& value, const Datatype& index);
   static Result<> make_permanent(Datatype& type);
 
  private:
+  static void name_for_good(Datatype& type, const char* name);
   Bytes fit(__int128 value);
   std::optional<Interval> stretch(const std::optional<Interval>& interval, __int128 down, __int128 up);
   void set_shape(Datatype& type, const Shape& shape);

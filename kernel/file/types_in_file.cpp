@@ -93,7 +93,9 @@ Result<Ref<Datatype>> TypesInFile::translate_derived(const Datatype& type) const
   for (const Member& member : type.members()) members.push_back(translated_.at(member.type.get()).get());
   Arguments given(type.recipe());
   switch (const int combiner = type.recipe().combiner) {
-    case MPI_COMBINER_NAMED: return opaque(members[0]->size() + members[1]->size());
+    case MPI_COMBINER_NAMED:
+      if (members.empty()) return Ref<Datatype>(const_cast<Datatype*>(&type));  // MPI_LB or MPI_UB
+      return opaque(members[0]->size() + members[1]->size());
     case MPI_COMBINER_DUP: return Ref<Datatype>(members[0]);
     case MPI_COMBINER_SUBARRAY: return remake_subarray(given, *members[0]);
     case MPI_COMBINER_DARRAY: return remake_darray(given, *members[0]);

@@ -31,6 +31,7 @@ CombineKernel location_kernel(Scalar value, Scalar index) {
 }
 
 CombineKernel pair_kernel(Operator which, Scalar value, Scalar index) {
+  if (value.complex) return nullptr;
   switch (which) {
     case Operator::minimum_location: return location_kernel<operators::Minimum>(value, index);
     case Operator::maximum_location: return location_kernel<operators::Maximum>(value, index);

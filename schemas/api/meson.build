@@ -15,8 +15,8 @@ foreach topic : api_topics
   binding_inputs += files(topic + '.api')
 endforeach
 foreach name : [
-  '__main__.py', 'c_arguments.py', 'c_header.py', 'c_syntax.py', 'c_wrappers.py', 'kinds.py', 'model.py', 'mpi.h.in',
-  'table.py',
+  '__main__.py', 'c_arguments.py', 'c_header.py', 'c_syntax.py', 'c_wrappers.py', 'call_point.py', 'kinds.py',
+  'model.py', 'mpi.h.in', 'table.py',
 ]
   binding_inputs += files(generator_parent / 'bindings' / name)
 endforeach

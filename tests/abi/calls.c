@@ -1,6 +1,11 @@
 /* Goes through every kind of argument that an ABI's library translates. It runs on two ranks. */
+#define _GNU_SOURCE
 #define OMPI_OMIT_MPI1_COMPAT_DECLS 0
 #include <mpi.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#include <sched.h>
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +79,38 @@ static void request_arrays(int count) {
   free(got);
 }
 
+/* Of three receives, the last two get messages. A request that is pending or persistent must keep its handle. */
+static void partial_completions(void) {
+  int got[3];
+  int indices[3];
+  int number = 0;
+  MPI_Request requests[3];
+  MPI_Status statuses[3] = {{.MPI_TAG = 77}, {.MPI_ERROR = 78}, {.MPI_TAG = 79}};
+  for (int at = 0; at < 2; ++at) MPI_Irecv(&got[at], 1, MPI_INT, MPI_ANY_SOURCE, at, MPI_COMM_WORLD, &requests[at]);
+  MPI_Recv_init(&got[2], 1, MPI_INT, other, 2, MPI_COMM_WORLD, &requests[2]);
+  MPI_Startall(1, &requests[2]);
+  const MPI_Request first = requests[0];
+  const MPI_Request last = requests[2];
+  MPI_Testall(3, requests, &number, statuses);
+  EXPECT(number == 0 && statuses[0].MPI_TAG == 77);
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Send(&rank, 1, MPI_INT, other, 1, MPI_COMM_WORLD);
+  MPI_Waitany(3, requests, &number, &statuses[1]);
+  EXPECT(number == 1 && statuses[1].MPI_SOURCE == other && statuses[1].MPI_ERROR == 78);
+  MPI_Barrier(MPI_COMM_WORLD);
+  MPI_Send(&rank, 1, MPI_INT, other, 2, MPI_COMM_WORLD);
+  MPI_Waitsome(3, requests, &number, indices, statuses);
+  EXPECT(number == 1 && indices[0] == 2 && statuses[0].MPI_TAG == 2 && statuses[2].MPI_TAG == 79);
+  EXPECT(requests[0] == first && requests[1] == MPI_REQUEST_NULL && requests[2] == last);
+  MPI_Cancel(&requests[0]);
+  MPI_Testsome(3, requests, &number, indices, statuses);
+  MPI_Test_cancelled(&statuses[0], &indices[1]);
+  EXPECT(number == 1 && indices[0] == 0 && indices[1] == 1);
+  MPI_Testany(3, requests, &number, indices, MPI_STATUS_IGNORE);
+  EXPECT(number == MPI_UNDEFINED && indices[0] == 1);
+  MPI_Request_free(&requests[2]);
+}
+
 static MPI_Comm handled_comm;
 static int handled_code;
 
@@ -97,12 +134,14 @@ static void errors(void) {
   for (int to = -4; to < 0; ++to) {
     EXPECT(class_of(MPI_Send(numbers, 1, MPI_INT, to, 0, comm)) == (to == MPI_PROC_NULL ? MPI_SUCCESS : MPI_ERR_RANK));
   }
-  MPI_Request request;
-  MPI_Status status;
-  MPI_Irecv(numbers, 1, MPI_INT, other, 0, comm, &request);
+  MPI_Request requests[2];
+  MPI_Status statuses[2] = {{.MPI_ERROR = 77}};
+  MPI_Irecv(numbers, 1, MPI_INT, MPI_PROC_NULL, 0, comm, &requests[0]);
+  MPI_Irecv(numbers, 1, MPI_INT, other, 0, comm, &requests[1]);
   MPI_Send((int[]){1, 2}, 2, MPI_INT, other, 0, comm);
-  EXPECT(class_of(MPI_Waitall(1, &request, &status)) == MPI_ERR_IN_STATUS);
-  EXPECT(class_of(status.MPI_ERROR) == MPI_ERR_TRUNCATE);
+  EXPECT(class_of(MPI_Waitall(2, requests, statuses)) == MPI_ERR_IN_STATUS);
+  EXPECT(statuses[0].MPI_ERROR == MPI_SUCCESS && class_of(statuses[1].MPI_ERROR) == MPI_ERR_TRUNCATE);
+  EXPECT(statuses[0].MPI_SOURCE == MPI_PROC_NULL && requests[1] == MPI_REQUEST_NULL);
 
   int added = 0;
   int code = 0;
@@ -242,6 +281,19 @@ static void datatypes(void) {
   MPI_Type_struct(2, (int[]){1, 1}, (MPI_Aint[]){8, 40}, (MPI_Datatype[]){MPI_INT, MPI_UB}, &type);
   MPI_Type_extent(type, &bounds[0]);
   EXPECT(bounds[0] == 32);
+  MPI_Datatype members[2];
+  MPI_Type_get_contents(type, 3, 2, 2, integers, bounds, members);
+  EXPECT(members[1] == MPI_UB && bounds[1] == 40);
+  MPI_File file;
+  MPI_File_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+  MPI_File_set_view(file, 0, MPI_BYTE, MPI_BYTE, "external32", MPI_INFO_NULL);
+  MPI_File_get_type_extent(file, type, &bounds[0]);
+  MPI_File_close(&file);
+  EXPECT(bounds[0] == 32);
+  MPI_Type_free(&type);
+  MPI_Type_struct(2, (int[]){1, 1}, (MPI_Aint[]){-3, 0}, (MPI_Datatype[]){MPI_LB, MPI_INT}, &type);
+  MPI_Type_extent(type, &bounds[0]);
+  EXPECT(bounds[0] == 8);
   MPI_Type_free(&type);
   MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &type);
   EXPECT(type == MPI_REAL8 || type == MPI_DOUBLE_PRECISION);
@@ -343,6 +395,59 @@ static void failed_spawn(void) {
   EXPECT(code == MPI_ERR_SPAWN && codes[0] == MPI_ERR_SPAWN && codes[1] == MPI_ERR_SPAWN && codes[2] == -7);
 }
 
+#ifdef OPEN_MPI
+static void extensions(void) {
+  double pairs[2][4] = {{1, 2, 3, 4 + rank}};
+  int size = 0;
+  MPI_Type_size(MPI_2COMPLEX, &size);
+  MPI_Bcast(pairs[0], 1, MPI_2DOUBLE_COMPLEX, 1, MPI_COMM_WORLD);
+  EXPECT(size == 16 && pairs[0][3] == 5);
+  EXPECT(class_of(MPI_Allreduce(pairs[0], pairs[1], 1, MPI_2COMPLEX, MPI_MAXLOC, MPI_COMM_WORLD)) == MPI_ERR_OP);
+
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  sched_setaffinity(0, sizeof one, &one);
+  char texts[3][OMPI_AFFINITY_STRING_MAX];
+  EXPECT(OMPI_Affinity_str(OMPI_AFFINITY_LAYOUT_FMT, texts[0], texts[1], texts[2]) == MPI_SUCCESS);
+  if (strcmp(texts[2], "[.]") == 0) return;
+  char* const bound = strchr(texts[1], 'B');
+  EXPECT(bound != NULL);
+  *bound = '.';
+  EXPECT(strcmp(texts[1], texts[2]) == 0);
+  OMPI_Affinity_str(OMPI_AFFINITY_RSRC_STRING_FMT, texts[0], texts[1], texts[2]);
+  EXPECT(sscanf(texts[1], "socket %*d[core %*d[hwt %d]]", &size) == 1 && strstr(texts[2], "socket 0 has ") != NULL);
+}
+#else
+#ifndef MPIX_EQUAL
+#define MPIX_EQUAL ((MPI_Op)0x5800000f)
+#endif
+
+static void extensions(void) {
+  int equal = -1;
+  const int numbers[] = {7, rank, 9};
+  MPI_Datatype ends;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &ends);
+  MPI_Type_commit(&ends);
+  MPI_Allreduce(numbers, &equal, 1, ends, MPIX_EQUAL, MPI_COMM_WORLD);
+  MPI_Type_free(&ends);
+  EXPECT(equal == 1);
+  MPI_Reduce(numbers, &equal, 3, MPI_INT, MPIX_EQUAL, 1, MPI_COMM_WORLD);
+  EXPECT(equal == (rank != 1));
+  MPI_Allreduce_c(numbers, &equal, 2, MPI_INT, MPIX_EQUAL, MPI_COMM_WORLD);
+  EXPECT(equal == 0);
+
+  MPI_Info info;
+  MPI_Comm comm;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "nbhd_common_dirname", rank == 0 ? "/" : "/no/such");
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPIX_COMM_TYPE_NEIGHBORHOOD, 0, info, &comm);
+  MPI_Info_free(&info);
+  EXPECT((comm != MPI_COMM_NULL) == (rank == 0));
+  if (rank == 0) MPI_Comm_free(&comm);
+}
+#endif
+
 int main(int count, char** arguments) {
   char version[MPI_MAX_LIBRARY_VERSION_STRING];
   int number = 0;
@@ -353,6 +458,7 @@ int main(int count, char** arguments) {
   statuses();
   request_arrays(3);
   request_arrays(1000);
+  partial_completions();
   errors();
   attributes();
   collectives();
@@ -361,6 +467,7 @@ int main(int count, char** arguments) {
   windows_and_files(arguments[1]);
   tools();
   failed_spawn();
+  extensions();
   MPI_Get_library_version(version, &number);
   printf("%d: %s\n", rank, version);
   return MPI_Finalize();

@@ -32,8 +32,9 @@ def own(abi, prefix, build_for):
     return prefix / "lib/weft/abi" / abi
 
 
-def test_every_kind_of_argument_is_translated(abi, build_for, jobs, tmp_path):
-    result = jobs.run("-n", 2, build_for(abi, "calls.c", "-no-pie"), tmp_path / "file")
+@pytest.mark.parametrize("options", [[], ["--set", "hook=timing"]], ids=["plain", "watched"])
+def test_every_kind_of_argument_is_translated(abi, build_for, jobs, tmp_path, options):
+    result = jobs.run("-n", 2, *options, build_for(abi, "calls.c", "-no-pie"), tmp_path / "file")
     assert (result.returncode, abis_in(result.stdout)) == (0, [ABIS[abi]] * 2), result.stderr
 
 
@@ -44,7 +45,9 @@ def test_the_cxx_bindings_work(abi, build_for, jobs):
 
 def test_the_library_has_every_public_symbol_of_the_real_one(abi, own):
     # Names in capitals with no O in front are Fortran's.
-    public = re.compile(r"P?MPIX?_[A-Z](_?[a-z]\w*)|OMPI_C_MPI_\w+|MPIR_Dup_fn|MPI_(UNW|WEIGHTS|T_PVAR|F_STATUS)\w+")
+    public = re.compile(
+        r"[OPQ]?MPIX?_[A-Z](_?[a-z]\w*)|OMPI_C_MPI_\w+|MPIR_Dup_fn|MPI_(UNW|WEIGHTS|T_PVAR|F_STATUS)\w+"
+    )
     real = exports(libraries() / SONAMES[abi])
     wanted = {name: size for name, size in real.items() if public.fullmatch(name)}
     wanted |= {name: size for name, size in real.items() if name.startswith("ompi_mpi_") and size >= 256}

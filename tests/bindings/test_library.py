@@ -23,7 +23,7 @@ def test_the_header_compiles_without_a_warning(prefix, language, standard):
 
 def test_the_library_exports_all_calls_of_the_table_and_nothing_else(prefix):
     topics = table.read(HERE.parents[1] / "schemas" / "api").topics
-    names = [call.symbol for calls in topics.values() for call in calls if call.implemented]
+    names = [call.symbol for calls in topics.values() for call in calls]
     assert sum(name.startswith("MPI_") for name in names) == 664
     listing = run("nm", "--dynamic", "--defined-only", prefix / "lib" / "libmpi.so").stdout
     exported = {tuple(line.split()[1:]) for line in listing.splitlines()}

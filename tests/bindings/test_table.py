@@ -40,7 +40,7 @@ def test_an_extension_keeps_its_own_prefix(read):
 
 
 def test_one_line_gives_the_three_forms_of_a_collective_and_their_large_twins(read):
-    calls = read("- Mix(inout data(buf, n, type), # a comment\n    shifts: displacement[], comm) forms")
+    calls = read("+ Mix(inout data(buf, n, type), # a comment\n    shifts: displacement[], comm) forms")
     assert [call.name for call in calls] == ["Mix", "Mix_c", "Imix", "Imix_c", "Mix_init", "Mix_init_c"]
     assert signature(calls[0], "f") == "int f(void *buf, int n, MPI_Datatype type, const int shifts[], MPI_Comm comm)"
     assert signature(calls[-1], "f") == (
@@ -55,19 +55,15 @@ def test_hooks_have_a_number_for_every_call():
     assert sum(map(len, table.read(TABLE).topics.values())) < int(limit)
 
 
-def test_only_marked_calls_get_wrappers(read):
-    assert re.findall(r"int weft_\w+", wrappers("topic", read("+ Here(comm)\n- Later(comm)"))) == ["int weft_MPI_Here"]
-
-
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ("Send(comm)", "as a call"),
-        ("- Send(comm sideways)", 'cannot read "comm sideways" as a parameter'),
-        ("- Send(dest: planet)", 'no kind "planet"'),
-        ("- Send(ranks: int[n])", 'refers to "n"'),
-        ("- Send(result comm, result group)", "one result"),
-        ("- Send(dest: destination)", 'nothing to check "dest" against'),
+        ("+ Send(comm sideways)", 'cannot read "comm sideways" as a parameter'),
+        ("+ Send(dest: planet)", 'no kind "planet"'),
+        ("+ Send(ranks: int[n])", 'refers to "n"'),
+        ("+ Send(result comm, result group)", "one result"),
+        ("+ Send(dest: destination)", 'nothing to check "dest" against'),
     ],
 )
 def test_a_mistake_is_reported_with_its_line(read, line, complaint):

@@ -368,6 +368,26 @@ contains
     CHECK(MPI_Wtick() > 0 .and. MPI_Wtick() < 1)
   end
 
+  subroutine extensions()
+    integer :: answer
+    logical :: supported
+#if defined(BUILT_FOR_mpich)
+    ! MPICH's queries are subroutines.
+    answer = -1
+    supported = .true.
+    call MPIX_Query_cuda_support(answer)
+    CHECK(answer == 0 .or. answer == 1)
+    call MPIX_GPU_query_support(1, supported, e)
+    CHECK(e == MPI_SUCCESS .and. .not. supported)
+#elif defined(BUILT_FOR_weft)
+    character(MPI_MAX_OBJECT_NAME) :: name
+    call MPI_Type_get_name(MPI_2COMPLEX, name, answer, e)
+    CHECK(name == 'MPI_2COMPLEX')
+    call MPI_Type_size(MPI_2DOUBLE_COMPLEX, answer, e)
+    CHECK(answer == 32)
+#endif
+  end
+
   subroutine spawn()
     character(500) :: program(2), arguments(2, 3)
     COMM_T :: children
@@ -412,6 +432,7 @@ program main
     call objects_of_c()
     call buffers()
     call spawn()
+    call extensions()
     call MPI_Get_library_version(version, length, e)
     if (rank == 0) print '(a)', version(:length)
   end if

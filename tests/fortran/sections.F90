@@ -145,6 +145,17 @@ contains
     CHECK(all(rows(1, :) == merge([0, 1], [-1, -1], rank == 0)))
   end
 
+  ! The type of the first section must outlast the making of the second's, however many have been made since its own.
+  subroutine many_shapes()
+    integer :: rows(3, 100), length
+    do length = 2, size(rows, 2)
+      rows = rank
+      call MPI_Sendrecv(rows(1, :2), 2, MPI_INTEGER, other, 0, rows(2, :length), length, MPI_INTEGER, other, 0, &
+                        MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+      CHECK(all(rows(2, :2) == other) .and. count(rows == other) == 2)
+    end do
+  end
+
   subroutine windows()
     integer, asynchronous :: shown(4), rows(2, 4)
     type(MPI_Win) :: window
@@ -253,6 +264,7 @@ program main
   end do
   call blocks()
   call only_at_the_root()
+  call many_shapes()
   call windows()
   call partitions()
   call other_arrays()

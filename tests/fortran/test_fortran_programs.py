@@ -37,7 +37,7 @@ def test_every_kind_of_argument_crosses(run, mpi, interface):
 
 @pytest.mark.parametrize("mpi", SUFFIXES)
 def test_the_calls_of_mpi_1_and_a_profiling_procedure(run, mpi):
-    assert run(mpi, "legacy.f", "-no-pie", "-fno-pie", ranks=1) == "16 -5 T\nprofiled"
+    assert run(mpi, "legacy.f", "-no-pie", "-fno-pie", ranks=1) == "20 MPI_LB -5 T\nprofiled"
 
 
 def test_array_sections_of_a_program_built_for_mpich(run):
@@ -61,8 +61,6 @@ def test_the_libraries_have_all_that_a_program_can_import(prefix, mpi, name):
         # Only the libraries themselves use these.
         r"^(p?ompix?_(?!f08_mpi_)|MPIR_|MPII_|mpirinitc|mpiext_|cdesc_|__mpi_c_interface)|^P?MPIX?_[A-Z].*_f(08)?$"
         r"|_MOD_(__copy_|mpi_\w+_(c2f|f2c)$|mpi_status_\w+_assign_)"
-        # Extensions of MPICH's.
-        r"|(?i:mpixr?_(comm|gpu)_|_support_f08|mpir?_delete_error)"
     )
     theirs = {symbol for symbol in symbols(next(Path("/usr/lib").glob(f"*/{name}"))) if not internal.search(symbol)}
     assert len(theirs) > 300

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import abi_table, table
 from .__main__ import write
-from .abi_calls import calls
+from .abi_calls import array_calls, calls
 from .abi_cxx import bindings
 from .abi_header import header, symbols
 from .abi_rules import dialect
@@ -24,13 +24,18 @@ def main() -> None:
         abi = abi_table.read(arguments.abi, api)
         if arguments.product == "header":
             write(arguments.output / "mpi.h", header(api, abi))
-        elif arguments.product == "cxx":
-            for name, text in zip(("methods.hpp", "methods.cpp"), bindings(api, abi), strict=True):
-                write(arguments.output / name, text)
+            return
+        if arguments.product == "cxx":
+            texts = dict(zip(("methods.hpp", "methods.cpp"), bindings(api, abi), strict=True))
         else:
-            write(arguments.output / "dialect.hpp", dialect(api, abi, arguments.abi.name))
-            write(arguments.output / "calls.cpp", calls(api, abi))
-            write(arguments.output / "symbols.c", symbols(abi))
+            texts = {
+                "dialect.hpp": dialect(api, abi, arguments.abi.name),
+                "calls.cpp": calls(api, abi),
+                "array_calls.cpp": array_calls(api, abi),
+                "symbols.c": symbols(abi),
+            }
+        for name, text in texts.items():
+            write(arguments.output / f"{arguments.abi.name}_{name}", text)
     except table.TableError as error:
         sys.exit(str(error))
 

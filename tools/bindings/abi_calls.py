@@ -5,14 +5,12 @@ import re
 from .abi_rules import is_amended, pairs, rule_of_handle
 from .abi_table import Abi
 from .c_syntax import signature
+from .c_wrappers import guarded_body
 from .kinds import KINDS, Family
 from .model import Api, Call, Direction, Parameter
 from .table import TableError
 
 _HANDLE_TYPE = re.compile(rf"\bMPI_({'|'.join(rule_of_handle(k) for k in KINDS.values() if k.is_handle)})\b")
-
-# Their translations are inlined. Doing so for all calls would only make the library slow to compile.
-_HOT_TOPICS = ("collective", "partitioned", "point_to_point", "request", "window")
 
 # The lengths of arrays that the API table leaves to the entry points, by a part of the call's name and the parameter.
 _LENGTHS = {
@@ -28,27 +26,64 @@ _LENGTHS = {
 
 
 def calls(api: Api, abi: Abi) -> str:
+    return _source(api, abi, [call for call in api.calls if not _takes_requests(call)], [])
+
+
+def array_calls(api: Api, abi: Abi) -> str:
+    """Those that take an array of requests. They have wrappers of their own, so that nothing is copied."""
+    headers = ["api/c/wrapper", "api/mpi/completion", "hook/call"]
+    return _source(api, abi, list(filter(_takes_requests, api.calls)), headers)
+
+
+def _takes_requests(call: Call) -> bool:
+    return any(p.kind.name == "request" and p.is_array for p in call.declared)
+
+
+def _source(api: Api, abi: Abi, wanted: list[Call], headers: list[str]) -> str:
     lines = [
         "// Generated from schemas/api and schemas/abi by tools/bindings.",
-        '#include "kernel/api/abi/arguments.hpp"',
+        *(f'#include "kernel/{header}.hpp"' for header in ("api/abi/arguments", *headers)),
         "namespace weft::abi {",
     ]
     changing = [rule for rule in abi.rules if any(one != other for one, other in pairs(api, abi, rule))]
-    standard = {name: value for group in api.constants for name, value in group.values.items()}
-    hot = {call.symbol for topic in _HOT_TOPICS for call in api.topics[topic] if not call.name.endswith("_init")}
-    for call in (call for call in api.calls if call.implemented):
+    standard, hot = api.values, api.hot_calls
+    for call in wanted:
         rules = {p: rule.name for p in call.declared for rule in changing if rule.covers(call, p)}
         # It gives a location back as a number, whatever that looks like.
         rules = {} if call.name == "Get_address" else rules
         arguments = [_text(abi, call, p, standard) or _argument(call, p, rules.get(p, "")) for p in call.declared]
         name = f"foreign_{call.symbol}"
-        head = _HANDLE_TYPE.sub(r"\1::Foreign", signature(call, name))
-        head = re.sub(r"\bMPI_Status\b", "Status", head)
-        lines.append(f'{"[[gnu::flatten]] " * (call.symbol in hot)}{head} asm("P{call.symbol}");')
-        lines.append(f"{head} {{ {_body(abi, call, arguments)} }}")
+        head, body = _head(call, name), _body(abi, call, arguments)
+        if _takes_requests(call):
+            lines.append(f"[[gnu::cold, gnu::noinline]] static {_head(call, f'copying_{call.name}')} {{ {body} }}")
+            body = _in_place_body(call)
+        elif call.symbol in hot:
+            lines.append("[[gnu::flatten]]")
+        lines += [f'{head} asm("P{call.symbol}");', f"{head} {{ {body} }}"]
         aliases = [prefix + alias for alias, to in abi.aliases.items() if to == call.name for prefix in ("", "P")]
         lines += [f"WEFT_ALSO_EXPORT({name}, P{call.symbol}, {symbol});" for symbol in (call.symbol, *aliases)]
     return "\n".join([*lines, "}"]) + "\n"
+
+
+def _head(call: Call, name: str) -> str:
+    head = signature(call, name)
+    if _takes_requests(call):
+        head = head.replace("MPI_Request ", "RequestSlot ")
+    return re.sub(r"\bMPI_Status\b", "Status", _HANDLE_TYPE.sub(r"\1::Foreign", head))
+
+
+def _in_place_body(call: Call) -> str:
+    """Hooks are shown the standard's arguments, so a call that is watched copies them."""
+    names = ", ".join(p.name for p in call.declared)
+    lines = [
+        "using namespace c;",
+        f"if (calls_watched()) [[unlikely]] return after_return(copying_{call.name}({names}));",
+        *(f"if (is_ignored({p.name})) {p.name} = nullptr;" for p in call.declared if p.kind.family is Family.STATUS),
+        "return code_of([&]() WEFT_INLINE {",
+        *guarded_body(call),
+        "}());",
+    ]
+    return "\n".join(lines)
 
 
 def _body(abi: Abi, call: Call, arguments: list[str]) -> str:
@@ -89,7 +124,7 @@ def _argument(call: Call, parameter: Parameter, rule: str) -> str:
     if kind.family is Family.MEMORY or kind.name in ("weight", "MPI_T_pvar_handle"):
         return f"address<{rule}>({name})"
     if parameter.is_array:
-        array = "RequestArray" if (rule, way) == ("Request", "InOut") else f"Array{way}<{rule}>"
+        array = "RequestArray" if rule == "Request" else f"Array{way}<{rule}>"
         return f"{array}({name}, {_length(call, parameter)})"
     return f"{rule}::in({name})" if way == "In" else f"{way}<{rule}>({name})"
 

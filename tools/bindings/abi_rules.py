@@ -9,6 +9,7 @@ from .model import Api, Call
 
 # Handles that only another ABI names get numbers from here on, which no object of the kernel has.
 _FIRST_SPARE_HANDLE = 0x3F0
+_NAMED_IN_CODE = ("VERSION", "SUBVERSION", "ABI_VERSION", "ABI_SUBVERSION", "STATUS_IGNORE", "ANY_SOURCE", "ANY_TAG")
 
 
 def rule_of_handle(kind: Kind) -> str:
@@ -41,20 +42,16 @@ def dialect(api: Api, abi: Abi, folder: str) -> str:
         'extern "C" {',
         *(f"extern char {h.symbol}[];" for handles in abi.handles.values() for h in handles.named if h.symbol),
         "}",
-        *(f"WEFT_WRAPPER({call.symbol});" for call in api.calls if call.implemented),
+        *(f"WEFT_WRAPPER({call.symbol});" for call in api.calls),
         "namespace weft::abi {",
         "namespace amended {",
         *(f"decltype({call.symbol}) {call.name};" for call in api.calls if is_amended(abi, call)),
         "}",
         f'constexpr const char* title = "{abi.title}";',
-        *(
-            f"constexpr int {name.lower()} = {abi.constants[whole_name(name)]};"
-            for name in ("VERSION", "SUBVERSION", "ABI_VERSION", "ABI_SUBVERSION", "STATUS_IGNORE")
-        ),
+        *(f"constexpr int {name.lower()} = {abi.constants[whole_name(name)]};" for name in _NAMED_IN_CODE),
     ]
-    standard = {name: value for group in api.constants for name, value in group.values.items()}
     for handles in abi.handles.values():
-        lines += _handles(handles, standard)
+        lines += _handles(handles, api.values)
     for rule in abi.rules:
         lines += _numbers(api, abi, rule)
     return "\n".join([*lines, "}"]) + "\n"
@@ -67,7 +64,10 @@ def _handles(handles: Handles, standard: dict[str, int]) -> list[str]:
     spare = {name: number for number, name in enumerate(own, _FIRST_SPARE_HANDLE)}
     rows = [f"  {{{h.symbol or h.number}, {(standard | spare)[h.name]:#x}, {h.number}}}," for h in handles.named]
     return [
-        *(f"constexpr std::uintptr_t spare_{name[4:].lower()} = {number:#x};" for name, number in spare.items()),
+        *(
+            f"constexpr std::uintptr_t spare_{name.partition('_')[2].lower()} = {number:#x};"
+            for name, number in spare.items()
+        ),
         f"inline constexpr Named<{foreign}> named_{handles.kind.name}[] = {{",
         *rows,
         "};",

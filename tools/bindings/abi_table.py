@@ -41,6 +41,7 @@ class Rule:
 class Abi:
     """Constants are known by their whole names."""
 
+    folder: Path
     title: str = ""
     defines: dict[str, str] = field(default_factory=dict)
     constants: dict[str, int] = field(default_factory=dict)  # all but the handles, whether they differ or not
@@ -49,7 +50,7 @@ class Abi:
     callbacks: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)  # from a symbol to a call's name
     denied: list[str] = field(default_factory=list)
-    unsupported: list[str] = field(default_factory=list)
+    unsupported: dict[str, str] = field(default_factory=dict)  # with the number of arguments, if Fortran has it
     rules: list[Rule] = field(default_factory=list)
     amended: list[str] = field(default_factory=list)
     methods: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by class: "virtual" or "plain", and which
@@ -65,7 +66,7 @@ def whole_name(name: str) -> str:
 
 def read(directory: Path, api: Api) -> Abi:
     """`directory` is one of those in schemas/abi."""
-    abi = Abi()
+    abi = Abi(directory)
     for group in api.constants:
         if not group.kind.is_handle:
             abi.constants |= group.values
@@ -77,10 +78,8 @@ def read(directory: Path, api: Api) -> Abi:
         for old, new in (("c2f", "toint"), ("f2c", "fromint")):
             if call.name.endswith(new):
                 abi.aliases[call.symbol.removesuffix(new) + old] = call.name
-    implemented = {call.symbol for call in api.calls if call.implemented}
-    abi.unsupported += [call.symbol for call in api.calls if call.symbol not in abi.denied]
-    abi.unsupported = [symbol for symbol in abi.unsupported if symbol not in implemented]
-    abi.denied = [symbol for symbol in abi.denied if symbol not in implemented]
+    symbols = {call.symbol for call in api.calls}
+    abi.denied = [symbol for symbol in abi.denied if symbol not in symbols]
     return abi
 
 
@@ -105,7 +104,9 @@ def _add(abi: Abi, keyword: str, *words: str) -> None:
             abi.callbacks |= {whole_name(name): symbol for name, symbol in pairs.items()}
         case "aliases":
             abi.aliases |= pairs
-        case "denied" | "unsupported" | "amended":
+        case "unsupported":
+            abi.unsupported |= pairs
+        case "denied" | "amended":
             getattr(abi, keyword).extend(words)
         case "virtual" | "plain":
             abi.methods.setdefault(words[0], []).extend((keyword, word) for word in words[1:])

@@ -10,22 +10,19 @@ _NOTICE = "// Generated from schemas/api/{}.api by tools/bindings."
 
 
 def wrappers(topic: str, calls: list[Call]) -> str:
-    implemented = [call for call in calls if call.implemented]
-    if not implemented:
-        return _NOTICE.format(topic) + "\n"
     headers = {"kernel/api/c/wrapper.hpp", "kernel/hook/call.hpp", f"kernel/api/mpi/{topic}.hpp"}
-    if any(call.shortcut for call in implemented):
+    if any(call.shortcut for call in calls):
         headers |= {f"kernel/api/mpi/{topic}_shortcuts.hpp", "kernel/diagnosis/frame_name.hpp"}
-    for parameter in (parameter for call in implemented for parameter in call.parameters):
+    for parameter in (parameter for call in calls for parameter in call.parameters):
         if parameter.kind.family is Family.CALLBACK:
             headers.add("kernel/api/c/callbacks.hpp")
         elif parameter.kind.header and "raw" not in parameter.qualifiers:
             headers.add(parameter.kind.header)
     lines = [_NOTICE.format(topic), *(f'#include "{header}"' for header in sorted(headers))]
     lines += ["", "using namespace weft;", "using namespace weft::c;"]
-    for call in implemented:
+    for call in calls:
         lines += ["", f"WEFT_WRAPPER({call.symbol});"]
-        body = _plain_body(call) if call.returns else _guarded_body(call)
+        body = _plain_body(call) if call.returns else guarded_body(call)
         if is_watchable(call):
             checking = f"checked_{call.name}" if call.shortcut else f"weft_{call.symbol}"
             lines += ["", f"static {signature(call, checking)};"] * call.shortcut
@@ -55,7 +52,7 @@ def _plain_body(call: Call) -> list[str]:
     return [f"return {value};"]
 
 
-def _guarded_body(call: Call) -> list[str]:
+def guarded_body(call: Call) -> list[str]:
     crossings = {parameter: crossing(call, parameter) for parameter in call.parameters}
     folded = {name for parameter in call.parameters for name in _folded_into(parameter)}
     passed = [p for p in call.parameters if p.name not in folded and p.kind.name != "text_length"]

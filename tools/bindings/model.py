@@ -41,7 +41,6 @@ class Call:
     name: str  # without the prefix
     parameters: tuple[Parameter, ...]
     entry_point: str = ""
-    implemented: bool = False
     returns: Kind | None = None  # None for an error code
     variadic: bool = False
     tells_large: bool = False
@@ -105,7 +104,19 @@ class Api:
     constants: list[Constants]
     callbacks: list[Call]
     topics: dict[str, list[Call]]  # with all variants spelled out
+    legacy_types: dict[str, int]  # the datatypes that the mpi.h of the standard ABI leaves out
 
     @property
     def calls(self) -> list[Call]:
         return [call for calls in self.topics.values() for call in calls]
+
+    @property
+    def hot_calls(self) -> set[str]:
+        """The symbols whose translations are worth more code. Giving all calls that would be slow to compile."""
+        topics = ("collective", "partitioned", "point_to_point", "request", "window")
+        return {call.symbol for topic in topics for call in self.topics[topic] if "_init" not in call.name}
+
+    @property
+    def values(self) -> dict[str, int]:
+        """The kernel's value of each constant."""
+        return {name: value for group in self.constants for name, value in group.values.items()} | self.legacy_types

@@ -9,7 +9,7 @@ from .kinds import KINDS, Family, Kind
 from .model import Api, Call, Constants, Direction, Form, Parameter
 
 _CALL = re.compile(
-    r"(?P<mark>[-+]|callback) (?:(?P<prefix>MPIX)_)?(?P<name>\w+)\((?P<parameters>.*)\)"
+    r"(?:\+|callback) (?:(?P<prefix>MPIX)_)?(?P<name>\w+)\((?P<parameters>.*)\)"
     r"(?: -> (?P<returns>\w+))?(?: = (?P<entry>\w+))?(?P<options>(?: forms| tells_large| shortcut)*)"
 )
 _PARAMETER = re.compile(
@@ -17,7 +17,7 @@ _PARAMETER = re.compile(
     r"(?:data\((?P<data>\w+, \w+, \w+)\)|(?P<name>\w+)(?:: (?P<kind>\w+|`[^`]+`)(?:\[(?P<length>\w*)\])?)?)"
     r"(?P<qualifiers>(?: (?:raw|committed|optional|or_undefined|large_only|async))*)(?: if\((?P<condition>\w+)\))?"
 )
-_CONSTANTS = re.compile(r"constants (?P<kind>\w+|`[^`]+`)(?P<values>(?: \w+=-?\w+)+)")
+_CONSTANTS = re.compile(r"(?:constants|legacy) (?P<kind>\w+|`[^`]+`)(?P<values>(?: \w+=-?\w+)+)")
 _COMMA_BETWEEN_PARAMETERS = re.compile(r", (?![^(]*\))")
 
 Kinds = dict[str, Kind]
@@ -37,9 +37,10 @@ def read(directory: Path) -> Api:
             kinds[f"{name}_c"] = Kind(f"{name}_c", Family.CALLBACK, f"{name}_c")
     topics = [path for path in sorted(directory.glob("*.api")) if path.stem not in ("callbacks", "constants")]
     return Api(
-        _constants(directory / "constants.api", kinds),
+        _constants(directory / "constants.api", "constants", kinds),
         callbacks,
         {path.stem: read_calls(path, kinds) for path in topics},
+        _constants(directory / "constants.api", "legacy", kinds)[0].values,
     )
 
 
@@ -74,14 +75,15 @@ def _kind(name: str, kinds: Kinds) -> Kind:
     raise TableError(f'there is no kind "{name}"')
 
 
-def _constants(path: Path, kinds: Kinds) -> list[Constants]:
+def _constants(path: Path, keyword: str, kinds: Kinds) -> list[Constants]:
     groups = []
     for entry, place in entries(path):
         with located(place):
             match = _match(_CONSTANTS, entry, "a group of constants")
             pairs = (pair.split("=") for pair in match["values"].split())
             values = {name if name.startswith("MPIX_") else f"MPI_{name}": int(value, 0) for name, value in pairs}
-            groups.append(Constants(_kind(match["kind"], kinds), values))
+            if entry.startswith(keyword):
+                groups.append(Constants(_kind(match["kind"], kinds), values))
     return groups
 
 
@@ -101,7 +103,6 @@ def _call(entry: str, kinds: Kinds) -> Call:
         match["name"],
         parameters,
         entry_point=match["entry"] or match["name"].lower(),
-        implemented=match["mark"] == "+",
         returns=_kind(match["returns"], kinds) if match["returns"] else None,
         variadic="..." in texts,
         tells_large="tells_large" in match["options"],

@@ -82,7 +82,8 @@ WEFT_EXTENSION(MPIX_Comm_test_threadcomm, (MPI_Comm comm, int* flag)) {
   return code;
 }
 
-WEFT_EXTENSION(MPIX_Info_set_hex, (MPI_Info info, const char* key, const unsigned char* value, int size)) {
+WEFT_EXTENSION(MPIX_Info_set_hex, (MPI_Info info, const char* key, const void* bytes, int size)) {
+  const unsigned char* const value = bytes;
   char text[MPI_MAX_INFO_VAL + 1] = "";
   if (size < 0 || size > MPI_MAX_INFO_VAL / 2 || (value == NULL && size > 0)) return MPI_ERR_INFO_VALUE;
   for (int at = 0; at < 2 * size; ++at)

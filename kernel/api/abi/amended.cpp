@@ -1,12 +1,9 @@
 // The calls whose arguments hide constants of the ABI. These get the standard's values, as a wrapper would.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <span>
-#include <vector>
 
 #include "kernel/api/abi/arguments.hpp"
 #include "kernel/dynamic/spawn_codes.hpp"
@@ -59,41 +56,6 @@ int with_contents(MPI_Datatype type, int* integers, int code) {
     translate<Distribution>(all.last(3 * dimensions + 1).first(dimensions));
     translate<BlockSize>(all.last(2 * dimensions + 1).first(dimensions));
   }
-  return code;
-}
-
-// MPI_LB and MPI_UB become empty blocks, and the type is then resized to them.
-template <class Count, class Displacement>
-int make_struct(auto make, Count count, const Count* lengths, const Displacement* displacements,
-                const MPI_Datatype* types, MPI_Datatype* made) {
-  const auto is = [](MPI_Datatype type, std::uintptr_t spare) {
-    return reinterpret_cast<std::uintptr_t>(type) == spare;
-  };
-  const auto is_marker = [&](MPI_Datatype type) { return is(type, spare_lb) || is(type, spare_ub); };
-  const bool valid = count > 0 && lengths != nullptr && displacements != nullptr && types != nullptr && made != nullptr;
-  if (!valid || std::none_of(types, types + count, is_marker)) return make(count, lengths, displacements, types, made);
-
-  std::vector<Count> data_lengths(lengths, lengths + count);
-  std::vector<MPI_Datatype> data_types(types, types + count);
-  std::optional<MPI_Aint> lower;
-  std::optional<MPI_Aint> upper;
-  for (Count at = 0; at < count; ++at) {
-    if (!is_marker(types[at])) continue;
-    const MPI_Aint place = displacements[at];
-    if (lengths[at] > 0 && is(types[at], spare_lb)) lower = std::min(lower.value_or(place), place);
-    if (lengths[at] > 0 && is(types[at], spare_ub)) upper = std::max(upper.value_or(place), place);
-    data_lengths[at] = std::min<Count>(lengths[at], 0);
-    data_types[at] = MPI_BYTE;
-  }
-  MPI_Datatype data = MPI_DATATYPE_NULL;
-  if (const int code = make(count, data_lengths.data(), displacements, data_types.data(), &data)) return code;
-  MPI_Aint start = 0;
-  MPI_Aint extent = 0;
-  weft_MPI_Type_get_extent(data, &start, &extent);
-  const MPI_Aint bound = lower.value_or(std::min(start, upper.value_or(start)));
-  const MPI_Aint end = upper.value_or(std::max(start + extent, bound));
-  const int code = weft_MPI_Type_create_resized(data, bound, end - bound, made);
-  weft_MPI_Type_free(&data);
   return code;
 }
 
@@ -164,28 +126,6 @@ int Comm_spawn_multiple(int count, char** commands, char*** arguments, const int
   take_spawn_codes();
   return with_spawn_codes(
       weft_MPI_Comm_spawn_multiple(count, commands, arguments, most, infos, root, comm, children, codes));
-}
-
-int Comm_split_type(MPI_Comm comm, int type, int key, MPI_Info info, MPI_Comm* made) {
-  const char* const resource = resource_of_split_type(type);
-  if (resource == nullptr) return weft_MPI_Comm_split_type(comm, type, key, info, made);
-  if (const int code = info == MPI_INFO_NULL ? weft_MPI_Info_create(&info) : weft_MPI_Info_dup(info, &info))
-    return code;
-  weft_MPI_Info_set(info, "mpi_hw_resource_type", resource);
-  const int code = *resource == '\0' ? weft_MPI_Comm_split(comm, 0, key, made)
-                                     : weft_MPI_Comm_split_type(comm, MPI_COMM_TYPE_HW_GUIDED, key, info, made);
-  weft_MPI_Info_free(&info);
-  return code;
-}
-
-int Type_create_struct(int count, const int* lengths, const MPI_Aint* displacements, const MPI_Datatype* types,
-                       MPI_Datatype* made) {
-  return make_struct(weft_MPI_Type_create_struct, count, lengths, displacements, types, made);
-}
-
-int Type_create_struct_c(MPI_Count count, const MPI_Count* lengths, const MPI_Count* displacements,
-                         const MPI_Datatype* types, MPI_Datatype* made) {
-  return make_struct(weft_MPI_Type_create_struct_c, count, lengths, displacements, types, made);
 }
 
 int Type_get_contents(MPI_Datatype type, int most_integers, int most_addresses, int most_types, int* integers,

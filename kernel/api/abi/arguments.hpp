@@ -2,12 +2,14 @@
 // wrapper has stored when they go. Null pointers and negative lengths are passed on, for the wrapper to report.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <new>
 #include <span>
 #include <string_view>
 
-#include "dialect.hpp"
 #include "kernel/request/status.hpp"
+#include WEFT_DIALECT
 
 // The functions have other names in C++, where mpi.h has given theirs to those of the standard ABI.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare
@@ -25,6 +27,11 @@
 namespace weft::abi {
 
 inline int code_of(int code) { return code == MPI_SUCCESS ? code : Error::out(code); }
+// Keeps a call from becoming a jump: a report of what a rank waits in reads the name of the caller's frame.
+[[gnu::always_inline]] inline int after_return(int code) {
+  asm volatile("");
+  return code;
+}
 [[gnu::cold]] int raise_no_memory(const char* call);
 
 // The lengths of arrays. They are 0 for a communicator that the wrapper will refuse.
@@ -81,7 +88,7 @@ class Room {
   operator T*() { return elements_; }
 
  protected:
-  std::span<T> all() { return {elements_, static_cast<std::size_t>(length_)}; }
+  std::span<T> all() const { return {elements_, static_cast<std::size_t>(length_)}; }
 
  private:
   std::int64_t length_;
@@ -115,28 +122,42 @@ class ArrayOut : public Room<typename Rule::Native> {
   typename Rule::Foreign* given_;
 };
 
-// No call does anything to a request in an array but make it null, and that is the only predefined one.
-class RequestArray : public Room<MPI_Request> {
+// An element of an array of requests. No call does anything to one but make it null, the only predefined request.
+class RequestSlot {
  public:
-  RequestArray(Request::Foreign* given, int length) : Room(given, length), given_(given) {
-    for (MPI_Request& request : all()) {
-      const Request::Foreign handle = *given++;
-      const std::uintptr_t number = Encoding::is_marked(handle) ? Encoding::unmarked(handle) : 0;
-      request = handle == null ? MPI_REQUEST_NULL : reinterpret_cast<MPI_Request>(number);
+  operator MPI_Request() const {
+    if (Encoding::is_marked_request(handle_)) [[likely]] {
+      return reinterpret_cast<MPI_Request>(Encoding::unmarked(handle_));
     }
+    return handle_ == null ? MPI_REQUEST_NULL : nullptr;
   }
-  ~RequestArray() {
-    Request::Foreign* given = given_;
-    for (const MPI_Request request : all()) {
-      if (request == MPI_REQUEST_NULL) *given = null;
-      ++given;
-    }
+  bool operator==(MPI_Request request) const { return handle_ == Request::out(request); }
+  RequestSlot& operator=(MPI_Request request) {
+    if (request == MPI_REQUEST_NULL) handle_ = null;
+    return *this;
   }
 
  private:
   static constexpr Request::Foreign null = named_request[0].foreign;
 
-  Request::Foreign* given_;
+  Request::Foreign handle_;
+};
+
+// A copy, for those who need the standard's handles: hooks, and the record of what a rank waits for.
+template <class Slot>
+class RequestArray : public Room<MPI_Request> {
+ public:
+  RequestArray(Slot* given, std::int64_t length) : Room(given, length), given_(given) {
+    for (MPI_Request& request : all()) request = *given++;
+  }
+  ~RequestArray() {
+    if constexpr (!std::is_const_v<Slot>) std::ranges::copy(all(), given_);
+  }
+
+  operator std::span<const MPI_Request>() const { return all(); }
+
+ private:
+  Slot* given_;
 };
 
 inline bool is_ignored(const Status* status) { return reinterpret_cast<std::uintptr_t>(status) <= status_ignore; }
@@ -220,6 +241,22 @@ class StatusArray : public Room<MPI_Status> {
  private:
   Status* given_;
 };
+
+// For kernel/api/mpi/completion.hpp.
+inline StatusOut as_native(Status* status) { return StatusOut(status); }
+inline void make_empty(Status& given) {
+  static constexpr Status empty{.source = any_source, .tag = any_tag};
+  std::memcpy(&given, &empty, sizeof empty);
+}
+inline void amend(Status& given, auto write) {
+  MPI_Status status;
+  unset(status);
+  write(status);
+  store(status, given);
+}
+inline RequestArray<const RequestSlot> as_native(std::span<const RequestSlot> requests) {
+  return {requests.data(), std::ssize(requests)};
+}
 
 // A string for a buffer that is smaller than the standard's. If it is too long it ends at the last `Break` that fits.
 template <std::size_t NativeSize, std::size_t ForeignSize, char Break>

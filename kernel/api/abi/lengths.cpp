@@ -22,7 +22,10 @@ int count_of(MPI_Comm handle, std::vector<int> VirtualTopology::* neighbours) {
 
 int raise_no_memory(const char* call) { return c::raise(call, c::out_of_memory(), c::NoScope{}); }
 
-int peer_count(MPI_Comm comm) { return find(comm) != nullptr ? find(comm)->peers().size() : 0; }
+int peer_count(MPI_Comm handle) {
+  const Communicator* comm = find(handle);
+  return comm != nullptr ? comm->peers().size() : 0;
+}
 int source_count(MPI_Comm comm) { return count_of(comm, &VirtualTopology::sources); }
 int destination_count(MPI_Comm comm) { return count_of(comm, &VirtualTopology::destinations); }
 bool has_rank(MPI_Comm comm, int rank) { return find(comm) != nullptr && find(comm)->rank() == Rank{rank}; }

@@ -49,7 +49,9 @@ class HandleRule {
       if (handle == Predefined[likeliest].foreign) [[likely]] {
         return native(Predefined[likeliest].native);
       }
-      return native(handle == Predefined[0].foreign ? Predefined[0].native : look_up(handle));
+      if (handle == Predefined[0].foreign) return native(Predefined[0].native);
+      constexpr std::size_t last = std::size(Predefined) - 1;
+      return native(handle == Predefined[last].foreign ? Predefined[last].native : 0);
     }
     const std::uint64_t key = key_of(handle);
     const std::uint64_t seen = seen_[place_of(key)].load(std::memory_order_relaxed);

@@ -1,5 +1,7 @@
 #include "kernel/api/fortran/arguments.hpp"
 
+#include <type_traits>
+
 #include "kernel/object/boxed_integer.hpp"
 
 namespace weft::fortran {
@@ -48,9 +50,13 @@ Handles<Kind>::Handles(MPI_Count count) : count_(count), handles_(count > few ? 
 }
 
 template <class Kind>
-Handles<Kind>::Handles(const int* numbers, MPI_Count count)
-    : count_(count), handles_(count > few ? new C[count] : few_) {
-  for (MPI_Count index = 0; index < count; ++index) handles_[index] = Kind::to_c(numbers[index]);
+Handles<Kind>::Handles(const int* numbers, MPI_Count count) : count_(std::is_same_v<C, int> ? 0 : count) {
+  if constexpr (std::is_same_v<C, int>) {
+    handles_ = const_cast<int*>(numbers);
+  } else {
+    handles_ = count > few ? new C[count] : few_;
+    for (MPI_Count index = 0; index < count; ++index) handles_[index] = Kind::to_c(numbers[index]);
+  }
 }
 
 template <class Kind>

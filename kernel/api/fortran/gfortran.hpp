@@ -24,6 +24,20 @@ struct Descriptor {
   Dimension dimensions[15];  // only `rank` of them are there
 };
 
+inline void* base_of(const void* descriptor) { return static_cast<const Descriptor*>(descriptor)->base; }
+
+// True for a scalar, and for most arrays that have no gaps.
+[[gnu::always_inline]] inline bool is_whole(const void* descriptor) {
+  const auto& array = *static_cast<const Descriptor*>(descriptor);
+  if (array.rank == 0) return true;
+  const Descriptor::Dimension* dimension = array.dimensions;
+  if (dimension->stride != 1 || array.span != static_cast<std::ptrdiff_t>(array.element_size)) return false;
+  for (; dimension + 1 < array.dimensions + array.rank; ++dimension) {
+    if (dimension[1].stride != dimension->stride * (dimension->upper_bound - dimension->lower_bound + 1)) return false;
+  }
+  return true;
+}
+
 template <std::size_t size>
 struct Storage {
   static void copy(const void* from, void* to) { __builtin_memcpy(to, from, size); }

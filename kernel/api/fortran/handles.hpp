@@ -1,21 +1,17 @@
 // Each kind of handle, as Fortran's integer and as the C type of the ABI that this is compiled for.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
-
 #include WEFT_CONVENTIONS
 
 namespace weft::fortran {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of names
-#define WEFT_HANDLE(Name, Stem, null_handle)                                                                       \
-  struct Name {                                                                                                    \
-    using C = MPI_##Name;                                                                                          \
-    static constexpr bool is_number = handles_are_numbers || std::is_same_v<C, int>;                               \
-    static C null() { return null_handle; }                                                                        \
-    static C to_c(int number) { return is_number ? (C)(std::intptr_t)number : PMPI_##Stem##_f2c(number); }         \
-    static int to_fortran(C handle) { return is_number ? (int)(std::intptr_t)handle : PMPI_##Stem##_c2f(handle); } \
+#define WEFT_HANDLE(Name, Stem, null_handle)                                              \
+  struct Name {                                                                           \
+    using C = MPI_##Name;                                                                 \
+    static C null() { return null_handle; }                                               \
+    static C to_c(int number) { return c_handle(number, PMPI_##Stem##_f2c); }             \
+    static int to_fortran(C handle) { return fortran_handle(handle, PMPI_##Stem##_c2f); } \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -48,7 +44,7 @@ class Handles {
   Handles(const Handles&) = delete;
   Handles& operator=(const Handles&) = delete;
   ~Handles() {
-    if (handles_ != few_) delete[] handles_;
+    if (count_ > few) delete[] handles_;
   }
 
   C* get() { return handles_; }
@@ -58,7 +54,7 @@ class Handles {
   // Enough for a halo exchange with 26 neighbours.
   static constexpr int few = 64;
 
-  MPI_Count count_;
+  MPI_Count count_;  // 0 if the program's own array serves
   C* handles_;
   C few_[few];
 };

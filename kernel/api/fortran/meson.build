@@ -5,7 +5,8 @@ if has_fortran
     error_message: 'the Fortran compiler must be gfortran 12 or later').allowed()
 endif
 
-fortran_inputs = abi_inputs + files(api_table / 'fortran/calls.api', api_table / 'fortran/removed.api')
+fortran_inputs = abi_inputs + files(api_table / 'fortran/calls.api', api_table / 'fortran/removed.api',
+  abi_table / 'mpich/extensions.api')
 foreach name : [
   '__main__.py', 'foreign.py', 'interfaces.py', 'library.py', 'modules.f90.in', 'modules.py', 'procedures.py',
   'wrappers.py',
@@ -58,12 +59,12 @@ endif
 
 # For programs that are already built, so these need no Fortran compiler. The other names are links to the first.
 other_libraries = {
-  'mpich': {'names': ['mpifort', 'mpichfort'], 'version': '12'},
-  'openmpi': {'names': ['mpi_mpifh', 'mpi_usempi', 'mpi_usempi_ignore_tkr', 'mpi_usempif08'], 'version': '40'},
+  'mpich': ['mpifort', 'mpichfort'],
+  'openmpi': ['mpi_mpifh', 'mpi_usempi', 'mpi_usempi_ignore_tkr', 'mpi_usempif08'],
 }
 foreach abi, c_library : other_abis
-  names = other_libraries[abi]['names']
-  version = other_libraries[abi]['version']
+  names = other_libraries[abi]
+  version = c_library['version']
   shared_library(names[0], 'arguments.cpp', 'ignored_statuses.cpp', abi + '.cpp',
     custom_target(output: abi + '_calls.cpp', command: [fortran_generator, abi, api_table, '@OUTPUT@'],
       env: binding_environment, depend_files: fortran_inputs),

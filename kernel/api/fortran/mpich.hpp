@@ -22,7 +22,12 @@ extern char __mpi_f08_link_constants_MOD_mpi_argv_null[], __mpi_f08_link_constan
 
 namespace weft::fortran {
 
-constexpr bool handles_are_numbers = false;
+// Only files are not the same integers in C.
+inline int c_handle(int number, int (* /*convert*/)(int)) { return number; }
+inline int fortran_handle(int handle, int (* /*convert*/)(int)) { return handle; }
+inline MPI_File c_handle(int number, MPI_File (*convert)(int)) { return convert(number); }
+inline int fortran_handle(MPI_File handle, int (*convert)(MPI_File)) { return convert(handle); }
+
 constexpr int predefined_key_shift = 1;
 constexpr int status_size = sizeof(MPI_Status) / sizeof(int);
 

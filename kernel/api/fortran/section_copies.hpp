@@ -2,9 +2,8 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "kernel/api/fortran/array.hpp"
+#include "kernel/api/fortran/sections.hpp"
 #include "kernel/request/escort.hpp"
 
 namespace weft::fortran {
@@ -22,13 +21,14 @@ class SectionCopies final : public Escort {
     void fill() const;
 
     Array array;
+    // If MPI writes, a second copy follows. Only what differs from that goes back: a buffer that counts at the root
+    // alone stays the program's to change elsewhere.
     std::unique_ptr<std::byte[]> bytes;
-    // Null if MPI only reads. Only what differs from it goes back: a buffer that counts at the root alone stays the
-    // program's to change elsewhere.
-    std::unique_ptr<std::byte[]> before;
+    bool written;
   };
 
-  std::vector<Copy> copies_;
+  Copy copies_[most_sections];
+  int count_ = 0;
 };
 
 }  // namespace weft::fortran

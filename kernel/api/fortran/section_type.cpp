@@ -153,38 +153,71 @@ NewType partition_type(const Array& array, Count partitions, Count count, Dataty
   return mpi::type_create_resized(*first, 0, length / slice * outermost.stride, true);
 }
 
-struct Remembered {
-  Array array;
-  Count partitions;
-  Count count;
-  Ref<Datatype> type;
-  Ref<Datatype> made;
-};
-
-// Making a type takes several times as long as sending a short message, and a program repeats a few shapes: the faces,
-// edges and corners of its grids.
-constexpr std::size_t remembered_shapes = 16;
-thread_local std::vector<Remembered> remembered;
-
 bool same_shape(const Array& left, const Array& right) {
-  return left.run == right.run &&
-         std::equal(left.dimensions, left.dimensions + left.rank, right.dimensions, right.dimensions + right.rank);
+  if (left.run != right.run || left.rank != right.rank) return false;
+  for (int level = 0; level < left.rank; ++level) {
+    if (left.dimensions[level] != right.dimensions[level]) return false;
+  }
+  return true;
 }
+
+// Making a type and its handle takes several times as long as sending a short message, and a program repeats a few
+// shapes: the faces, edges and corners of its grids.
+class RememberedTypes {
+ public:
+  RememberedTypes() = default;
+  RememberedTypes(const RememberedTypes&) = delete;
+  ~RememberedTypes() {
+    for (const Known& known : known_) datatypes.withdraw(*known.made);
+  }
+
+  Result<Handle> find(const Array& array, Count partitions, Count count, Datatype& type) {
+    for (Known& known : known_) {
+      if (known.count == count && known.type == &type && known.partitions == partitions &&
+          same_shape(known.array, array)) {
+        known.last_use = ++uses_;
+        return known.made->handle();
+      }
+    }
+    return add(array, partitions, count, type);
+  }
+
+ private:
+  struct Known {
+    Count count;
+    Count partitions;
+    Ref<Datatype> type;
+    Ref<Datatype> made;
+    std::uint64_t last_use;
+    Array array;
+  };
+
+  static constexpr std::size_t capacity = 32;
+
+  [[gnu::noinline]] Result<Handle> add(const Array& array, Count partitions, Count count, Datatype& type) {
+    const Ref<Datatype> made = WEFT_TRY(partition_type(array, partitions, count, type));
+    made->commit();
+    known_.reserve(capacity);
+    const Handle handle = WEFT_TRY(datatypes.publish(*made));
+    if (known_.size() == capacity) {
+      // A request or an epoch that still needs the type keeps it.
+      const auto oldest = std::ranges::min_element(known_, {}, &Known::last_use);
+      datatypes.withdraw(*oldest->made);
+      known_.erase(oldest);
+    }
+    known_.push_back({count, partitions, &type, made, ++uses_, array});
+    return handle;
+  }
+
+  std::vector<Known> known_;
+  std::uint64_t uses_ = 0;
+};
 
 }  // namespace
 
-NewType section_type(const Array& array, Count partitions, Count count, Datatype& type) {
-  for (const Remembered& known : remembered) {
-    if (known.count == count && known.type == &type && known.partitions == partitions &&
-        same_shape(known.array, array)) {
-      return known.made;
-    }
-  }
-  const Ref<Datatype> made = WEFT_TRY(partition_type(array, partitions, count, type));
-  made->commit();
-  if (remembered.size() == remembered_shapes) remembered.erase(remembered.begin());
-  remembered.push_back({array, partitions, count, &type, made});
-  return made;
+Result<Handle> section_type(const Array& array, Count partitions, Count count, Datatype& type) {
+  thread_local RememberedTypes remembered;
+  return remembered.find(array, partitions, count, type);
 }
 
 }  // namespace weft::fortran

@@ -8,7 +8,7 @@
 namespace weft::fortran {
 
 // The array has gaps, and the elements have data. With several partitions, it is the type of one, whose extent leads to
-// the next. It is committed.
-Result<Ref<Datatype>> section_type(const Array& array, Count partitions, Count count, Datatype& type);
+// the next. It is committed, and its handle lasts until this thread has asked for several others.
+Result<Handle> section_type(const Array& array, Count partitions, Count count, Datatype& type);
 
 }  // namespace weft::fortran

@@ -1,6 +1,5 @@
 #include "kernel/api/fortran/sections.hpp"
 
-#include <forward_list>
 #include <new>
 
 #include "kernel/api/fortran/section_copies.hpp"
@@ -26,25 +25,13 @@ const ErrorScope* find_scope(Sort sort, const int* scope) {
 
 }  // namespace
 
-struct Sections::Work {
-  // What the call is given for a count and a datatype. A request or an epoch keeps the type for as long as it needs it.
-  struct Substitute {
-    Ref<Datatype> type;
-    int number;
-  };
-
-  std::forward_list<Substitute> substitutes;
-  std::unique_ptr<SectionCopies> copies;
-  Result<> outcome;
-};
-
 template <class Step>
-[[gnu::noinline]] void Sections::attempt(Step step) {
-  if (work_ == nullptr) work_ = new Work;
+void Sections::attempt(Step step) {
+  if (error_ != MPI_SUCCESS) return;
   try {
-    if (work_->outcome) work_->outcome = step(*work_);
+    if (const Result<> outcome = step(); !outcome) error_ = outcome.error().code;
   } catch (const std::bad_alloc&) {
-    work_->outcome = fail(MPI_ERR_NO_MEM, "out of memory for an array section");
+    error_ = fail(MPI_ERR_NO_MEM, "out of memory for an array section").code;
   }
 }
 
@@ -58,7 +45,7 @@ void* Sections::whole(const void* descriptor) {
   Array array;
   read_descriptor(descriptor, array);
   if (array.has_gaps()) {
-    attempt([](Work&) -> Result<> {
+    attempt([]() -> Result<> {
       return fail(MPI_ERR_BUFFER, "the memory must be contiguous, but is an array section with gaps");
     });
   }
@@ -75,13 +62,12 @@ void* Sections::typed(const void* descriptor, Number*& count, int*& datatype, co
   // The call itself reports what is wrong with these.
   Datatype* const type = datatypes.find(kernel_handle(Sort::datatype, *datatype));
   if (*count <= 0 || type == nullptr || !type->committed() || type->size() == 0) return array.base;
-  attempt([&](Work& work) -> Result<> {
-    const Ref<Datatype> made = WEFT_TRY(section_type(array, partitions != nullptr ? *partitions : 1, *count, *type));
-    const Handle handle = WEFT_TRY(datatypes.publish(*made));
-    work.substitutes.push_front({made, datatype_number(static_cast<std::uint32_t>(handle))});
+  attempt([&]() -> Result<> {
+    const Handle made = WEFT_TRY(section_type(array, partitions != nullptr ? *partitions : 1, *count, *type));
     static constexpr Number one = 1;
     count = const_cast<Number*>(&one);
-    datatype = &work.substitutes.front().number;
+    datatype = &substitutes_[substituted_++];
+    *datatype = datatype_number(static_cast<std::uint32_t>(made));
     return {};
   });
   return array.base;
@@ -96,31 +82,29 @@ void* Sections::copied(const void* descriptor, bool written) {
   read_descriptor(descriptor, array);
   void* address = array.base;
   if (array.has_gaps()) [[unlikely]] {
-    attempt([&](Work& work) -> Result<> {
-      if (!work.copies) work.copies = std::make_unique<SectionCopies>();
-      address = work.copies->add(array, written);
+    attempt([&]() -> Result<> {
+      if (copies_ == nullptr) copies_ = new SectionCopies;
+      address = copies_->add(array, written);
       return {};
     });
   }
   return address;
 }
 
-bool Sections::judge(const char* call, Sort sort, const int* scope, int* ierror) {
-  if (work_->outcome) return true;
-  const int code = raise_on(find_scope(sort, scope), call, work_->outcome.error());
+void Sections::refuse(const char* call, Sort sort, const int* scope, int* ierror) const {
+  const int code = raise_on(find_scope(sort, scope), call, Error{error_});
   if (ierror != nullptr) *ierror = error_number(code);
-  return false;
 }
 
 void Sections::escort(int request) {
   const Handle handle{kernel_handle(Sort::request, request)};
-  if (work_->copies && handle != to_handle(MPI_REQUEST_NULL)) weft::escort(handle, std::move(work_->copies));
+  if (handle != to_handle(MPI_REQUEST_NULL))
+    weft::escort(handle, std::unique_ptr<Escort>(std::exchange(copies_, nullptr)));
 }
 
 void Sections::finish() {
-  const std::unique_ptr<Work> work(work_);
-  if (work->copies) work->copies->after_finish();
-  for (const Work::Substitute& substitute : work->substitutes) datatypes.withdraw(*substitute.type);
+  copies_->after_finish();
+  delete copies_;
 }
 
 }  // namespace weft::fortran

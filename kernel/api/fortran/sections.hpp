@@ -8,6 +8,9 @@
 
 namespace weft::fortran {
 
+// No call has more buffers that may be sections with gaps.
+constexpr int most_sections = 2;
+
 enum class Sort { none, comm, session, win, file, datatype, request };
 
 // Each library that takes descriptors defines these, for its compiler's descriptors and its ABI's numbers.
@@ -16,13 +19,15 @@ std::uint32_t kernel_handle(Sort sort, int number);
 int datatype_number(std::uint32_t kernel_handle);
 int error_number(int kernel_code);
 
+class SectionCopies;
+
 class Sections {
  public:
   Sections() = default;
   Sections(const Sections&) = delete;
   Sections& operator=(const Sections&) = delete;
   ~Sections() {
-    if (work_ != nullptr) finish();
+    if (copies_ != nullptr) finish();
   }
 
   // Each gives the buffer's address.
@@ -38,23 +43,25 @@ class Sections {
 
   // Says whether the call can be made. If not, raises the error on the object with that handle.
   bool accepted(const char* call, Sort sort, const int* scope, int* ierror) {
-    return work_ == nullptr || judge(call, sort, scope, ierror);
+    if (error_ != 0) refuse(call, sort, scope, ierror);
+    return error_ == 0;
   }
   // Lets copies live as long as the request that the call has given.
   void leave_to(const int* request) {
-    if (work_ != nullptr) escort(*request);
+    if (copies_ != nullptr) escort(*request);
   }
 
  private:
-  struct Work;
-
   template <class Step>
   void attempt(Step step);
-  bool judge(const char* call, Sort sort, const int* scope, int* ierror);
+  void refuse(const char* call, Sort sort, const int* scope, int* ierror) const;
   void escort(int request);
   void finish();
 
-  Work* work_ = nullptr;
+  SectionCopies* copies_ = nullptr;
+  int error_ = 0;  // the first
+  int substituted_ = 0;
+  int substitutes_[most_sections];  // the datatypes that the call is given instead
 };
 
 }  // namespace weft::fortran

@@ -18,11 +18,7 @@ extern "C" int weft_element_size(const CFI_cdesc_t* descriptor) { return static_
 namespace weft::fortran {
 
 void read_descriptor(const void* descriptor, Array& array) {
-  // Short messages are scalars and whole vectors, for which the conversion would be a third of the call.
-  const auto* const given = static_cast<const Descriptor*>(descriptor);
-  const bool plain = given->rank == 0 || (given->rank == 1 && given->dimensions[0].stride == 1 &&
-                                          given->span == static_cast<std::ptrdiff_t>(given->element_size));
-  if (plain) return array.begin(given->base, 0);
+  if (is_whole(descriptor)) return array.begin(base_of(descriptor), 0);
   weft_describe_(descriptor, &array);
 }
 

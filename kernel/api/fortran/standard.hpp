@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <cstdint>
+
 #include "kernel/api/fortran/sentinel.hpp"
 
 // A tool that wraps the C functions sees Fortran's calls too.
@@ -14,7 +16,16 @@ extern "C" char weft_argv_null_[], weft_argvs_null_[];
 
 namespace weft::fortran {
 
-constexpr bool handles_are_numbers = true;
+// Handles, given the C functions that would convert them.
+template <class C>
+C c_handle(int number, C (* /*convert*/)(int)) {
+  return reinterpret_cast<C>(static_cast<std::intptr_t>(number));
+}
+template <class C>
+int fortran_handle(C handle, int (* /*convert*/)(C)) {
+  return static_cast<int>(reinterpret_cast<std::intptr_t>(handle));
+}
+
 // How far above C's the predefined attribute keys are.
 constexpr int predefined_key_shift = 0;
 

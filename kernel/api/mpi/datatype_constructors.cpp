@@ -1,5 +1,6 @@
 // The constructors that list blocks or repeat them.
 #include "kernel/api/mpi/datatype.hpp"
+#include "kernel/datatype/predefined.hpp"
 #include "kernel/datatype/type_builder.hpp"
 
 namespace weft::mpi {
@@ -109,11 +110,19 @@ NewType type_create_struct(Integers lengths, Integers displacements, std::span<D
   Joint joint;
   std::vector<Member> members;
   members.reserve(types.size());
+  std::optional<Bytes> lower;
+  std::optional<Bytes> upper;
   for (Count index = 0; index < lengths.size(); ++index) {
-    builder.append(joint, builder.block(*types[index], lengths[index], displacements[index]));
+    const Bytes place = displacements[index];
+    builder.append(joint, builder.block(*types[index], lengths[index], place));
     members.push_back({types[index], lengths[index]});
+    const auto is = [&](Handle marker) {
+      return types[index]->predefined() && types[index]->handle() == marker && lengths[index] > 0;
+    };
+    if (is(legacy_type::lower_bound)) lower = std::min(lower.value_or(place), place);
+    if (is(legacy_type::upper_bound)) upper = std::max(upper.value_or(place), place);
   }
-  return builder.finish(builder.close(std::move(joint)), std::move(members));
+  return builder.finish(builder.bound(builder.close(std::move(joint)), lower, upper), std::move(members));
 }
 
 NewType type_create_resized(const Datatype& old, Bytes lower_bound, Bytes extent, bool large) {

@@ -1,6 +1,6 @@
 #include "kernel/api/mpi/request.hpp"
 
-#include "kernel/api/mpi/held_request.hpp"
+#include "kernel/api/mpi/completion.hpp"
 #include "kernel/messaging/point_to_point.hpp"
 #include "kernel/request/generalized.hpp"
 #include "kernel/request/persistent.hpp"
@@ -23,16 +23,36 @@ Error refuse(const Held& held, const char* reason) {
 
 }  // namespace
 
+Result<> wait(MPI_Request& request, Status* status) {
+  const Held held = WEFT_TRY(find_request(request));
+  if (held.request != nullptr && !wait_for(*held.request)) return completion::report_orphan(held);
+  return completion::collect(request, held, status);
+}
+
+Result<> test(MPI_Request& request, int& flag, Status* status) {
+  return completion::complete_one(request, flag, status);
+}
+
+Result<> request_get_status(MPI_Request request, int& flag, Status* status) {
+  return completion::complete_one(std::as_const(request), flag, status);
+}
+
+template Result<> waitall(Requests, Status*);
+template Result<> waitany(Requests, int&, Status*);
+template Result<> waitsome(Requests, int&, std::span<int>, Status*);
+template Result<> testall(Requests, int&, Status*);
+template Result<> testany(Requests, int&, int&, Status*);
+template Result<> testsome(Requests, int&, std::span<int>, Status*);
+template Result<> testall(ConstRequests, int&, Status*);
+template Result<> testany(ConstRequests, int&, int&, Status*);
+template Result<> testsome(ConstRequests, int&, std::span<int>, Status*);
+template Result<> startall(Requests);
+
 Result<> start(MPI_Request& request) {
   const Held held = WEFT_TRY(existing(request));
   if (held.request == nullptr || !held.request->flags.persistent) return refuse(held, "is not persistent");
   if (held.active) return refuse(held, "is still active; complete it before starting it again");
   return weft::start(*held.request);
-}
-
-Result<> startall(Requests requests) {
-  for (MPI_Request& request : requests) WEFT_TRY(start(request));
-  return {};
 }
 
 Result<> cancel(MPI_Request& request) {

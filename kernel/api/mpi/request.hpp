@@ -13,22 +13,27 @@ using Requests = std::span<MPI_Request>;
 using ConstRequests = std::span<const MPI_Request>;
 
 Result<> wait(MPI_Request& request, Status* status);
-Result<> waitall(Requests requests, Status* statuses);
-Result<> waitany(Requests requests, int& index, Status* status);
-Result<> waitsome(Requests requests, int& count, std::span<int> indices, Status* statuses);
-
 Result<> test(MPI_Request& request, int& flag, Status* status);
-Result<> testall(Requests requests, int& flag, Status* statuses);
-Result<> testany(Requests requests, int& index, int& flag, Status* status);
-Result<> testsome(Requests requests, int& count, std::span<int> indices, Status* statuses);
-
 Result<> request_get_status(MPI_Request request, int& flag, Status* status);
-Result<> request_get_status_all(ConstRequests requests, int& flag, Status* statuses);
-Result<> request_get_status_any(ConstRequests requests, int& index, int& flag, Status* status);
-Result<> request_get_status_some(ConstRequests requests, int& count, std::span<int> indices, Status* statuses);
+
+// These are in completion.hpp, and the kernel has them for the standard's types. Given constant handles, the tests are
+// the get-status calls.
+template <class AbiHandle, class AbiStatus>
+Result<> waitall(std::span<AbiHandle> requests, AbiStatus* statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> waitany(std::span<AbiHandle> requests, int& index, AbiStatus* status);
+template <class AbiHandle, class AbiStatus>
+Result<> waitsome(std::span<AbiHandle> requests, int& count, std::span<int> indices, AbiStatus* statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> testall(std::span<AbiHandle> requests, int& flag, AbiStatus* statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> testany(std::span<AbiHandle> requests, int& index, int& flag, AbiStatus* status);
+template <class AbiHandle, class AbiStatus>
+Result<> testsome(std::span<AbiHandle> requests, int& count, std::span<int> indices, AbiStatus* statuses);
+template <class AbiHandle>
+Result<> startall(std::span<AbiHandle> requests);
 
 Result<> start(MPI_Request& request);
-Result<> startall(Requests requests);
 Result<> cancel(MPI_Request& request);
 Result<> request_free(MPI_Request& request);
 

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
+from .. import table
 from ..abi_table import Abi
+from ..kinds import KINDS
 from ..model import Api
 from .library import Library
 from .procedures import HANDLES, Procedure
 
-_TYPES = sorted({kind.lower() for kind in HANDLES.values()})
+_TYPES = sorted({f"mpi_{kind.lower()}" for kind in HANDLES.values()})
 _NUMBERS = {"character": 1, "logical": 4}
 _NUMBERS |= {f"int{8 * size}": size for size in (1, 2, 4, 8)}
 _NUMBERS |= {f"real{8 * size}": size for size in (4, 8, 16)}
@@ -32,6 +34,7 @@ class ForeignLibrary(Library, ABC):
 
     constants_module: str
     type_modules: tuple[str, ...]
+    types = tuple(_TYPES)
 
     def __init__(self, abi: Abi) -> None:
         super().__init__()
@@ -66,15 +69,15 @@ class ForeignLibrary(Library, ABC):
             self.lines.append(
                 f'extern "C" int {function}(int* a, int* b) {{ return *a {"==" if equal else "!="} *b; }}'
             )
-            self.export(function, (name for kind in _TYPES for name in self.comparisons(kind, equal)))
+            self.export(function, (name for kind in self.types for name in self.comparisons(kind, equal)))
         sizes = self.sizes()
         for size in sorted(set(sizes.values())):
             body = f"*size = {size}; report(ierror, MPI_SUCCESS);"
             self.lines.append(f'extern "C" void size_{size}(void*, int* size, int* ierror) {{ {body} }}')
             self.export(f"size_{size}", (name for name in sizes if sizes[name] == size))
         for module in self.type_modules:
-            for kind in _TYPES:
-                self._describe_type(module, f"{module}_Mpi_{kind}", "sizeof(int)")
+            for kind in self.types:
+                self._describe_type(module, f"{module}_{kind.capitalize()}", "sizeof(int)")
             self._describe_type(module, f"{module}_Mpi_status", "sizeof(MPI_Status)")
             for pointer in ("ptr", "funptr"):
                 self._describe_type(module, f"__iso_c_binding_C_{pointer}", "sizeof(void*)")
@@ -93,12 +96,23 @@ class ForeignLibrary(Library, ABC):
 class Mpich(ForeignLibrary):
     constants_module = "mpi_f08_compile_constants"
     type_modules = ("mpi_f08_types", "mpi_constants")
+    types = (*_TYPES, "mpix_stream")
+
+    def __init__(self, abi: Abi) -> None:
+        super().__init__(abi)
+        self._extensions = [Procedure(call) for call in table.read_calls(abi.folder / "extensions.api", KINDS)]
 
     def has(self, procedure: Procedure) -> bool:
-        return procedure.distinct and procedure.call.symbol not in self.abi.denied
+        return procedure.distinct and all(procedure.call.symbol != own.call.symbol for own in self.extensions())
+
+    def extensions(self) -> list[Procedure]:
+        return self._extensions
 
     def f08_names(self, procedure: Procedure) -> list[str]:
         names = [procedure.specific.lower()]
+        if names[0].startswith("mpix_delete_error"):
+            # As MPICH 4.0 has them.
+            names.append(names[0].replace("mpix_", "mpi_"))
         if procedure.call.large:
             # Before MPICH 4.3.
             names.append(names[0].replace("_c_f08", "_f08") + "_large")
@@ -112,8 +126,8 @@ class Mpich(ForeignLibrary):
         word = "eq" if equal else "neq"
         forms = (word, f"f08_{word}_f", f"f_{word}_f08")
         return [
-            _in_module("mpi_constants", kind + word),
-            *(_in_module("mpi_f08_types", f"mpi_{kind}_{f}") for f in forms),
+            _in_module("mpi_constants", kind.partition("_")[2] + word),
+            *(_in_module("mpi_f08_types", f"{kind}_{f}") for f in forms),
         ]
 
     def sizes(self) -> dict[str, int]:
@@ -126,16 +140,25 @@ class Mpich(ForeignLibrary):
 
     def add_module_contents(self, api: Api) -> None:
         super().add_module_contents(api)
-        # Whether a kind of GPU is supported: subroutines here, not functions.
-        for query in self.abi.denied:
-            self.lines.append(f'extern "C" void plain_{query}(int* answer) {{ *answer = {query}(); }}')
-            self.export(f"plain_{query}", self.plain_names(query) + self.plain_names(f"P{query}"))
-        standard = {name: value for group in api.constants for name, value in group.values.items()}
+        for symbol, arguments in self.abi.unsupported.items():
+            if arguments:
+                self._refuse(symbol, int(arguments))
+        standard = api.values
         handles = {number: standard[name] for name, number in self.abi.fortran_handles().items() if name in standard}
         errors = {value: self.abi.constants[name] for name, value in standard.items() if name.startswith("MPI_ERR_")}
         for function, values, rest in (("predefined_handle", handles, "0"), ("error_number", errors, "number")):
             cases = "".join(f"case {key}: return {value}; " for key, value in values.items())
             self.lines.append(f"int {function}(int number) {{ switch (number) {{ {cases}default: return {rest}; }} }}")
+
+    def _refuse(self, symbol: str, arguments: int) -> None:
+        body = "report(ierror, MPI_ERR_UNSUPPORTED_OPERATION);"
+        self.lines.append(f'extern "C" void plain_{symbol}({"void*, " * arguments}int* ierror) {{ {body} }}')
+        f08 = [
+            name
+            for suffix in ("_f08_", "_f08ts_")
+            for name in (symbol.lower() + suffix, f"pmpixr{symbol[4:].lower()}{suffix}")
+        ]
+        self.export(f"plain_{symbol}", [*self.plain_names(symbol), *self.plain_names(f"P{symbol}"), *f08])
 
 
 class OpenMpi(ForeignLibrary):
@@ -151,10 +174,12 @@ class OpenMpi(ForeignLibrary):
         return numbers | {"MPI_CXX_COMPLEX": numbers["MPI_CXX_FLOAT_COMPLEX"]}
 
     def f08_names(self, procedure: Procedure) -> list[str]:
-        return [f"{prefix}{procedure.call.symbol.lower()}_f08_" for prefix in ("", "p")]
+        names = [f"{prefix}{procedure.call.symbol.lower()}_f08_" for prefix in ("", "p")]
+        # The module of Open MPI 5 misspells this one.
+        return names + ["pmpi_ineighbor_alltoallv_init_f08_"] * (procedure.call.name == "Neighbor_alltoallv_init")
 
     def comparisons(self, kind: str, equal: bool) -> list[str]:
-        return [_in_module(module, f"ompi_{kind}_op_{'eq' if equal else 'ne'}") for module in self.type_modules]
+        return [_in_module(module, f"o{kind}_op_{'eq' if equal else 'ne'}") for module in self.type_modules]
 
     def sizes(self) -> dict[str, int]:
         shapes = ["scalar", *(f"r{rank}" for rank in range(1, 16))]

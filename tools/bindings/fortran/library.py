@@ -21,6 +21,10 @@ class Library:
     def has(self, procedure: Procedure) -> bool:
         return procedure.distinct
 
+    def extensions(self) -> list[Procedure]:
+        """Those that only this ABI has."""
+        return []
+
     def namesakes(self, procedure: Procedure) -> list[Procedure]:
         """The procedure under each of its names."""
         return [procedure]
@@ -61,13 +65,14 @@ class Library:
             "",
             "namespace weft::fortran {",
         ]
-        for procedure in filter(self.has, procedures):
-            self._add_procedure(procedure)
+        hot = api.hot_calls
+        for procedure in [*filter(self.has, procedures), *self.extensions()]:
+            self._add_procedure(procedure, procedure.call.symbol in hot)
         self._add_callbacks(api)
         self.add_module_contents(api)
         return "\n".join([*self.lines, "", "}  // namespace weft::fortran", ""])
 
-    def _add_procedure(self, procedure: Procedure) -> None:
+    def _add_procedure(self, procedure: Procedure, hot: bool) -> None:
         symbol = procedure.call.symbol
         function = f"plain_{symbol}"
         self.lines += wrappers.plain(procedure, function)
@@ -78,7 +83,7 @@ class Library:
             return
         if procedure.buffers and self.takes_descriptors:
             function, inner = f"f08_{symbol}", function
-            self.lines += wrappers.described(procedure, function, inner)
+            self.lines += wrappers.described(procedure, function, inner, hot)
         elif any(p.name == "buffer_addr" for p in procedure.arguments):
             function = f"f08_{symbol}"
             self.lines += wrappers.plain(procedure, function, gives_address=True)

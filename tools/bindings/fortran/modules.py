@@ -83,7 +83,8 @@ def modules(api: Api, procedures: list[Procedure]) -> str:
 
 def handle_constants(api: Api) -> list[tuple[str, str, int]]:
     groups = [group for group in api.constants if group.kind.name in HANDLES]
-    return [(HANDLES[group.kind.name], name, value) for group in groups for name, value in group.values.items()]
+    named = [(HANDLES[group.kind.name], name, value) for group in groups for name, value in group.values.items()]
+    return named + [("Datatype", name, value) for name, value in api.legacy_types.items()]
 
 
 def _integers(api: Api) -> dict[str, int]:

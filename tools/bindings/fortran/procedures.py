@@ -64,7 +64,7 @@ class Procedure:
 
 
 def procedures(api: Api, folder: Path) -> list[Procedure]:
-    shared = [call for call in api.calls if call.implemented and _in_fortran(call)]
+    shared = [call for call in api.calls if _in_fortran(call)]
     kinds = KINDS | {p.kind.name: p.kind for call in shared for p in call.parameters}
     return [
         *(Procedure(call, old=call.name.startswith(("Attr_", "Keyval_"))) for call in shared),

@@ -62,16 +62,25 @@ def plain(procedure: Procedure, name: str, gives_address: bool = False) -> list[
     return _function(procedure, name, [*lines, "report(ierror, code);"])
 
 
-def described(procedure: Procedure, name: str, inner: str) -> list[str]:
+def described(procedure: Procedure, name: str, inner: str, hot: bool) -> list[str]:
     """Takes buffers by descriptor, and goes on to the plain function `inner`."""
     call = procedure.call
     scope = f"Sort::{call.scope.kind.name}, {call.scope.name}" if call.scope else "Sort::none, nullptr"
     addresses = [f"{p.name} = sections.{_section(procedure, p)};" for p in procedure.buffers]
     lines = ["Sections sections;", *addresses, f'if (!sections.accepted("{call.symbol}", {scope}, ierror)) return;']
-    lines.append(f"{inner}({', '.join(name for _, name in _parameters(procedure))});")
+    names = [name for _, name in _parameters(procedure)]
+    lines.append(f"{inner}({', '.join(names)});")
     if call.form is not None and call.declared[-1].kind.name == "request":
         lines.append("sections.leave_to(request);")
-    return _function(procedure, name, lines)
+    if not hot:
+        return _function(procedure, name, lines)
+    # The other arrays have a function of their own, so that this one needs no frame.
+    buffers = [p.name for p in procedure.buffers]
+    whole = " && ".join(f"is_whole({buffer})" for buffer in buffers)
+    addresses = [f"base_of({name})" if name in buffers else name for name in names]
+    choice = f"{whole} ? {inner}({', '.join(addresses)}) : general_{name}({', '.join(names)});"
+    general = _function(procedure, f"general_{name}", lines, "[[gnu::noinline]] static")
+    return [*general, *_function(procedure, name, [choice])]
 
 
 def _section(procedure: Procedure, buffer: Parameter) -> str:
@@ -89,10 +98,10 @@ def _section(procedure: Procedure, buffer: Parameter) -> str:
     return f"copied({buffer.name}, {str(buffer.direction is not Direction.IN).lower()})"
 
 
-def _function(procedure: Procedure, name: str, body: list[str]) -> list[str]:
+def _function(procedure: Procedure, name: str, body: list[str], linkage: str = 'extern "C"') -> list[str]:
     returns = procedure.call.returns.type if procedure.call.returns else "void"
     parameters = ", ".join(f"{type_} {name}" for type_, name in _parameters(procedure))
-    return ["", f'extern "C" {returns} {name}({parameters}) {{', *(f"  {line}" for line in body), "}"]
+    return ["", f"{linkage} {returns} {name}({parameters}) {{", *(f"  {line}" for line in body), "}"]
 
 
 def _parameters(procedure: Procedure) -> list[tuple[str, str]]:

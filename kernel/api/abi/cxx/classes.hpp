@@ -4,7 +4,7 @@
 
 #include <mpi.h>
 
-#include "methods.hpp"
+#include WEFT_METHODS
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-macro-parentheses): the names are MPI's
 namespace MPI {

@@ -24,12 +24,10 @@ struct Status {
 struct Encoding {
   static constexpr int page_bits = 0xfff000;
 
+  static bool is_marked_request(std::intptr_t handle) { return handle < 0; }
   static bool is_marked(std::intptr_t handle) { return handle < 0 && (handle & page_bits) != 0; }
   static std::uintptr_t unmarked(std::intptr_t handle) { return handle & INT32_MAX; }
   static int marked(std::uintptr_t number) { return static_cast<int>(number) | INT32_MIN; }
 };
-
-// MPICH has no split types of its own that name hardware.
-inline const char* resource_of_split_type(int /*type*/) { return nullptr; }
 
 }  // namespace weft::abi

@@ -1,7 +1,6 @@
 // How the Open MPI ABI lays out a status, and which of its handles are free for the objects that calls make.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 namespace weft::abi {
@@ -25,16 +24,9 @@ struct [[gnu::packed, gnu::aligned(4)]] Status {
 // Predefined handles are the addresses of aligned objects, so the others are odd.
 struct Encoding {
   static bool is_marked(const void* handle) { return (reinterpret_cast<std::uintptr_t>(handle) & 1) != 0; }
+  static bool is_marked_request(const void* handle) { return is_marked(handle); }
   static std::uintptr_t unmarked(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle) >> 1; }
   static const void* marked(std::uintptr_t number) { return reinterpret_cast<const void*>(number << 1 | 1); }
 };
-
-// The hardware that OMPI_COMM_TYPE_HWTHREAD to OMPI_COMM_TYPE_CLUSTER name: empty for all of it, null for other
-// numbers.
-inline const char* resource_of_split_type(int type) {
-  constexpr std::array resources{"PU",       "Core",    "L1Cache", "L2Cache", "L3Cache", "Package",
-                                 "NUMANode", "Machine", "Machine", "",        ""};
-  return type >= 1 && type <= std::ssize(resources) ? resources[type - 1] : nullptr;
-}
 
 }  // namespace weft::abi

@@ -1,14 +1,1 @@
-abi_soversion = '40'
-cxx_name = 'mpi_cxx'
-
-cxx_methods = custom_target(output: ['methods.hpp', 'methods.cpp'],
-  command: [abi_generator, 'cxx', api_table, abi_table / abi, '@OUTDIR@'], kwargs: abi_generation)
-translation = custom_target(output: ['dialect.hpp', 'calls.cpp', 'symbols.c'],
-  command: [abi_generator, 'library', api_table, abi_table / abi, '@OUTDIR@'], kwargs: abi_generation)
-abi_library = shared_library('mpi', translation, abi_sources,
-  soversion: abi_soversion,
-  link_whole: [wrapper_objects, abi_lengths, abi_additions],
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map',
-  link_depends: 'symbols.map',
-  install_dir: abi_folder,
-  kwargs: abi_linking)
+abi_library = shared_library('mpi', kwargs: abi_linking)

@@ -1,4 +1,8 @@
 // The wait, test and get-status calls. The last are given constant handles, and leave their requests as they are.
+// They are templates so that another ABI's arrays are used in place, however long: its AbiHandle converts to and from
+// MPI_Request, and it has its own overloads of the first few functions here.
+#pragma once
+
 #include "kernel/api/mpi/held_request.hpp"
 #include "kernel/api/mpi/request.hpp"
 #include "kernel/hook/messages.hpp"
@@ -7,26 +11,31 @@
 #include "kernel/tool/observation.hpp"
 
 namespace weft::mpi {
-namespace {
+namespace completion {
 
-template <class AbiHandle>
-[[gnu::always_inline]] inline Result<> collect(AbiHandle& handle, Held held, Status* status) {
+inline Status* as_native(Status* status) { return status; }
+inline void make_empty(Status& status) { status = empty_status; }
+inline void amend(Status& status, auto write) { write(status); }
+inline ConstRequests as_native(ConstRequests requests) { return requests; }
+
+template <class AbiHandle, class AbiStatus>
+[[gnu::always_inline]] inline Result<> collect(AbiHandle& handle, Held held, AbiStatus* status) {
   constexpr bool retires = !std::is_const_v<AbiHandle>;
   if constexpr (retires) {
     if (held.request == nullptr || !held.request->flags.persistent) handle = MPI_REQUEST_NULL;
   }
   if (held.request != nullptr && held.active) {
     if (retires && observed()) follow_completion(*held.request);
-    return retires ? retire(*held.request, status) : report(*held.request, status);
+    return retires ? retire(*held.request, as_native(status)) : report(*held.request, as_native(status));
   }
-  if (status != nullptr) *status = empty_status;
+  if (status != nullptr) make_empty(*status);
   return {};
 }
 
 // Whether a request that is pending must not be waited for. It stays active, and can yet be matched.
 [[gnu::always_inline]] inline bool is_orphan(Held held) { return has_mishaps() && is_orphaned(*held.request); }
 
-[[gnu::cold]] Error report_orphan(Held held) {
+[[gnu::cold]] inline Error report_orphan(Held held) {
   const Error error =
       fail(MPIX_ERR_PROC_FAILED_PENDING,
            "a rank that might have sent the message has failed; call MPIX_Comm_ack_failed to go on waiting");
@@ -35,9 +44,10 @@ template <class AbiHandle>
 }
 
 // The statuses of a call that completes several requests. Their error fields are set only if one of them failed.
+template <class AbiStatus>
 class Harvest {
  public:
-  explicit Harvest(Status* statuses) : statuses_(statuses) {}
+  explicit Harvest(AbiStatus* statuses) : statuses_(statuses) {}
 
   template <class AbiHandle>
   [[gnu::always_inline]] void add(AbiHandle& handle, Held held, std::size_t index) {
@@ -61,10 +71,14 @@ class Harvest {
   Result<> outcome() const { return failed_ ? explain() : Result<>{}; }
 
  private:
+  void set_error(int at, int code) {
+    if (statuses_ != nullptr) amend(statuses_[at], [=](Status& status) { status.MPI_ERROR = code; });
+  }
+
   [[gnu::cold]] void record(int code, std::size_t index) {
-    if (statuses_ != nullptr) statuses_[count_].MPI_ERROR = code;
+    set_error(count_, code);
     if (std::exchange(failed_, true)) return;
-    for (int before = 0; statuses_ != nullptr && before < count_; ++before) statuses_[before].MPI_ERROR = MPI_SUCCESS;
+    for (int before = 0; before < count_; ++before) set_error(before, MPI_SUCCESS);
     first_ = index;
     text_ = last_failure();
     scope_ = take_blamed();
@@ -76,7 +90,7 @@ class Harvest {
     return error;
   }
 
-  Status* statuses_;
+  AbiStatus* statuses_;
   int count_ = 0;
   bool failed_ = false;
   std::size_t first_ = 0;
@@ -85,11 +99,12 @@ class Harvest {
 };
 
 // Looks through requests for one that is done.
+template <class AbiHandle>
 class Search {
  public:
-  explicit Search(ConstRequests requests) : requests_(requests) {}
+  explicit Search(std::span<const AbiHandle> requests) : requests_(requests) {}
 
-  ConstRequests requests() const { return requests_; }
+  std::span<const AbiHandle> requests() const { return requests_; }
 
   // Says whether there is nothing to wait for: one is done, none is active, or a handle is bad.
   bool operator()() {
@@ -116,17 +131,19 @@ class Search {
   LaneSet lanes = 0;      // of the pending requests
 
  private:
-  ConstRequests requests_;
+  std::span<const AbiHandle> requests_;
   std::int64_t news_ = -1;
 };
 
 enum class Blocks : bool { no, yes };
 
 // Says whether the search has ended.
-bool settle(Search& search, Blocks blocks) {
+template <class AbiHandle>
+bool settle(Search<AbiHandle>& search, Blocks blocks) {
   if (search()) return true;
   if (blocks == Blocks::no) return test_for(search.lanes, std::ref(search));
-  const Awaited::Alternatives alternatives{search.requests()};
+  const auto handles = as_native(search.requests());
+  const Awaited::Alternatives alternatives{handles};
   wait_until(search.lanes, std::ref(search), &alternatives);
   return true;
 }
@@ -139,9 +156,9 @@ Result<> complete_one(AbiHandle& handle, int& flag, Status* status) {
   return is_orphan(held) ? report_orphan(held) : Result<>{};
 }
 
-template <class AbiHandle>
-Result<> complete_any(std::span<AbiHandle> requests, Blocks blocks, int& index, int& flag, Status* status) {
-  Search search(requests);
+template <class AbiHandle, class AbiStatus>
+Result<> complete_any(std::span<AbiHandle> requests, Blocks blocks, int& index, int& flag, AbiStatus* status) {
+  Search<std::remove_const_t<AbiHandle>> search(requests);
   flag = settle(search, blocks);
   index = search.found;
   if (search.orphaned) [[unlikely]] {
@@ -149,20 +166,20 @@ Result<> complete_any(std::span<AbiHandle> requests, Blocks blocks, int& index, 
     return report_orphan(WEFT_TRY(find_request(requests[index])));
   }
   if (index != MPI_UNDEFINED) return collect(requests[index], WEFT_TRY(find_request(requests[index])), status);
-  if (flag != 0 && status != nullptr) *status = empty_status;
+  if (flag != 0 && status != nullptr) make_empty(*status);
   return {};
 }
 
-template <class AbiHandle>
+template <class AbiHandle, class AbiStatus>
 Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count, std::span<int> indices,
-                       Status* statuses) {
+                       AbiStatus* statuses) {
   // One busy source must not starve the others, so all that has come is taken in first.
   LaneSet lanes = 0;
   for (const MPI_Request handle : requests) {
     if (const Held held = WEFT_TRY(find_request(handle)); held.pending()) lanes |= held.request->lane->topic;
   }
   if (lanes != 0) poll(lanes);
-  Search search(requests);
+  Search<std::remove_const_t<AbiHandle>> search(requests);
   count = settle(search, blocks) && search.found == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
   if (search.found == MPI_UNDEFINED) return {};
   Harvest harvest(statuses);
@@ -178,29 +195,34 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
 }
 
 // Retires the leading requests for which that is simple, under one hold of the lane. Gives their number.
-template <bool WithStatuses>
-[[gnu::noinline]] std::size_t retire_plain(Lane& lane, Requests requests, Status* status) {
-  MPI_Request* next = requests.data();
+template <bool WithStatuses, class AbiHandle, class AbiStatus>
+[[gnu::noinline, gnu::flatten]] std::size_t retire_plain(Lane& lane, std::span<AbiHandle> requests, AbiStatus* status) {
+  AbiHandle* next = requests.data();
   lane.mutex.if_favoured([&] {
     for (; next != requests.data() + requests.size(); ++next) {
       if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) {
         *next = MPI_REQUEST_NULL;
-        if constexpr (WithStatuses) *status++ = empty_status;
+        if constexpr (WithStatuses) make_empty(*status++);
         continue;
       }
-      Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(*next));
+      MPI_Request handle = *next;
+      Request* request = RequestPool::find(reinterpret_cast<std::uintptr_t>(handle));
       if (request == nullptr || request->lane != &lane || !request->done()) break;
-      if (!retire_if_plain(lane, *request, *next)) break;
+      if (!retire_if_plain(lane, *request, handle)) break;
+      if (handle == MPI_REQUEST_NULL) *next = handle;
       // The lane is still held, so nothing has taken the request again.
-      if constexpr (WithStatuses) describe(status++, request->envelope.source, request->envelope.tag, request->size);
+      if constexpr (WithStatuses) {
+        amend(*status++,
+              [=](Status& own) { describe(&own, request->envelope.source, request->envelope.tag, request->size); });
+      }
     }
     return true;
   });
   return next - requests.data();
 }
 
-template <class AbiHandle>
-Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
+template <class AbiHandle, class AbiStatus>
+Result<> complete_all(std::span<AbiHandle> requests, AbiStatus* statuses) {
   Harvest harvest(statuses);
   for (std::size_t at = 0; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
@@ -211,8 +233,8 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
     if constexpr (!std::is_const_v<AbiHandle>) {
       if (held.request != nullptr && !harvest.failed()) {
         Lane& lane = *held.request->lane;
-        const Requests rest = requests.subspan(at);
-        const std::size_t retired = statuses == nullptr ? retire_plain<false>(lane, rest, nullptr)
+        const std::span rest = requests.subspan(at);
+        const std::size_t retired = statuses == nullptr ? retire_plain<false>(lane, rest, statuses)
                                                         : retire_plain<true>(lane, rest, statuses + at);
         harvest.add_successes(retired);
         if (retired > 0) {
@@ -226,8 +248,8 @@ Result<> complete_all(std::span<AbiHandle> requests, Status* statuses) {
   return harvest.outcome();
 }
 
-template <class AbiHandle>
-Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* statuses) {
+template <class AbiHandle, class AbiStatus>
+Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, AbiStatus* statuses) {
   flag = 0;
   LaneSet polled = 0;
   bool orphans = false;
@@ -246,53 +268,43 @@ Result<> complete_all_if_done(std::span<AbiHandle> requests, int& flag, Status* 
   return complete_all(requests, statuses);
 }
 
-}  // namespace
+}  // namespace completion
 
-Result<> wait(MPI_Request& request, Status* status) {
-  const Held held = WEFT_TRY(find_request(request));
-  if (held.request != nullptr && !wait_for(*held.request)) return report_orphan(held);
-  return collect(request, held, status);
+template <class AbiHandle, class AbiStatus>
+Result<> waitall(std::span<AbiHandle> requests, AbiStatus* statuses) {
+  return completion::complete_all(requests, statuses);
 }
 
-Result<> waitall(Requests requests, Status* statuses) { return complete_all(requests, statuses); }
-
-Result<> waitany(Requests requests, int& index, Status* status) {
+template <class AbiHandle, class AbiStatus>
+Result<> waitany(std::span<AbiHandle> requests, int& index, AbiStatus* status) {
   int flag = 0;
-  return complete_any(requests, Blocks::yes, index, flag, status);
+  return completion::complete_any(requests, completion::Blocks::yes, index, flag, status);
 }
 
-Result<> waitsome(Requests requests, int& count, std::span<int> indices, Status* statuses) {
-  return complete_some(requests, Blocks::yes, count, indices, statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> waitsome(std::span<AbiHandle> requests, int& count, std::span<int> indices, AbiStatus* statuses) {
+  return completion::complete_some(requests, completion::Blocks::yes, count, indices, statuses);
 }
 
-Result<> test(MPI_Request& request, int& flag, Status* status) { return complete_one(request, flag, status); }
-
-Result<> testall(Requests requests, int& flag, Status* statuses) {
-  return complete_all_if_done(requests, flag, statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> testall(std::span<AbiHandle> requests, int& flag, AbiStatus* statuses) {
+  return completion::complete_all_if_done(requests, flag, statuses);
 }
 
-Result<> testany(Requests requests, int& index, int& flag, Status* status) {
-  return complete_any(requests, Blocks::no, index, flag, status);
+template <class AbiHandle, class AbiStatus>
+Result<> testany(std::span<AbiHandle> requests, int& index, int& flag, AbiStatus* status) {
+  return completion::complete_any(requests, completion::Blocks::no, index, flag, status);
 }
 
-Result<> testsome(Requests requests, int& count, std::span<int> indices, Status* statuses) {
-  return complete_some(requests, Blocks::no, count, indices, statuses);
+template <class AbiHandle, class AbiStatus>
+Result<> testsome(std::span<AbiHandle> requests, int& count, std::span<int> indices, AbiStatus* statuses) {
+  return completion::complete_some(requests, completion::Blocks::no, count, indices, statuses);
 }
 
-Result<> request_get_status(MPI_Request request, int& flag, Status* status) {
-  return complete_one(std::as_const(request), flag, status);
-}
-
-Result<> request_get_status_all(ConstRequests requests, int& flag, Status* statuses) {
-  return complete_all_if_done(requests, flag, statuses);
-}
-
-Result<> request_get_status_any(ConstRequests requests, int& index, int& flag, Status* status) {
-  return complete_any(requests, Blocks::no, index, flag, status);
-}
-
-Result<> request_get_status_some(ConstRequests requests, int& count, std::span<int> indices, Status* statuses) {
-  return complete_some(requests, Blocks::no, count, indices, statuses);
+template <class AbiHandle>
+Result<> startall(std::span<AbiHandle> requests) {
+  for (MPI_Request request : requests) WEFT_TRY(start(request));
+  return {};
 }
 
 }  // namespace weft::mpi
