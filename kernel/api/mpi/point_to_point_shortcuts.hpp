@@ -24,7 +24,11 @@ namespace weft::mpi::shortcut {
   }
   if (tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
-  return comm != nullptr && send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag});
+  if (comm == nullptr) return false;
+  if (to == MPI_PROC_NULL) [[unlikely]] {
+    return comm->quick_lane().mutex.if_favoured([] { return true; });
+  }
+  return send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag});
 }
 
 [[gnu::always_inline]] inline bool isend(const void* address, Count count, MPI_Datatype type, int to, int tag,
