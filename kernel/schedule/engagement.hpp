@@ -173,11 +173,15 @@ class Engagement : public Object {
   std::string reason_;  // why it was given up
   const Trouble& trouble_;
   Selection& selection_;
+  bool has_resigned_ = false;              // an attempt has failed
   std::vector<std::uint64_t> attempts_;    // the first turn that each undecided one is for
   std::uint64_t skipped_ = Series::never;  // the latest turn that the crew has yet to hear was skipped
 };
 
 [[gnu::cold]] Error explain(const weft_fault& fault);
+
+// Has the other ranks told, once they ask, that this one stays out of all attempts of the series with the call's tag.
+[[gnu::cold]] void refuse_attempts(Lane& lane, const Description& call);
 
 // Waits until no attempt is under way, since the other ranks may need this one to finish theirs.
 void finish_engaging();

@@ -7,6 +7,7 @@
 #include "kernel/reduction/reduction.hpp"
 #include "kernel/request/life_cycle.hpp"
 #include "kernel/schedule/engagement.hpp"
+#include "kernel/schedule/inquiry.hpp"
 #include "kernel/schedule/plan_run.hpp"
 #include "kernel/schedule/team.hpp"
 
@@ -46,13 +47,15 @@ class Engagement::Attempt final : public Operation {
       // All attempts of a series have one tag, so they take turns.
       if ((former_ && former_->is_attempting()) || engagement_->attempts_.front() != from_) return Progress::none;
       former_.reset();
-      if (engagement_->has_crew() || !invite(lane)) return conclude();
+      if (engagement_->has_crew() || engagement_->has_resigned_) return conclude();
+      if (!invite(lane)) return resign(lane);
     }
     const Progress progress = run_.advance(lane, driver);
     if (progress != Progress::done) return progress;
-    const bool went_well = static_cast<bool>(run_.finish());
-    if (stage_ == Stage::voting) agreed_ = went_well && vote_ != 0;
-    if (stage_ == Stage::voting || !went_well || letter_.sender == 0 || !vote(lane)) return conclude();
+    if (!run_.finish()) return resign(lane);
+    if (stage_ == Stage::voting) agreed_ = vote_ != 0;
+    if (stage_ == Stage::voting || letter_.sender == 0) return conclude();
+    if (!vote(lane)) return resign(lane);
     return advance(lane, driver) == Progress::done ? Progress::done : Progress::some;
   }
 
@@ -81,7 +84,9 @@ class Engagement::Attempt final : public Operation {
     return call(&series, &letter_.invitation);
   }
 
+  // Its runs are numbered, so that an inquiry ends them if a rank will never take part.
   bool start_run(Lane& lane) {
+    call_.turn = 2 * from_ + (stage_ == Stage::voting ? 1 : 0);
     Result<Planner*> planner = engagement_->selection_.planner();
     return planner && run_.start(lane, **planner);
   }
@@ -114,6 +119,13 @@ class Engagement::Attempt final : public Operation {
     const Datatype& type = *datatypes.find(reinterpret_cast<std::uintptr_t>(MPI_INT));
     call_.reducer = Reduction(Operator::minimum).resolve(type).take();
     return start_run(lane);
+  }
+
+  // What a failed run has left unreceived would spoil the next, so this rank takes part in no other attempt.
+  Progress resign(Lane& lane) {
+    engagement_->has_resigned_ = true;
+    if (!call_.endpoint.trouble.any()) refuse_attempts(lane, call_);
+    return conclude();
   }
 
   Progress conclude() {
@@ -159,6 +171,12 @@ void Engagement::conclude_attempt(weft_crew* crew) {
   }
   if (!has_crew()) from_ = attempts_.empty() ? Series::never : attempts_.front();
   pass_on_skip();
+}
+
+void refuse_attempts(Lane& lane, const Description& call) {
+  Description attempts(call.endpoint, call.local, WEFT_BROADCAST, call.tag | Team::engaging_bit);
+  attempts.turn = Description::every_turn;
+  Inquiry::of(lane).note_refusal(attempts);
 }
 
 void finish_engaging() {

@@ -90,6 +90,7 @@ void Schedule::note_refusal() {
   const std::lock_guard lock(lane);
   call_.turn = starts_ ? Description::every_turn : turn_.number;
   Inquiry::of(lane).note_refusal(call_);
+  if (starts_) refuse_attempts(lane, call_);
   if (devices_present()) DeviceRun::note_refusal(lane, call_);
 }
 

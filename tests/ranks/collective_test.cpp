@@ -326,6 +326,24 @@ TEST_P(Movement, WhatWasSentToARootThatRefusedReachesNoLaterCall) {
   EXPECT_EQ(all, Ints(size, rank == 0 ? fresh : 0));
 }
 
+// The others only send, so nothing tells them. But they try for a mover, which needs all ranks.
+TEST(PersistentCollective, ThatOneRankRefusedHoldsUpNoOtherHoweverOftenItIsStarted) {
+  const ErrorsReturn errors_return;
+  const int mine = 1;
+  Ints all(size_of());
+  MPI_Request request = MPI_REQUEST_NULL;
+  const int root = size_of() - 1;
+  const int error =
+      MPI_Gatherv_init(&mine, 1, MPI_INT, all.data(), nullptr, nullptr, MPI_INT, root, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  EXPECT_EQ(class_of(error), rank_in() == root ? MPI_ERR_ARG : MPI_SUCCESS);
+  for (int start = 0; start < 150 && error == MPI_SUCCESS; ++start) {
+    MPI_Start(&request);
+    EXPECT_EQ(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_SUCCESS);
+  }
+  if (error == MPI_SUCCESS) MPI_Request_free(&request);
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 TEST_P(Movement, BadArgumentsAreNamed) {
   const ErrorsReturn errors_return;
   Ints data(size);

@@ -77,10 +77,9 @@ test('sharing', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '3', executa
 test('datatype services', mpiexec, suite: 'ranks', timeout: 300, args: ['-n', '1', executable('datatype-services',
   'datatype_services_test.cpp', cpp_args: '-fPIC', link_with: rank_main, dependencies: [kernel, mpi, gtest])])
 
-# With no warm-up even the first start of a persistent collective needs all ranks, so one that is refused is left out.
 foreach ranks : ['2', '4']
   test('collectives through node on ' + ranks, mpiexec, args: ['-n', ranks, rank_programs['collectives']],
-    env: ['WEFT_COLLECTIVE_WARM_UP=0', 'GTEST_FILTER=-*ARootThatRefused*/2'], depends: plugins,
+    env: ['WEFT_COLLECTIVE_WARM_UP=0'], depends: plugins,
     suite: ranks == '2' ? 'ranks' : ['ranks', 'serial'], timeout: 300)
 endforeach
 
