@@ -50,33 +50,80 @@ template <bool Blocks = true>
   return run(*comm, {WEFT_BROADCAST, 0, root, address, sent, address, size - sent}, request...);
 }
 
-// A reduce, or an allreduce if there is no root.
+// Any reduction but a reduce-scatter of uneven blocks. Only a reduce has a root.
+template <weft_collective Collective>
 [[gnu::always_inline]] inline bool combine(const void* from, void* to, Count count, MPI_Datatype type_handle,
-                                           MPI_Op op_handle, int root, Communicator& comm, auto... request) {
-  const bool receives = root == WEFT_NOBODY || root == number(comm.rank());
+                                           MPI_Op op_handle, int root, MPI_Comm handle, auto... request) {
+  Communicator* comm = engaged(handle);
+  if (comm == nullptr || (Collective == WEFT_REDUCE && !check::is_peer(root, *comm))) return false;
+  const int rank = number(comm->rank());
+  const bool receives = Collective == WEFT_REDUCE ? rank == root : Collective != WEFT_EXSCAN || rank > 0;
   const bool in_place = receives && from == MPI_IN_PLACE;
   const Bytes size = plain_size(in_place ? to : from, count, type_handle);
   const Reduction* op = reductions.find(reinterpret_cast<std::uintptr_t>(op_handle));
   if (size < 0 || op == nullptr || (receives && (!is_ordinary(to) || from == to))) return false;
+  Bytes operand = size;
+  if (Collective == WEFT_REDUCE_SCATTER_BLOCK && __builtin_mul_overflow(size, comm->size(), &operand)) return false;
   const Datatype& type = *datatypes.find(reinterpret_cast<std::uintptr_t>(type_handle));
   const auto [kernel, exact] = op->recall(type);
   const std::uint32_t flags = WEFT_COMMUTATIVE | (exact ? WEFT_EXACT : 0) | (in_place ? WEFT_IN_PLACE : 0);
-  return kernel != nullptr && run(comm,
-                                  {root == WEFT_NOBODY ? WEFT_ALLREDUCE : WEFT_REDUCE, flags, root, from,
-                                   in_place ? 0 : size, to, receives ? size : 0, kernel, type.size()},
-                                  request...);
+  const Bytes output = in_place ? operand : receives ? size : 0;
+  return kernel != nullptr &&
+         run(*comm, {Collective, flags, root, from, in_place ? 0 : operand, to, output, kernel, type.size()},
+             request...);
 }
 
-[[gnu::always_inline]] inline bool reduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
-                                          int root, MPI_Comm handle, auto... request) {
-  Communicator* comm = engaged(handle);
-  return comm != nullptr && check::is_peer(root, *comm) && combine(from, to, count, type, op, root, *comm, request...);
-}
+[[gnu::always_inline]] inline bool reduce(auto... arguments) { return combine<WEFT_REDUCE>(arguments...); }
 
 [[gnu::always_inline]] inline bool allreduce(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
-                                             MPI_Comm handle, auto... request) {
+                                             auto... rest) {
+  return combine<WEFT_ALLREDUCE>(from, to, count, type, op, WEFT_NOBODY, rest...);
+}
+
+[[gnu::always_inline]] inline bool reduce_scatter_block(const void* from, void* to, Count count, MPI_Datatype type,
+                                                        MPI_Op op, auto... rest) {
+  return combine<WEFT_REDUCE_SCATTER_BLOCK>(from, to, count, type, op, WEFT_NOBODY, rest...);
+}
+
+[[gnu::always_inline]] inline bool scan(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
+                                        auto... rest) {
+  return combine<WEFT_SCAN>(from, to, count, type, op, WEFT_NOBODY, rest...);
+}
+
+[[gnu::always_inline]] inline bool exscan(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
+                                          auto... rest) {
+  return combine<WEFT_EXSCAN>(from, to, count, type, op, WEFT_NOBODY, rest...);
+}
+
+// A gather or a scatter. `own` is the size of this rank's buffer of one block, and `each` that of a block at the root.
+template <weft_collective Collective>
+[[gnu::always_inline]] inline bool rooted(const void* from, void* to, Bytes own, Bytes each, int root, MPI_Comm handle,
+                                          auto... request) {
+  constexpr bool gathers = Collective == WEFT_GATHER;
   Communicator* comm = engaged(handle);
-  return comm != nullptr && combine(from, to, count, type, op, WEFT_NOBODY, *comm, request...);
+  if (comm == nullptr || !check::is_peer(root, *comm)) return false;
+  const bool is_root = root == number(comm->rank());
+  const bool in_place = is_root && (gathers ? from : to) == MPI_IN_PLACE;
+  Bytes all = 0;
+  if (is_root && (each < 0 || (!in_place && own != each) || __builtin_mul_overflow(each, comm->size(), &all))) {
+    return false;
+  }
+  if (in_place) own = 0;
+  const std::uint32_t flags = in_place ? WEFT_IN_PLACE : 0;
+  return own >= 0 &&
+         run(*comm, {Collective, flags, root, from, gathers ? own : all, to, gathers ? all : own}, request...);
+}
+
+[[gnu::always_inline]] inline bool gather(const void* from, Count from_count, MPI_Datatype from_type, void* to,
+                                          Count to_count, MPI_Datatype to_type, auto... rest) {
+  return rooted<WEFT_GATHER>(from, to, plain_size(from, from_count, from_type), plain_size(to, to_count, to_type),
+                             rest...);
+}
+
+[[gnu::always_inline]] inline bool scatter(const void* from, Count from_count, MPI_Datatype from_type, void* to,
+                                           Count to_count, MPI_Datatype to_type, auto... rest) {
+  return rooted<WEFT_SCATTER>(from, to, plain_size(to, to_count, to_type), plain_size(from, from_count, from_type),
+                              rest...);
 }
 
 // An allgather or an all-to-all.
