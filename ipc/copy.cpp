@@ -4,6 +4,7 @@
 
 #include "ipc/prefetch.hpp"
 #include "ipc/ring.hpp"
+#include "ipc/string_move.hpp"
 
 namespace weft::ipc {
 
@@ -49,8 +50,7 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
 
 void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length) {
 #if defined(__x86_64__)
-  // Zen 4 has the slow alignments of Zen 3.
-  if (__builtin_cpu_supports("avx512f") && !__builtin_cpu_is("amdfam19h")) {
+  if (string_move_is_best()) {
     asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
     return;
   }

@@ -57,7 +57,9 @@ struct weft_operation {
 enum weft_circumstance {
   WEFT_IN_PROGRAM = 1, /* the thread is the program's */
   WEFT_MAY_SPIN = 2,   /* it has a core, holds no lock and waits for this operation: a microsecond's polling is fine */
-  WEFT_MAY_SLEEP = 4   /* the rank may sleep if the operation is stuck: have it woken once it can go on */
+  WEFT_MAY_SLEEP = 4,  /* the rank may sleep if the operation is stuck: have it woken once it can go on */
+  WEFT_GIVING_UP = 8 /* a rank has failed or the communicator was revoked, and the buffers are the program's after this
+                        call, whatever it answers: take back what other ranks could still touch */
 };
 
 enum weft_headway {

@@ -81,6 +81,7 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
 }
 
 weft_headway Engagement::give_up() {
+  calls_->advance(crew_, WEFT_GIVING_UP);
   disband();
   staging_.reset();
   const int error_class = trouble_.explain().code;

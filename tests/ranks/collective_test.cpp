@@ -205,6 +205,20 @@ TEST_P(Movement, UnevenBlocksAreExchanged) {
   }
 }
 
+TEST_P(Movement, MemoryOfTheLibraryIsSentLikeAnyOtherAndMayBeReusedAtOnce) {
+  const int length = lengths.back();
+  const Ints mine = joined(size, [&](int to) { return block(rank, to, length); });
+  int* memory = nullptr;
+  MPI_Alloc_mem(static_cast<MPI_Aint>(mine.size() * sizeof(int)), MPI_INFO_NULL, &memory);
+  std::ranges::copy(mine, memory);
+  Ints all(2 * mine.size(), -1);
+  COLLECTIVE(Alltoall, alltoall, memory, length, MPI_INT, all.data(), length, MPI_Datatype{spaced_int()},
+             MPI_COMM_WORLD);
+  std::fill_n(memory, mine.size(), 0);
+  MPI_Free_mem(memory);
+  EXPECT_EQ(all, spaced(joined(size, [&](int from) { return block(from, rank, length); })));
+}
+
 TEST_P(Movement, GridNeighboursGetTheBlockThatFacesThem) {
   // The first two dimensions lead to this rank itself and to nobody. On two ranks, both ways of the third meet.
   const std::array extents{1, 1, size};
@@ -333,8 +347,8 @@ TEST(PersistentCollective, ThatOneRankRefusedHoldsUpNoOtherHoweverOftenItIsStart
   Ints all(size_of());
   MPI_Request request = MPI_REQUEST_NULL;
   const int root = size_of() - 1;
-  const int error =
-      MPI_Gatherv_init(&mine, 1, MPI_INT, all.data(), nullptr, nullptr, MPI_INT, root, MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+  const int error = MPI_Gatherv_init(&mine, 1, MPI_INT, all.data(), nullptr, nullptr, MPI_INT, root, MPI_COMM_WORLD,
+                                     MPI_INFO_NULL, &request);
   EXPECT_EQ(class_of(error), rank_in() == root ? MPI_ERR_ARG : MPI_SUCCESS);
   for (int start = 0; start < 150 && error == MPI_SUCCESS; ++start) {
     MPI_Start(&request);

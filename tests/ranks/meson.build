@@ -82,6 +82,9 @@ foreach ranks : ['2', '4']
     env: ['WEFT_COLLECTIVE_WARM_UP=0'], depends: plugins,
     suite: ranks == '2' ? 'ranks' : ['ranks', 'serial'], timeout: 300)
 endforeach
+test('collectives through node with loans', mpiexec, args: ['-n', '3', rank_programs['collectives']],
+  env: ['WEFT_COLLECTIVE_WARM_UP=0', 'WEFT_NODE_ROOM=64K', 'WEFT_NODE_MAPPED_LOAN_BYTES=1',
+    'WEFT_NODE_PRIVATE_LOAN_BYTES=1', 'GTEST_FILTER=Movement.*'], depends: plugins, suite: 'ranks', timeout: 300)
 
 if with_shmem
   program = executable('shmem', 'shmem_access_test.cpp', 'shmem_team_test.cpp', include_directories: root,

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <deque>
 #include <numeric>
 #include <random>
@@ -149,6 +151,27 @@ struct Case {
 
 std::vector<bool> asleep;
 
+// How the ranks reach each other's buffers, which here are all in one process.
+struct Access {
+  bool mapped = false;
+  int reads_allowed = INT_MAX;
+  int copies = 0;
+} access;
+
+constexpr weft_sharing_services sharing_in_process{.read = [](weft_peer, void* to, std::uint64_t from, Bytes length) {
+  const bool allowed = access.reads_allowed-- > 0;
+  std::memcpy(to, reinterpret_cast<const void*>(from), allowed ? length : length / 2);
+  access.copies += allowed ? 1 : 0;
+  return allowed ? 0 : -1;
+}};
+constexpr weft_heap_services heap_in_process{
+    .locate = [](const void* address, Bytes) { return weft_heap_place{{access.mapped ? 1U : 0U}, Bytes(address)}; },
+    .reach =
+        [](const weft_heap_place* place) {
+          ++access.copies;
+          return reinterpret_cast<void*>(place->offset);
+        }};
+
 class Simulation {
  public:
   Simulation(int ranks, const Tuning& tuning, unsigned seed)
@@ -169,6 +192,7 @@ class Simulation {
 
   int below(int limit) { return static_cast<int>(random_() % limit); }
   int ranks() const { return static_cast<int>(crews_.size()); }
+  Crew* crew(int rank) { return &crews_[rank]; }
   Part& part(int rank, int index) { return parts_[rank][index]; }
 
   Case any_case(int longest) {
@@ -253,6 +277,45 @@ Tuning small_tuning(int ranks, bool crowded) {
           .crowded = crowded};
 }
 
+Tuning lending_tuning(int ranks, Access how) {
+  access = how;
+  sharing = &sharing_in_process;
+  heap = &heap_in_process;
+  Tuning tuning = small_tuning(ranks, ranks % 2 == 1);
+  (how.mapped ? tuning.mapped_loan_bytes : tuning.private_loan_bytes) = 4 << 10;
+  return tuning;
+}
+
+TEST(NodeCrew, LentBlocksArriveEvenIfCopiesAreForbiddenMidway) {
+  for (const int ranks : {2, 3, 5}) {
+    for (const Access how :
+         {Access{.mapped = true}, Access{}, Access{.reads_allowed = 1}, Access{.reads_allowed = 9}}) {
+      for (int kind = WEFT_BROADCAST; kind < WEFT_REDUCE; ++kind) {
+        SCOPED_TRACE(testing::Message() << ranks << " ranks, " << how.reads_allowed << " reads, kind " << kind);
+        Simulation simulation(ranks, lending_tuning(ranks, how), kind + ranks);
+        constexpr int cases = 8;
+        for (int index = 0; index < cases; ++index) {
+          simulation.add({weft_collective(kind), ranks, kind <= WEFT_SCATTERV ? index % ranks : WEFT_NOBODY,
+                          200 + simulation.below(3000), index % 3 == 2, Word(index)});
+        }
+        ASSERT_TRUE(simulation.run());
+        for (int index = 0; index < cases; ++index) simulation.expect_right(index);
+        EXPECT_GT(access.copies, 0);
+      }
+    }
+  }
+}
+
+TEST(NodeCrew, ALoanThatWasRecalledIsNeverDelivered) {
+  Simulation simulation(2, lending_tuning(2, {}), 0);
+  simulation.add({WEFT_BROADCAST, 2, 0, 5000});
+  ASSERT_EQ(Crew::begin(simulation.crew(0), &simulation.part(0, 0).operation, 0), WEFT_MOVED);
+  Crew::advance(simulation.crew(0), WEFT_GIVING_UP);
+  EXPECT_EQ(Crew::begin(simulation.crew(1), &simulation.part(1, 0).operation, 0), WEFT_MOVED);
+  EXPECT_EQ(Crew::advance(simulation.crew(1), 0), WEFT_STUCK);
+  EXPECT_EQ(access.copies, 0);
+}
+
 TEST(NodeCrew, EveryCollectiveMatchesItsModelOnAnyNumberOfRanks) {
   for (int ranks = 2; ranks <= 70; ++ranks) {
     SCOPED_TRACE(ranks);
@@ -280,9 +343,10 @@ TEST(NodeCrew, AWriterThatRunsAheadOverwritesNothing) {
 }
 
 TEST(NodeCrew, ARankThatDisagreesOrStaysOutHangsNobodyAndSpoilsNoLaterCollective) {
-  for (const int ranks : {2, 3, 5, 8, 20}) {
+  for (const auto& [ranks, lends] :
+       {std::pair{2, false}, {2, true}, {3, false}, {3, true}, {5, false}, {8, false}, {20, false}}) {
     SCOPED_TRACE(ranks);
-    Simulation simulation(ranks, small_tuning(ranks, false), ranks);
+    Simulation simulation(ranks, lends ? lending_tuning(ranks, {}) : small_tuning(ranks, false), ranks);
     const int cases = 1200 / ranks;
     for (int index = 0; index < cases; index += 2) {
       const Case agreed = simulation.any_case(4000 / ranks);

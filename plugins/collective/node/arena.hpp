@@ -13,6 +13,8 @@ namespace weft::node {
 using Bytes = std::int64_t;
 
 constexpr Bytes page = 4096;
+// Payloads up to this length are written with plain stores, which gain from having the lines at hand.
+constexpr Bytes longest_stored = 512;
 
 // How many operations a rank may be ahead of the slowest, and how many rounds within one.
 constexpr int head_count = 64;
@@ -26,6 +28,7 @@ constexpr int track_count = 2;
 struct Address {
   Bytes offset;  // from the start of the arena
   bool gift;     // the buffer is its one reader's from now on
+  bool loans;    // it holds no data but a loan for each slice. Only a head's can
 };
 
 // The first post of a rank in an operation. The stamp, which is written last, holds the operation's number plus one,
@@ -81,6 +84,10 @@ struct alignas(page) Desk {
   // Written by the ranks that sleep until this one does something.
   alignas(ipc::line_pair) std::atomic<bool> awaited;
   std::atomic<std::uint64_t> sleepers[most_ranks / 64];
+  // The latest operation, plus one, in which a reader could not copy what the rank had lent, and in which the rank took
+  // its loans back unread.
+  std::atomic<std::uint64_t> refused;
+  std::atomic<std::uint64_t> recalled;
   Seat seat;
   Duet duet;  // only that of rank 0 is used
 };

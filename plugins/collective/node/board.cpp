@@ -10,8 +10,8 @@
 namespace weft::node {
 namespace {
 
-// What a rank never gives away, so that it can always go on by itself.
-constexpr int fewest_holdings = 4;
+// What a rank never gives away, so that it can go on by itself, and far ahead if the data flows one way.
+constexpr int fewest_holdings = 12;
 
 }  // namespace
 
@@ -54,13 +54,13 @@ bool Board::wait_for_readers(std::uint64_t operation) {
   return false;
 }
 
-// For a reader that has fallen behind a stream of operations, whose next posts are therefore probably there.
+// For a reader that has fallen behind a stream of operations, whose next post is therefore probably there. Looking
+// further takes lines from the writer before it has filled them.
 void Board::read_ahead(int writer, const Post& post) const {
-  constexpr int lead = 3;
-  const auto later = static_cast<int>((operation_ + lead) % head_count);
-  ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][later]);
+  const auto next = static_cast<int>((operation_ + 1) % head_count);
+  ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][next]);
   if (post.in_line || post.length > Desk::note_size) return;
-  const std::byte* const note = arena_.at(arena_.note(writer, static_cast<int>((operation_ + 1) % head_count)));
+  const std::byte* const note = arena_.at(arena_.note(writer, next));
   for (Bytes at = 0; at < post.length; at += ipc::cache_line) ipc::prefetch_to_read(note + at);
 }
 
@@ -90,7 +90,7 @@ std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece)
   if (size <= Desk::note_size && !heard_ && track == Track::data) {
     claimed_ = {arena_.note(rank_, static_cast<int>(operation_ % head_count)), false};
     if (const auto later = static_cast<int>((operation_ + 2) % head_count);
-        heads_used_[index(track)][later] <= horizon_.operation) {
+        size <= longest_stored && heads_used_[index(track)][later] <= horizon_.operation) {
       const std::byte* const note = arena_.at(arena_.note(rank_, later));
       for (Bytes at = 0; at < size; at += ipc::cache_line) ipc::prefetch_to_write(note + at);
     }
@@ -104,10 +104,11 @@ std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece)
 }
 
 // The line is written only now, since a reader that polls it would take it back while the payload is written.
-void Board::publish_outside() {
+void Board::publish_outside(bool loans) {
   Head::Notice& notice = take_head(claimed_track_).notice;
   notice.address.offset = claimed_.offset;
   notice.address.gift = claimed_.gift;
+  notice.address.loans = loans;
   notice.length = claimed_length_;
   notice.piece = claimed_piece_;
   publish_head(Head::outside);

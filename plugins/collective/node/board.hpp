@@ -15,6 +15,8 @@ namespace weft::node {
 
 // How many heads a reader fetches ahead of their use.
 constexpr int prefetched_heads = 8;
+// And how much of a payload: as many lines as a core has misses in flight.
+constexpr Bytes longest_foreseen = 1024;
 
 struct Position {
   std::uint64_t operation;
@@ -30,6 +32,7 @@ struct Post {
   Bytes piece;
   bool in_line;  // then both are the length of the whole payload
   bool gift;
+  bool loans;
 };
 
 // How a sleeping member is woken.
@@ -49,6 +52,7 @@ class Board {
   const Arena& arena() const { return arena_; }
   int rank() const { return rank_; }
   int size() const { return arena_.ranks(); }
+  weft_peer member(int rank) const { return alarm_.members[rank]; }
   void open(std::uint64_t operation) { operation_ = operation; }
 
   // Each of these gives room for the payload of a post, which must be published before the next claim; or null while
@@ -65,7 +69,7 @@ class Board {
   bool claimed_gift() const { return claimed_.gift; }
 
   void publish_in_line(Bytes size) { publish_head(static_cast<std::uint8_t>(size)); }
-  void publish_outside();
+  void publish_outside(bool loans = false);
   void publish_sequel(Track track, std::int64_t round);
   // For a result that lies in the buffer of this rank's data of that round.
   bool may_post_result(std::int64_t round);
@@ -83,7 +87,12 @@ class Board {
       post = {head.bytes, label, label, true, false};
     } else {
       const Head::Notice& notice = head.notice;
-      post = {arena_.at(notice.address.offset), notice.length, notice.piece, false, notice.address.gift};
+      post = {arena_.at(notice.address.offset),
+              notice.length,
+              notice.piece,
+              false,
+              notice.address.gift,
+              notice.address.loans};
     }
     if (operation_ > caught_up_in_ + 1) read_ahead(writer, post);
     return heard_ = true;
@@ -132,6 +141,14 @@ class Board {
     own_.passed_operation.store(operation_ + 1, std::memory_order_release);
     ring();
   }
+
+  // A reader that cannot copy a loan refuses it before passing the first round.
+  void refuse_loan(int lender) { arena_.desk(lender).refused.store(operation_ + 1, std::memory_order_relaxed); }
+  bool loans_are_returned() { return all_passed({operation_, 1}); }
+  bool loan_was_refused() const { return own_.refused.load(std::memory_order_relaxed) == operation_ + 1; }
+  // From now on the program may change what was lent, so a reader asks once it has copied.
+  void recall_loans() { own_.recalled = operation_ + 1; }
+  bool is_recalled(int lender) const { return arena_.desk(lender).recalled == operation_ + 1; }
 
   // Has this rank woken by the one whom the latest claim or find waited for. Look once more afterwards.
   void ask_to_be_woken();

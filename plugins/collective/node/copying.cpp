@@ -6,24 +6,38 @@ namespace {
 // Among more ranks than this, slices grow so thin that messages are quicker for long blocks.
 constexpr int most_sliced_ranks = 16;
 constexpr int most_thin_rounds = 8;
-constexpr Bytes longest_scattered = 256 << 10;
-
-bool may_be_short(const weft_question& question) {
-  return question.collective == WEFT_GATHERV || question.collective == WEFT_SCATTERV ||
-         question.collective == WEFT_ALLTOALLV;
-}
 
 }  // namespace
 
 bool Copying::begin() {
+  if (!describe()) return false;
+  const Board& board = task_.board;
+  // An all-to-all in place overwrites the blocks that it sends.
+  const bool overwrites = task_.in_place() && cut_ != Cut::whole && writer_count_ > 0;
+  const bool lends = sender_.is_long(board) && !overwrites && lend();
+  // A lender copies its own block while the others copy theirs.
+  kept_piece_ = lends ? kept_from_.length : board.arena().buffer_size();
+  rounds_ = rounds_for(kept_from_.length, kept_piece_);
+  return true;
+}
+
+// Each rank decides for itself, and takes the other writers to have as much as it has.
+bool Copying::lend() {
+  const int root = task_.question().root;
+  const int writers = root == task_.board.rank() ? 1 : task_.board.size() - (root == WEFT_NOBODY ? 0 : 1);
+  const auto share_of = [&](Bytes least) { return least == 0 ? INT64_MAX : least / writers; };
+  return sender_.lend(task_.board, share_of(tuning_.mapped_loan_bytes), share_of(tuning_.private_loan_bytes));
+}
+
+bool Copying::describe() {
   const weft_operation& operation = *task_.operation;
   const int size = task_.board.size();
   const auto even = [&](const weft_buffer& buffer) { return Blocks::even(buffer, buffer.size / size); };
   sender_.send_nothing();
   writer_count_ = 0;
   kept_from_.length = 0;
-  rounds_ = 1;
   round_ = 0;
+  opened_ = 0;
   read_ = -1;
   switch (task_.question().collective) {
     case WEFT_BROADCAST: broadcast(); return true;
@@ -33,7 +47,7 @@ bool Copying::begin() {
     case WEFT_ALLGATHERV: allgather(Blocks::listed(operation.output_blocks)); return true;
     case WEFT_SCATTER:
       scatter(even(operation.input), Cut::slices);
-      return scatter_suits(std::max(operation.input.size / size, operation.output.size));
+      return slices_suit(Cut::slices, std::max(operation.input.size / size, operation.output.size));
     case WEFT_SCATTERV:
       scatter(Blocks::listed(operation.input_blocks), Cut::measured_slices);
       return slices_suit(Cut::measured_slices, 0);
@@ -52,9 +66,6 @@ bool Copying::slices_suit(Cut cut, Bytes each) const {
   if (task_.board.size() <= most_sliced_ranks) return true;
   return cut == Cut::slices && each <= most_thin_rounds * room_for_piece(task_.board.arena(), cut);
 }
-
-// A message may be copied once, and by both of its ends, where here the root would copy every block by itself.
-bool Copying::scatter_suits(Bytes each) const { return each <= longest_scattered && slices_suit(Cut::slices, each); }
 
 void Copying::broadcast() {
   const weft_operation& operation = *task_.operation;
@@ -115,7 +126,6 @@ void Copying::read_from(int first, int count, const Blocks& output, Cut cut) {
 void Copying::keep(const Region& from, const Region& to) {
   kept_from_ = from;
   kept_to_ = to;
-  rounds_ = rounds_for(from.length, task_.board.arena().buffer_size());
 }
 
 weft_headway Copying::advance() {
@@ -139,15 +149,16 @@ weft_headway Copying::advance() {
   return moved ? WEFT_MOVED : WEFT_STUCK;
 }
 
+int Copying::writer_at(int index) const {
+  const int writer = first_writer_ + index;
+  return writer < task_.board.size() ? writer : writer - task_.board.size();
+}
+
 bool Copying::read_round() {
   Board& board = task_.board;
-  const auto writer_at = [&](int index) {
-    const int writer = first_writer_ + index;
-    return writer < board.size() ? writer : writer - board.size();
-  };
   if (read_ < 0) {
-    const Bytes piece = board.arena().buffer_size();
-    if (kept_from_.length > 0) kept_from_.part(round_ * piece, piece).copy_to(kept_to_.part(round_ * piece, piece));
+    const Bytes at = round_ * kept_piece_;
+    if (at < kept_from_.length) kept_from_.part(at, kept_piece_).copy_to(kept_to_.part(at, kept_piece_));
     read_ = 0;
     for (int index = 1; round_ == 0 && index < std::min(prefetched_heads, writer_count_); ++index) {
       board.prefetch_head(writer_at(index));
@@ -157,8 +168,8 @@ bool Copying::read_round() {
     const int writer = writer_at(read_);
     Stream& stream = streams_[writer];
     if (round_ == 0) {
-      if (!open(writer)) return false;
-      if (read_ + prefetched_heads < writer_count_) board.prefetch_head(writer_at(read_ + prefetched_heads));
+      open_ahead();
+      if (opened_ == read_) return false;
     } else if (round_ >= stream.rounds) {
       continue;
     } else if (!stream.find(board, writer, round_)) {
@@ -166,11 +177,24 @@ bool Copying::read_round() {
     }
     const Post& post = stream.post;
     if (round_ + 1 < stream.rounds) board.prefetch_sequel(writer, round_ + 1);
-    output_[writer].part(0, post.length).part(round_ * post.piece, post.piece).unpack(stream.data());
+    if (const std::int64_t piece = post.loans ? round_ - 1 : round_; piece >= 0) {
+      output_[writer].part(0, post.length).part(piece * post.piece, post.piece).unpack(stream.data());
+    }
     board.consume(post);
   }
   if (round_ == 0 && writer_count_ == board.size() - 1) board.all_have_begun();
   return true;
+}
+
+// Short blocks of the next writers arrive while the one before them is copied.
+void Copying::open_ahead() {
+  const int end = std::min(writer_count_, read_ + prefetched_heads);
+  for (; opened_ < end && open(writer_at(opened_)); ++opened_) {
+    if (opened_ + prefetched_heads < writer_count_) task_.board.prefetch_head(writer_at(opened_ + prefetched_heads));
+    const Stream& stream = streams_[writer_at(opened_)];
+    if (stream.post.in_line || stream.post.length > longest_foreseen || writer_count_ == 1) continue;
+    for (Bytes at = 0; at < stream.post.length; at += ipc::cache_line) ipc::prefetch_to_read(stream.data() + at);
+  }
 }
 
 // A block that does not suit its room is copied as far as it fits, so that the others are not disturbed.
@@ -185,10 +209,25 @@ bool Copying::open(int writer) {
   }
   stream.narrow(task_.board, writer, cut_);
   const Bytes length = stream.post.length;
-  if (length > room || (length < room && !may_be_short(task_.question()))) task_.blame(writer, length, room);
+  if (length > room || (length < room && !task_.may_be_short())) task_.blame(writer, length, room);
   stream.rounds = rounds_for(length, stream.post.piece);
+  if (stream.post.loans && !borrow(writer)) return false;
   rounds_ = std::max(rounds_, stream.rounds);
   return true;
+}
+
+// A lender recalls only when it has given the communicator up, and this rank is stuck until it hears why.
+bool Copying::borrow(int writer) {
+  Board& board = task_.board;
+  Stream& stream = streams_[writer];
+  if (board.is_recalled(writer)) return false;
+  if (stream.loan().copy_to(output_[writer].part(0, stream.post.length), board.member(writer))) {
+    stream.rounds = 1;
+  } else {
+    board.refuse_loan(writer);
+    ++stream.rounds;
+  }
+  return !board.is_recalled(writer);
 }
 
 }  // namespace weft::node

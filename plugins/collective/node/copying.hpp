@@ -1,5 +1,5 @@
 // Copying carries out the collectives that only move data. Each byte is written to shared memory once, however many
-// ranks read it.
+// ranks read it, or is lent and not written there at all.
 #pragma once
 
 #include <vector>
@@ -19,20 +19,24 @@ class Copying {
   weft_headway advance();
 
  private:
+  bool describe();
+  bool lend();
   void broadcast();
   void gather(const Blocks& output);
   void scatter(const Blocks& input, Cut cut);
   void allgather(const Blocks& output);
   void alltoall(const Blocks& input, const Blocks& output, Cut cut);
-  bool scatter_suits(Bytes each) const;
   bool slices_suit(Cut cut, Bytes each) const;
 
   void send_slices(const Blocks& input, Cut cut, bool one_way);
   void read_from(int first, int count, const Blocks& output, Cut cut);
   void keep(const Region& from, const Region& to);
 
+  int writer_at(int index) const;
   bool read_round();
+  void open_ahead();
   bool open(int writer);
+  bool borrow(int writer);
 
   Task& task_;
   const Tuning& tuning_;
@@ -45,11 +49,13 @@ class Copying {
   Blocks output_{};
   Region kept_from_{};  // what this rank sends to itself
   Region kept_to_{};
+  Bytes kept_piece_ = 0;
   std::vector<Stream> streams_;
 
   std::int64_t rounds_ = 0;  // as far as the heads have told
   std::int64_t round_ = 0;
-  int read_ = 0;  // writers in this round; -1 before the rank's own piece
+  int opened_ = 0;  // writers whose heads have been found
+  int read_ = 0;    // writers in this round; -1 before the rank's own piece
 };
 
 }  // namespace weft::node

@@ -107,6 +107,10 @@ weft_headway Crew::step() try {
 
 int Crew::advance(weft_crew* crew, unsigned circumstances) {
   Crew& self = *static_cast<Crew*>(crew);
+  if ((circumstances & WEFT_GIVING_UP) != 0) [[unlikely]] {
+    self.task_.board.recall_loans();
+    return WEFT_STUCK;
+  }
   const bool may_sleep = (circumstances & WEFT_MAY_SLEEP) != 0;
   self.task_.circumstances = circumstances;
   self.task_.impatient = may_sleep || ++self.looks_ % patience == 0;

@@ -24,16 +24,18 @@ class Pairing {
  private:
   // About a microsecond, after which the kernel takes over the waiting.
   static constexpr int longest_spin = 24;
-  // As many lines as a core has misses in flight.
-  static constexpr Bytes longest_foreseen = 1024;
 
+  bool begin_uneven();
+  [[gnu::always_inline]] bool suits();
   bool send();
   bool find(Post& post, bool has_just_sent);
 
   Task& task_;
   Bytes longest_one_way_;
   Bytes longest_both_ways_;
-  Bytes length_ = 0;
+  Bytes sent_length_ = 0;
+  Bytes length_ = 0;  // of what it receives
+  Bytes own_length_ = 0;
   bool sends_ = false;
   bool receives_ = false;
   bool exchanges_ = false;
@@ -59,7 +61,7 @@ inline bool Pairing::begin() {
   own_to_ = nullptr;
   combines_ = false;
   switch (task_.question().collective) {
-    case WEFT_BARRIER: length_ = 0; return true;
+    case WEFT_BARRIER: sent_length_ = length_ = 0; return true;
     case WEFT_ALLREDUCE: combines_ = true; break;
     case WEFT_REDUCE:
       combines_ = receives_ = is_root;
@@ -111,27 +113,68 @@ inline bool Pairing::begin() {
       sends_ = rank == 0;
       receives_ = rank == 1;
       break;
-    default: return false;
+    default: return begin_uneven();
   }
-  length_ = length;
+  sent_length_ = length_ = own_length_ = length;
+  return length > 0 && (!combines_ || operation.combine != nullptr) && suits();
+}
+
+// The v and w forms that only move data.
+[[gnu::noinline]] inline bool Pairing::begin_uneven() {
+  const weft_operation& operation = *task_.operation;
+  const auto collective = task_.question().collective;
+  if (collective == WEFT_REDUCE_SCATTER) return false;
+  const int rank = task_.board.rank();
+  const bool is_root = task_.question().root == rank;
+  const bool in_place = task_.in_place();
+  if (collective == WEFT_GATHERV || collective == WEFT_SCATTERV) {
+    sends_ = is_root == (collective == WEFT_SCATTERV);
+    receives_ = !sends_;
+  }
+  const auto output = [&](int of) {
+    return collective == WEFT_SCATTERV ? &operation.output : &operation.output_blocks[of];
+  };
+  const auto input = [&](int to) {
+    if (collective == WEFT_GATHERV || collective == WEFT_ALLGATHERV) return in_place ? output(rank) : &operation.input;
+    return in_place && collective == WEFT_ALLTOALLV ? output(to) : &operation.input_blocks[to];
+  };
+  static constexpr weft_buffer none{};
+  const bool keeps = !in_place && (is_root || sends_ == receives_);
+  const weft_buffer* const sent = sends_ ? input(rank ^ 1) : &none;
+  const weft_buffer* const received = receives_ ? output(rank ^ 1) : &none;
+  const weft_buffer* const own = keeps ? input(rank) : &none;
+  const weft_buffer* const own_to = keeps ? output(rank) : &none;
+  for (const weft_buffer* const buffer : {sent, received, own, own_to}) {
+    if (weft_is_plain(buffer) == 0) return false;
+  }
+  from_ = static_cast<const std::byte*>(sent->address);
+  to_ = static_cast<std::byte*>(received->address);
+  own_ = static_cast<const std::byte*>(own->address);
+  own_to_ = static_cast<std::byte*>(own_to->address);
+  sent_length_ = sent->size;
+  length_ = received->size;
+  own_length_ = own->size;
+  return suits();
+}
+
+inline bool Pairing::suits() {
   exchanges_ = sends_ && receives_;
-  if (length == 0 || (combines_ && operation.combine == nullptr)) return false;
-  // A long payload in a buffer that is only lent may be better written past the caches.
-  if (!receives_ && !task_.board.takes_turns()) return length < Desk::note_size;
-  return length <= (exchanges_ ? longest_both_ways_ : longest_one_way_);
+  // A long payload in a buffer that stays this rank's may be better written past the caches.
+  if (!receives_ && !task_.board.takes_turns()) return sent_length_ <= Desk::note_size;
+  return std::max(sent_length_, length_) <= (exchanges_ ? longest_both_ways_ : longest_one_way_);
 }
 
 inline bool Pairing::send() {
   Board& board = task_.board;
-  if (length_ <= Board::longest_in_line) {
-    std::byte* const payload = board.claim_in_line(Track::data, length_);
+  if (sent_length_ <= Board::longest_in_line) {
+    std::byte* const payload = board.claim_in_line(Track::data, sent_length_);
     if (payload == nullptr) return false;
-    ipc::copy(payload, from_, length_);
-    board.publish_in_line(length_);
+    ipc::copy(payload, from_, sent_length_);
+    board.publish_in_line(sent_length_);
   } else {
-    std::byte* const payload = board.claim_head(Track::data, length_, length_, length_);
+    std::byte* const payload = board.claim_head(Track::data, sent_length_, sent_length_, sent_length_);
     if (payload == nullptr) return false;
-    ipc::copy_across_cores(payload, from_, length_);
+    deposit(payload, from_, sent_length_);
     board.publish_outside();
   }
   return true;
@@ -167,12 +210,13 @@ inline weft_headway Pairing::advance() {
     if (!send()) return WEFT_STUCK;
     sends_ = false;
   }
-  if (own_to_ != nullptr) ipc::copy(std::exchange(own_to_, nullptr), own_, length_);
+  if (own_to_ != nullptr) ipc::copy(std::exchange(own_to_, nullptr), own_, own_length_);
   if (receives_) {
     Post post;
     if (!find(post, has_just_sent)) return task_.failed ? task_.give_up() : WEFT_STUCK;
     if (post.length != length_) [[unlikely]] {
-      task_.blame(board.rank() ^ 1, post.length, length_);
+      const bool suffices = post.length < length_ && task_.may_be_short();
+      suffices ? fetch(to_, post.data, post.length) : task_.blame(board.rank() ^ 1, post.length, length_);
     } else if (combines_) {
       const bool first = board.rank() == 0;
       task_.operation->combine(to_, first ? own_ : post.data, first ? post.data : own_, length_);

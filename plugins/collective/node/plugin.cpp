@@ -10,7 +10,6 @@ namespace weft::node {
 namespace {
 
 const weft_host* host = nullptr;
-const weft_sharing_services* sharing = nullptr;
 
 struct Invitation {
   weft_ticket ticket;
@@ -44,6 +43,14 @@ class Bets {
 
 constinit Bets bets;
 constinit std::atomic<Bytes> memory_held = 0;
+
+// A program has few series that are busy, and mostly those are its first. The rest get less, so that many fit.
+Bytes room_for_another_series() {
+  constexpr int part = 4;
+  constexpr Bytes least_room = 16 << 10;
+  const Bytes room = setting("room");
+  return memory_held + room <= setting("memory_limit") / part ? room : std::max(room / part, least_room);
+}
 
 // This rank's share of an arena, counted against its limit, and the mapping.
 class Tenancy {
@@ -89,10 +96,12 @@ weft_crew* move_in(const weft_series& series, const Tuning& tuning, std::unique_
 
 weft_crew* found(const weft_series* series, weft_invitation* words) try {
   const bool crowded = series->crowded != 0;
-  Invitation invitation{.tuning = {.room = setting("room"),
+  Invitation invitation{.tuning = {.room = room_for_another_series(),
                                    .flat_ranks = setting(crowded ? "crowded_flat_ranks" : "flat_ranks"),
                                    .flat_bytes = setting(crowded ? "crowded_flat_bytes" : "flat_bytes"),
                                    .tree_bytes = setting("tree_bytes"),
+                                   .mapped_loan_bytes = setting("mapped_loan_bytes"),
+                                   .private_loan_bytes = setting("private_loan_bytes"),
                                    .crowded = crowded}};
   if (series->size > Desk::most_ranks || !bets.allow(series->uses)) return nullptr;
   auto tenancy = std::make_unique<Tenancy>(series->size, invitation.tuning.room);
@@ -128,7 +137,8 @@ WEFT_PLUGIN_ENTRY(collective, services) {
   host = services;
   sharing = static_cast<const weft_sharing_services*>(host->services(host, WEFT_SHARING_SERVICES));
   datatypes = static_cast<const weft_datatype_services*>(host->services(host, WEFT_DATATYPE_SERVICES));
-  if (sharing != nullptr && datatypes != nullptr) return &calls;
+  heap = static_cast<const weft_heap_services*>(host->services(host, WEFT_HEAP_SERVICES));
+  if (sharing != nullptr && heap != nullptr && datatypes != nullptr) return &calls;
   host->explain_failure(host, "it runs only inside a rank");
   return nullptr;
 }

@@ -1,13 +1,15 @@
 #include "plugins/collective/node/region.hpp"
 
+#include "ipc/string_move.hpp"
+
 namespace weft::node {
 
 constinit const weft_datatype_services* datatypes = nullptr;
 
-// The processor follows several runs of misses at once, which gains a quarter on one. Each needs a page to get going.
+// An older processor follows several runs of misses at once, which gains a quarter on one. Each needs a page to start.
 void fetch(std::byte* to, const std::byte* from, Bytes length) {
   constexpr int runs = 4;
-  if (length < runs * page) return ipc::copy_across_cores(to, from, length);
+  if (length < runs * page || ipc::string_move_is_best()) return ipc::copy_across_cores(to, from, length);
   const Bytes run = length / runs / ipc::cache_line * ipc::cache_line;
   for (Bytes line = 0; line < run; line += ipc::cache_line) {
     for (Bytes at = line; at < runs * run; at += run) std::memcpy(to + at, from + at, ipc::cache_line);
@@ -17,7 +19,7 @@ void fetch(std::byte* to, const std::byte* from, Bytes length) {
 
 void Region::pack(std::byte* to) const {
   if (length == 0) return;
-  if (plain()) return ipc::copy_across_cores(to, address(), length);
+  if (plain()) return deposit(to, address(), length);
   datatypes->pack(buffer, offset, to, length);
 }
 

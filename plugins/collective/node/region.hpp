@@ -12,6 +12,10 @@ namespace weft::node {
 // Set before any buffer that is not plain is used.
 extern const weft_datatype_services* datatypes;
 
+// A copy to lines that another core has read last.
+[[gnu::always_inline]] inline void deposit(std::byte* to, const std::byte* from, Bytes length) {
+  length <= longest_stored ? ipc::copy(to, from, length) : ipc::copy_long_across_cores(to, from, length);
+}
 // A copy of bytes that another core has just written.
 void fetch(std::byte* to, const std::byte* from, Bytes length);
 

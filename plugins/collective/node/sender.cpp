@@ -7,7 +7,10 @@
 namespace weft::node {
 namespace {
 
-Bytes table_size(int ranks, Cut cut) { return cut == Cut::measured_slices ? (ranks - 1) * Bytes{sizeof(Bytes)} : 0; }
+// The length of a lone slice is that of the post.
+Bytes table_size(int ranks, Cut cut) {
+  return cut == Cut::measured_slices && ranks > 2 ? (ranks - 1) * Bytes{sizeof(Bytes)} : 0;
+}
 
 int slice_count(int ranks, Cut cut) { return cut == Cut::whole ? 1 : cut == Cut::answered_slices ? ranks : ranks - 1; }
 
@@ -22,6 +25,12 @@ void Stream::narrow(const Board& board, int writer, Cut cut) {
   table = offset = 0;
   if (cut == Cut::whole) return;
   const int index = board.rank() - (board.rank() > writer ? 1 : 0);
+  if (post.loans) [[unlikely]] {
+    table = index * Bytes{sizeof(Loan)};
+    post.length = loan().length;
+    offset = index * post.piece;
+    return;
+  }
   table = table_size(board.size(), cut);
   if (post.in_line) post.length = post.piece = static_cast<std::uint32_t>(post.length - table) / (board.size() - 1U);
   if (table > 0) std::memcpy(&post.length, post.data + index * sizeof(Bytes), sizeof(Bytes));
@@ -33,8 +42,7 @@ void Sender::send(const Region& region, Bytes piece) {
   region_ = region;
   length_ = region.length;
   piece_ = std::min(piece, length_);
-  rounds_ = rounds_for(length_, piece);
-  posted_ = 0;
+  start(rounds_for(length_, piece));
 }
 
 void Sender::send(const Blocks& blocks, Cut cut, Bytes length, Bytes longest, Bytes piece) {
@@ -42,20 +50,39 @@ void Sender::send(const Blocks& blocks, Cut cut, Bytes length, Bytes longest, By
   blocks_ = blocks;
   length_ = length;
   piece_ = std::min(piece, longest);
-  rounds_ = rounds_for(longest, piece);
-  posted_ = 0;
+  start(rounds_for(longest, piece));
+}
+
+bool Sender::lend(const Board& board, Bytes least_mapped, Bytes least_private) {
+  const int count = slice_count(board.size(), cut_);
+  if (was_refused_ || count * length_ < std::min(least_mapped, least_private)) return false;
+  Bytes total = 0;
+  Bytes least = least_mapped;
+  for (int index = 0; index < count; ++index) {
+    const Region block = slice(board, index);
+    if (block.length > 0 && !block.plain()) break;
+    total += block.length;
+    if (!loans_.emplace_back(Loan::of(block)).is_mapped() && block.length > 0) least = least_private;
+  }
+  if (std::ssize(loans_) < count || total < least || count * Bytes{sizeof(Loan)} > board.arena().buffer_size()) {
+    loans_.clear();
+    return false;
+  }
+  ++rounds_;
+  return true;
 }
 
 bool Sender::post(Board& board, std::int64_t limit) {
   const std::int64_t before = posted_;
-  if (posted_ == 0 && (finished() || !post_head(board))) return false;
-  while (posted_ < std::min(limit, rounds_)) {
+  if (posted_ == 0 && (finished() || !(loans_.empty() ? post_head(board) : post_loans(board)))) return false;
+  const bool settled = awaits_return_ && settle_loans(board);
+  while (!awaits_return_ && posted_ < std::min(limit, rounds_)) {
     std::byte* const payload = board.claim_sequel(posted_);
     if (payload == nullptr) break;
     fill(board, payload);
     board.publish_sequel(Track::data, posted_++);
   }
-  return posted_ != before;
+  return settled || posted_ != before;
 }
 
 bool Sender::post_head(Board& board) {
@@ -74,18 +101,38 @@ bool Sender::post_head(Board& board) {
   return true;
 }
 
+bool Sender::post_loans(Board& board) {
+  const Bytes size = std::ssize(loans_) * Bytes{sizeof(Loan)};
+  std::byte* const payload = board.claim_head(Track::data, size, length_, piece_);
+  if (payload == nullptr) return false;
+  std::memcpy(payload, loans_.data(), size);
+  board.publish_outside(true);
+  posted_ = 1;
+  return awaits_return_ = true;
+}
+
+// Readers that have copied theirs pay no heed to the rounds that follow for the others.
+bool Sender::settle_loans(Board& board) {
+  if (!board.loans_are_returned()) return false;
+  awaits_return_ = false;
+  was_refused_ = board.loan_was_refused();
+  if (!was_refused_) rounds_ = posted_;
+  return true;
+}
+
 void Sender::fill(const Board& board, std::byte* payload) {
-  if (cut_ == Cut::whole) return write(board, region_.part(posted_ * piece_, piece_), payload, timed_slices - 1);
+  const Bytes at = (loans_.empty() ? posted_ : posted_ - 1) * piece_;
+  if (cut_ == Cut::whole) return write(board, region_.part(at, piece_), payload, timed_slices - 1);
   payloads_[posted_ % sequel_count] = payload;
   const Bytes table = posted_ == 0 ? table_size(board.size(), cut_) : 0;
   for (int index = 0; index < board.size() - 1; ++index) {
-    const Region block = blocks_[index + (index >= board.rank() ? 1 : 0)];
+    const Region block = slice(board, index);
     if (table > 0) std::memcpy(payload + index * sizeof(Bytes), &block.length, sizeof(Bytes));
-    write(board, block.part(posted_ * piece_, piece_), payload + table + index * piece_, index % (timed_slices - 1));
+    write(board, block.part(at, piece_), payload + table + index * piece_, index % (timed_slices - 1));
   }
 }
 
-// A buffer that was only lent is still in its readers' caches. If those are far, writing past them is quicker.
+// A buffer that was not given away is still in its readers' caches. If those are far, writing past them is quicker.
 void Sender::write(const Board& board, const Region& region, std::byte* to, int slice) {
   if (region.length < shortest_timed || !region.plain() || board.claimed_gift()) return region.pack(to);
   choosers_[slice][region.length].write(region.length, [&](ipc::Chooser::Choice choice) {

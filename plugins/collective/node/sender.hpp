@@ -3,7 +3,7 @@
 
 #include "ipc/chooser.hpp"
 #include "plugins/collective/node/board.hpp"
-#include "plugins/collective/node/region.hpp"
+#include "plugins/collective/node/loan.hpp"
 
 namespace weft::node {
 
@@ -37,6 +37,8 @@ struct Stream {
     return board.find_sequel(writer, Track::data, round, post);
   }
   const std::byte* data() const { return post.data + table + offset; }
+  // If the head is one of loans.
+  const Loan& loan() const { return *reinterpret_cast<const Loan*>(post.data + table); }
 
   Post post;
   std::int64_t rounds;
@@ -46,10 +48,16 @@ struct Stream {
 
 class Sender {
  public:
-  void send_nothing() { posted_ = rounds_ = 0; }
+  void send_nothing() { start(0); }
   void send(const Region& region, Bytes piece);
   // `length` is what the readers check, and `longest` the length of the longest block.
   void send(const Blocks& blocks, Cut cut, Bytes length, Bytes longest, Bytes piece);
+
+  // Only such data may be lent. What fits in a buffer needs no waiting, and the short way of two ranks takes no loans.
+  bool is_long(const Board& board) const { return rounds_ > 1 && length_ > board.arena().buffer_size(); }
+  // Lends what is to be sent, if that is plain and in all at least as long as its kind of memory needs.
+  // The data follows in the later rounds only if a reader refuses. Says whether it lends.
+  bool lend(const Board& board, Bytes least_mapped, Bytes least_private);
 
   bool finished() const { return posted_ == rounds_; }
   bool has_posted(std::int64_t round) const { return posted_ > round || finished(); }
@@ -61,13 +69,23 @@ class Sender {
   }
 
  private:
+  void start(std::int64_t rounds) {
+    rounds_ = rounds;
+    posted_ = 0;
+    loans_.clear();
+  }
+  Region slice(const Board& board, int index) const {
+    return cut_ == Cut::whole ? region_ : blocks_[index + (index >= board.rank() ? 1 : 0)];
+  }
   bool post_head(Board& board);
+  bool post_loans(Board& board);
+  bool settle_loans(Board& board);
   void fill(const Board& board, std::byte* payload);
   void write(const Board& board, const Region& region, std::byte* to, int slice);
 
   // Each slice goes to another core, so each has its own best way.
   static constexpr int timed_slices = 16;
-  static constexpr Bytes shortest_timed = 1 << 10;
+  static constexpr Bytes shortest_timed = 2 * Desk::note_size;
 
   Cut cut_ = Cut::whole;
   Region region_{};
@@ -76,6 +94,9 @@ class Sender {
   Bytes piece_ = 0;
   std::int64_t rounds_ = 0;
   std::int64_t posted_ = 0;
+  std::vector<Loan> loans_;  // empty unless they take the first round
+  bool awaits_return_ = false;
+  bool was_refused_ = false;  // ever
   std::array<std::byte*, sequel_count> payloads_{};
   std::array<ipc::ChooserBySize<shortest_timed, 4>, timed_slices> choosers_;
 };

@@ -17,6 +17,11 @@ struct Task {
   bool in_place() const { return (question().flags & WEFT_IN_PLACE) != 0; }
   // Where this rank's data is, if MPI_IN_PLACE does not move it within the buffer.
   const weft_buffer& source() const { return in_place() ? operation->output : operation->input; }
+  // Whether a block may be shorter than the room for it.
+  bool may_be_short() const {
+    const auto collective = question().collective;
+    return collective == WEFT_GATHERV || collective == WEFT_SCATTERV || collective == WEFT_ALLTOALLV;
+  }
   bool may_combine() const { return operation->combine != nullptr || (circumstances & WEFT_IN_PROGRAM) != 0; }
 
   void combine(std::byte* out, const std::byte* left, const std::byte* right, Bytes length) const {

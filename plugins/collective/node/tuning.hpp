@@ -25,6 +25,8 @@ struct Tuning {
   std::int64_t flat_ranks;
   Bytes flat_bytes;
   Bytes tree_bytes;
+  Bytes mapped_loan_bytes;
+  Bytes private_loan_bytes;
   bool crowded;
 };
 
