@@ -8,6 +8,8 @@ namespace weft {
 namespace {
 
 constexpr std::uintptr_t no_alarm = 0;
+// The reader of a ring has asked for this much of a payload already.
+constexpr Bytes fetched_by_reader = 1 << 10;
 
 }  // namespace
 
@@ -54,6 +56,8 @@ void Datatype::unpack(std::byte* base, Bytes offset, const std::byte* from, Byte
   const Address first = address_of(base) + first_byte_;
   if (layout_ == nullptr) {
     ipc::copy(pointer_to(first + offset), from, length);
+  } else if (length > fetched_by_reader) {
+    layout_->unpack_fetching({first, extent_}, offset, address_of(from), length);
   } else {
     layout_->copy(Direction::unpack, {first, extent_}, offset, address_of(from), length);
   }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ipc/copy.hpp"
+#include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
 namespace weft {
@@ -17,6 +18,10 @@ constexpr Count tile_elements = 32;
 // A first cache is typically 8 ways of 4 KiB, so lines that lie a multiple of 1 KiB apart share at most 4 of its sets.
 constexpr Count cache_ways = 8;
 constexpr Bytes clashing_stride = 1024;
+
+// Unpacking this much takes about as long as fetching the next from another core.
+constexpr Bytes fetching_step = 2 << 10;
+constexpr Bytes fetching_step_of_columns = 32 << 10;
 
 void copy_run(Direction direction, Address memory, Address packed, Bytes length) {
   const bool packing = direction == Direction::pack;
@@ -46,9 +51,30 @@ void Layout::copy_any(Direction direction, const Places& memory, Bytes offset, A
   }
 }
 
+// A loop of narrow moves fills the processor's window with too few lines to keep their misses in flight.
+[[gnu::noinline]] void Layout::unpack_fetching(const Places& memory, Bytes offset, Address packed, Bytes length) const {
+  const Bytes step = length > fetching_step && has_clashing_rows() ? fetching_step_of_columns : fetching_step;
+  Bytes fetched = 0;
+  for (Bytes at = 0; at < length; at += step) {
+    const Bytes end = std::min(at + step, length);
+    for (; fetched < std::min(end + fetching_step, length); fetched += ipc::cache_line) {
+      ipc::prefetch_to_read(pointer_to(packed + fetched));
+    }
+    copy(Direction::unpack, memory, offset + at, packed + at, end - at);
+  }
+}
+
 void Layout::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
   for (Count index = 0; index < count; ++index) copy_part(direction, memory[index], 0, packed + index * size_, size_);
 }
+
+void Layout::copy_rows(Direction direction, const Rows& rows, Address packed) const {
+  for (Count row = 0; row < rows.count; ++row) {
+    copy_whole(direction, {rows.firsts[row], rows.stride}, packed + row * rows.packed_stride, rows.length);
+  }
+}
+
+bool Repetition::has_clashing_rows() const { return stride_ % clashing_stride == 0 || element_.has_clashing_rows(); }
 
 void Repetition::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
   count == 1 ? element_.copy_whole(direction, {memory[0], stride_}, packed, count_)
@@ -67,11 +93,9 @@ void Repetition::copy_whole(Direction direction, const Places& memory, Address p
       memory.offsets == nullptr && std::abs(memory.stride) < ipc::cache_line && stride_ % clashing_stride == 0;
   const Count band = clashing_columns ? cache_ways : count_;
   for (Count row = 0; row < count_; row += band) {
-    const Count rows = std::min(band, count_ - row);
-    for (Count index = 0; index < count; ++index) {
-      element_.copy_whole(direction, {memory[index] + row * stride_, stride_},
-                          packed + index * size() + row * element_.size(), rows);
-    }
+    const Places firsts{memory.base + row * stride_, memory.stride, memory.offsets};
+    element_.copy_rows(direction, {firsts, count, stride_, std::min(band, count_ - row), size()},
+                       packed + row * element_.size());
   }
 }
 
@@ -144,6 +168,11 @@ Record::Record(std::span<const Piece> runs) : Sequence(runs) {
 void Record::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {
   passes_.size() == 1 ? passes_[0].run(direction, memory, packed, size(), count)
                       : copy_in_tiles(direction, memory, packed, count);
+}
+
+void Record::copy_rows(Direction direction, const Rows& rows, Address packed) const {
+  const Pass::RowsKernel kernel = passes_[0].rows_kernel();
+  kernel != nullptr ? kernel(direction, rows, packed) : Layout::copy_rows(direction, rows, packed);
 }
 
 [[gnu::noinline]] void Record::copy_in_tiles(Direction direction, const Places& memory, Address packed,

@@ -24,8 +24,13 @@ class Layout {
     offset == 0 && length == size_ ? copy_whole(direction, memory, packed, 1)
                                    : copy_any(direction, memory, offset, packed, length);
   }
+  // Unpacks likewise, and fetches the packed bytes ahead of their use, as they may be in another core's caches.
+  void unpack_fetching(const Places& memory, Bytes offset, Address packed, Bytes length) const;
+  // Whether it has rows that evict each other from the first cache, and so is best copied many columns at a time.
+  virtual bool has_clashing_rows() const { return false; }
   // Copies `count` elements.
   virtual void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const;
+  virtual void copy_rows(Direction direction, const Rows& rows, Address packed) const;
   // Copies at least one byte, within one element.
   virtual void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const = 0;
 
@@ -54,6 +59,7 @@ class Repetition final : public Layout {
   // Whether repeating all of this at `stride` just carries on the same pattern.
   bool continues_at(Bytes stride) const { return static_cast<__int128>(count_) * stride_ == stride; }
 
+  bool has_clashing_rows() const override;
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
@@ -117,6 +123,7 @@ class Record final : public Sequence {
   explicit Record(std::span<const Piece> runs);
 
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
+  void copy_rows(Direction direction, const Rows& rows, Address packed) const override;
 
  private:
   void copy_in_tiles(Direction direction, const Places& memory, Address packed, Count count) const;

@@ -118,8 +118,8 @@ template <class Word, std::size_t... Lane>
 
 // For elements that are one word, the commonest case and the one in which overheads count most.
 template <class Word>
-void move_words(const Pass::Moves& moves, Direction direction, const Places& memory, Address packed,
-                Bytes /*packed_stride*/, Count count) {
+[[gnu::always_inline]] inline void move_words(const Pass::Moves& moves, Direction direction, const Places& memory,
+                                              Address packed, Bytes /*packed_stride*/, Count count) {
   constexpr Bytes width = sizeof(Word);
   Count done = 0;
   if (direction == Direction::pack && memory.stride == 2 * width) {
@@ -128,13 +128,27 @@ void move_words(const Pass::Moves& moves, Direction direction, const Places& mem
   Mover<width>::between(Dense<width>{packed + done * width}, moves, direction, memory.from(done), count - done);
 }
 
-Pass::Kernel word_kernel(Bytes width) {
+template <class Word>
+void move_rows_of_words(Direction direction, const Rows& given, Address packed) {
+  const Rows rows = given;  // so that the compiler knows that no store changes it
+  const auto move_rows = [&](Direction known) __attribute__((always_inline)) {
+    for (Count row = 0; row < rows.count; ++row, packed += rows.packed_stride) {
+      move_words<Word>({}, known, {rows.firsts[row], rows.stride}, packed, sizeof(Word), rows.length);
+    }
+  };
+  direction == Direction::pack ? move_rows(Direction::pack) : move_rows(Direction::unpack);
+}
+
+template <class Word>
+constexpr std::pair<Pass::Kernel, Pass::RowsKernel> kernels_of{move_words<Word>, move_rows_of_words<Word>};
+
+std::pair<Pass::Kernel, Pass::RowsKernel> word_kernels(Bytes width) {
   switch (width) {
-    case 1: return move_words<std::uint8_t>;
-    case 2: return move_words<std::uint16_t>;
-    case 4: return move_words<std::uint32_t>;
-    case 8: return move_words<std::uint64_t>;
-    default: return nullptr;
+    case 1: return kernels_of<std::uint8_t>;
+    case 2: return kernels_of<std::uint16_t>;
+    case 4: return kernels_of<std::uint32_t>;
+    case 8: return kernels_of<std::uint64_t>;
+    default: return {};
   }
 }
 
@@ -172,8 +186,9 @@ std::vector<Pass> Pass::compile(std::span<const Move> runs) {
     std::ranges::copy(its_moves, pass.moves_.begin());
   };
   for (const Move& run : runs) {
-    if (runs.size() == 1 && word_kernel(run.width) != nullptr) {
-      add_pass(runs, word_kernel(run.width));
+    if (const auto [kernel, rows_kernel] = word_kernels(run.width); runs.size() == 1 && kernel != nullptr) {
+      add_pass(runs, kernel);
+      passes.back().rows_kernel_ = rows_kernel;
     } else if (run.width > longest_unrolled_run) {
       add_pass({&run, 1}, run.width > longest_looped_run ? Mover<called_width>::run : Mover<looped_width>::run);
     } else {

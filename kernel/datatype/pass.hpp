@@ -31,6 +31,15 @@ struct Places {
   }
 };
 
+// Rows of evenly spaced elements.
+struct Rows {
+  Places firsts;
+  Count count;
+  Bytes stride;  // within a row
+  Count length;
+  Bytes packed_stride;  // between rows
+};
+
 // `width` bytes at an offset in an element, and at an offset in its packed form.
 struct Move {
   Bytes memory;
@@ -47,6 +56,7 @@ class Pass {
 
   using Moves = std::array<Move, most_moves>;
   using Kernel = void (*)(const Moves&, Direction, const Places&, Address, Bytes, Count);
+  using RowsKernel = void (*)(Direction, const Rows&, Address);
 
   // The passes that together copy `runs`, which may have any widths. The first lies at offset 0.
   static std::vector<Pass> compile(std::span<const Move> runs);
@@ -54,9 +64,12 @@ class Pass {
   void run(Direction direction, const Places& memory, Address packed, Bytes packed_stride, Count count) const {
     kernel_(moves_, direction, memory, packed, packed_stride, count);
   }
+  // Null unless the pass is all of its element, and that is so short that a call for each row would count.
+  RowsKernel rows_kernel() const { return rows_kernel_; }
 
  private:
   Kernel kernel_ = nullptr;
+  RowsKernel rows_kernel_ = nullptr;
   Moves moves_{};
 };
 

@@ -1,6 +1,7 @@
 #include "kernel/messaging/channel.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <span>
@@ -17,6 +18,10 @@ constexpr std::uint32_t frames_to_earn_ring = 16;
 // The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
 constexpr Bytes shortest_fragment = 8 << 10;
 constexpr Bytes longest_fragment = ipc::Ring::largest_payload;
+
+// It stays in the first cache, and is long enough to make up for the start of a copy between cores.
+using Stage = std::array<std::byte, 32 << 10>;
+alignas(ipc::line_pair) constinit std::array<Stage, lane_count> stages{};
 
 // Stands in for a dead peer's. It gives no credit, so no message to it leaves without a request, and has no free ring.
 Presence& tomb() {
@@ -117,6 +122,21 @@ bool Channel::has_ended() const {
   if (guest != nullptr) return guest->written_off;
   if (remote() != nullptr) return remote()->link().ended();
   return presence_->phase == Presence::Phase::stopped && kill(presence_->passport.pid, 0) != 0 && errno == ESRCH;
+}
+
+// Narrow stores into lines that the peer has read would each wait for that line, so the bytes are packed elsewhere
+// first.
+void Channel::fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset) {
+  const Bytes length = cell.heading.payload();
+  if (length < PayloadWriter::shortest_uncached || from.on_device() || remote_ != nullptr) {
+    return from.pack(offset, cell.payload, length);
+  }
+  Stage& stage = stages[lane_];
+  for (Bytes at = 0; at < length; at += std::ssize(stage)) {
+    const Buffer part(stage.data(), std::min(length - at, std::ssize(stage)));
+    from.pack(offset + at, stage.data(), part.size());
+    payloads_.write(cell.payload + at, part, 0, part.size());
+  }
 }
 
 Bytes Channel::eager_limit() const {

@@ -48,6 +48,7 @@ class Channel {
   }
   [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) { return writer_.claim(payload, relay_); }
   [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
+    if (from.layout() != nullptr) return fill_by_layout(cell, from, offset);
     // A link's frame is read next by this very processor.
     if (!writer_ && remote_ != nullptr) return from.pack(offset, cell.payload, cell.heading.payload());
     payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? &reader_ : nullptr);
@@ -122,6 +123,7 @@ class Channel {
     FrameKind kind;
   };
 
+  void fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset);
   ipc::Cell claim_without_ring(Bytes payload);
   void publish_remotely(ipc::Cell cell, std::uint8_t label);
   bool open_writer();

@@ -29,17 +29,6 @@ OpeningFrame opening_of(const Request& send, bool wants_reply) {
           send.flags.mode == SendMode::synchronous};
 }
 
-// Bytes that lie far apart take many times as long to pack as to move. Shorter fragments then pay, since unpacking
-// overlaps all of the packing but the first fragment's. Gives 0 for other bytes.
-Bytes shortest_sparse_fragment(const Buffer& from) {
-  if (from.layout() == nullptr || from.on_device()) return 0;
-  const Bytes extent = from.layout()->true_extent();
-  const Bytes size = from.layout()->size();
-  // By the first measure doubles lie on a page each, or nearly. By the second they lie in a line each.
-  if (extent / 256 >= size) return 1 << 10;
-  return extent / 16 >= size ? 4 << 10 : 0;
-}
-
 // Whether the bytes are on a device, and the transport takes them from there.
 bool leaves_from_device(const Channel& channel, const Buffer& from) {
   return from.on_device() && channel.remote() != nullptr && channel.remote()->hands_over(from);
@@ -50,12 +39,6 @@ bool is_better_offered(const Channel& channel, const Request& send) {
   if (!send.buffer.on_device()) return false;
   if (channel.remote() == nullptr) return send.size > single_frame_limit;
   return send.flags.mode == SendMode::synchronous && leaves_from_device(channel, send.buffer);
-}
-
-Bytes fragment_size(Channel& channel, const Request& send) {
-  const Bytes usual = channel.fragment_size(send.size);
-  const Bytes shortest = channel.has_ring() ? shortest_sparse_fragment(send.buffer) : 0;
-  return shortest == 0 ? usual : std::clamp(send.size / 16 / shortest * shortest, shortest, usual);
 }
 
 void ask_back(Lane& lane, Channel& channel, Request& send) {
@@ -85,7 +68,8 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 }
 
 bool send_first(Channel& channel, Request& send) {
-  const Bytes length = leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, fragment_size(channel, send));
+  const Bytes length =
+      leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, channel.fragment_size(send.size));
   ipc::Cell cell = channel.claim(length);
   if (!cell) return false;
   channel.fill(cell, send.buffer, 0);
@@ -136,9 +120,7 @@ Progress emit(Lane& lane, Channel& channel, Request& send, Leave leave) {
 }  // namespace
 
 bool is_better_split(const Channel& channel, const Buffer& from) {
-  if (leaves_from_device(channel, from) || settings().check) return true;
-  const Bytes shortest = shortest_sparse_fragment(from);
-  return shortest > 0 && from.size() > 2 * shortest && channel.has_ring();
+  return leaves_from_device(channel, from) || settings().check;
 }
 
 bool pack_in_ring(Channel& channel, const Buffer& from, Envelope envelope) noexcept {
@@ -183,7 +165,7 @@ bool send_fragments(Channel& channel, Request& send) {
   if (RemoteChannel* remote = channel.remote()) return remote->send_fragments(send);
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
-    const Bytes length = std::min(send.limit - send.moved, fragment_size(channel, send));
+    const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));
     ipc::Cell cell = channel.claim(length);
     if (!cell) break;
     if (send.buffer.on_device()) {

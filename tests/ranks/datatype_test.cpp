@@ -46,7 +46,7 @@ TEST(Datatypes, RandomOnesTravelAroundARingAsThemselvesOrPacked) {
   }
 }
 
-TEST(Datatypes, SparseOnesArriveWholeInShortFragments) {
+TEST(Datatypes, SparseOnesArriveWhole) {
   const int next = (ranks::rank_in() + 1) % ranks::size_of();
   const int previous = (ranks::rank_in() + ranks::size_of() - 1) % ranks::size_of();
   for (const int stride : {17, 300}) {

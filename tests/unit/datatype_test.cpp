@@ -103,6 +103,32 @@ TEST_F(Datatypes, EveryBlockLengthCopiesAtEveryStride) {
   }
 }
 
+// At a stride of 1 KiB, they are the columns of a matrix, which are copied a band at a time.
+TEST_F(Datatypes, RowsOfBlocksCopyEvenlySpacedOrListed) {
+  constexpr int rows = 13;
+  constexpr int blocks = 37;
+  for (const int width : {1, 2, 4, 8, 3, 16}) {
+    for (const int stride : {2 * width, -3 * width, 1024}) {
+      for (const bool listed : {false, true}) {
+        MPI_Datatype row = nullptr;
+        MPI_Type_vector(blocks, width, stride, MPI_BYTE, &row);
+        std::array<MPI_Aint, rows> places{};
+        model::TypeMap map;
+        for (int index = 0; index < rows; ++index) {
+          places[index] = (listed ? index * 5 % rows : index) * MPI_Aint{stride == 1024 ? width : 4000};
+          for (long block = 0; block < blocks; ++block)
+            map.entries.push_back({places[index] + block * stride, width, 1});
+        }
+        MPI_Datatype type = nullptr;
+        MPI_Type_create_hindexed_block(rows, 1, places.data(), row, &type);
+        for (int cut = 0; cut < 8; ++cut) expect_copies_like(type, map, 2);
+        MPI_Type_free(&type);
+        MPI_Type_free(&row);
+      }
+    }
+  }
+}
+
 TEST_F(Datatypes, ElementsAreCountedUpToAnyByte) {
   for_random_types(1000, [&](MPI_Datatype type, const model::TypeMap& map) {
     model::TypeMap array;
