@@ -18,9 +18,10 @@ fortran_generator = [find_program('python3'), '-B', '-m', 'bindings.fortran']
 # What does not depend on the ABI is compiled once.
 fortran_shared = static_library('weft-fortran-shared',
   'closure.cpp', 'section_copies.cpp', 'section_type.cpp', 'sections.cpp', 'texts.cpp',
-  dependencies: kernel, cpp_pch: precompiled['kernel'], gnu_symbol_visibility: 'inlineshidden', build_by_default: false)
+  dependencies: kernel, cpp_args: scalar_moves, cpp_pch: precompiled['kernel'],
+  gnu_symbol_visibility: 'inlineshidden', build_by_default: false)
 # Without clean-up code for exceptions, the generated functions compile much sooner.
-fortran_flags = ['-fno-exceptions']
+fortran_flags = ['-fno-exceptions', scalar_moves]
 fortran_library_traits = {
   'include_directories': root,
   'implicit_include_directories': false,
@@ -41,8 +42,8 @@ if has_fortran
   # Meson's own rules can neither name nor install a module's file.
   fortran_modules = custom_target('fortran-modules', input: module_source,
     output: ['modules.o', 'mpi.mod', 'mpi_f08.mod', 'mpi_ext.mod', 'mpi_f08_ext.mod'],
-    command: [fortran.cmd_array(), '-c', '-O2', '-fPIC', '-ffree-line-length-none', '-J', '@OUTDIR@', '@INPUT@',
-      '-o', '@OUTPUT0@'],
+    command: [fortran.cmd_array(), '-c', '-O2', '-fno-tree-slp-vectorize', '-fPIC', '-ffree-line-length-none',
+      '-J', '@OUTDIR@', '@INPUT@', '-o', '@OUTPUT0@'],
     install: true, install_tag: 'fortran-devel',
     install_dir: [false, get_option('includedir'), get_option('includedir'), get_option('includedir'),
       get_option('includedir')])

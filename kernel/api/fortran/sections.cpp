@@ -26,7 +26,7 @@ const ErrorScope* find_scope(Sort sort, const int* scope) {
 }  // namespace
 
 template <class Step>
-void Sections::attempt(Step step) {
+[[gnu::always_inline]] inline void Sections::attempt(Step step) {
   if (error_ != MPI_SUCCESS) return;
   try {
     if (const Result<> outcome = step(); !outcome) error_ = outcome.error().code;

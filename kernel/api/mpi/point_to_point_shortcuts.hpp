@@ -7,13 +7,17 @@
 
 namespace weft::mpi::shortcut {
 
+[[gnu::always_inline]] inline bool goes_nowhere(Communicator& comm, int to) {
+  return __builtin_expect(to == MPI_PROC_NULL, 0) && comm.quick_lane().mutex.if_favoured([] { return true; });
+}
+
 // Apart from the shortcuts for plain buffers, which then keep their values in registers.
 [[gnu::noinline]] inline bool send_by_layout(const void* address, Count count, MPI_Datatype type, int to, int tag,
                                              MPI_Comm handle) noexcept {
   const Datatype* const found = ordinary_type(address, count, type);
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
   if (found == nullptr || comm == nullptr || tag < 0) return false;
-  return pack_if_short(*comm, Buffer::typed(address, count, *found), Rank{to}, Tag{tag});
+  return goes_nowhere(*comm, to) || pack_if_short(*comm, Buffer::typed(address, count, *found), Rank{to}, Tag{tag});
 }
 
 [[gnu::always_inline]] inline bool send(const void* address, Count count, MPI_Datatype type, int to, int tag,
@@ -24,11 +28,8 @@ namespace weft::mpi::shortcut {
   }
   if (tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
-  if (comm == nullptr) return false;
-  if (to == MPI_PROC_NULL) [[unlikely]] {
-    return comm->quick_lane().mutex.if_favoured([] { return true; });
-  }
-  return send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag});
+  return comm != nullptr &&
+         (goes_nowhere(*comm, to) || send_if_short(*comm, Buffer(address, size), Rank{to}, Tag{tag}));
 }
 
 [[gnu::always_inline]] inline bool isend(const void* address, Count count, MPI_Datatype type, int to, int tag,
