@@ -89,6 +89,8 @@ void PartitionedReceive::store(Stretch stretch, const std::byte* bytes) {
   const Bytes end = std::min(stretch.offset + stretch.length, whole_.size());
   if (end <= stretch.offset) return;
   if (bytes != nullptr) whole_.unpack(stretch.offset, bytes, end - stretch.offset);
+  // The operation then ends, and with that every partition has arrived.
+  if (closed_ && received_ == whole_.size()) return;
   const Bytes each = partitions_.size_each();
   const Bytes first = stretch.offset / each;
   const Bytes last = (end - 1) / each;

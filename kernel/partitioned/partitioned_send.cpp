@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include "ipc/clock.hpp"
 #include "kernel/request/life_cycle.hpp"
 
 namespace weft {
@@ -11,8 +12,16 @@ namespace {
 
 // A message of this size costs little beyond its copy, so nothing is gained by waiting for more.
 constexpr Bytes most_held = 64 << 10;
-// A burst is cut about this often, which bounds the delay of its first partition.
-constexpr ipc::Nanoseconds longest_burst = 4 * ipc::microsecond;
+
+// A burst is cut about every 4 µs, which bounds the delay of its first partition. That needs no exact clock, and the
+// processor's counter, which runs at 2 to 4 GHz, is quicker to read.
+#if defined(__x86_64__)
+constexpr std::uint64_t longest_burst = 12'000;
+std::uint64_t ticks() { return __builtin_ia32_rdtsc(); }
+#else
+constexpr std::uint64_t longest_burst = 4 * ipc::microsecond;
+std::uint64_t ticks() { return ipc::now(); }
+#endif
 
 }  // namespace
 
@@ -24,7 +33,7 @@ Result<> PartitionedSend::start(Lane& /*lane*/) {
   unmarked_ = partitions_.count();
   closed_ = to_ == no_process;
   error_ = endpoint_.trouble.revoked ? MPIX_ERR_REVOKED : MPI_SUCCESS;
-  if (unmarked_ > 1) flushed_at_ = ipc::now();
+  if (unmarked_ > 1) flushed_at_ = ticks();
   return {};
 }
 
@@ -56,7 +65,7 @@ bool PartitionedSend::burst_is_over() {
   if (unmarked_ == 0) return true;
   if (held_.empty() || unwatched_ > 0) return false;
   const Count room = most_held / partitions_.size_each() - held_count_;
-  if (room <= 0 || ipc::now() - flushed_at_ > longest_burst) return true;
+  if (room <= 0 || ticks() - flushed_at_ > longest_burst) return true;
   unwatched_ = std::min({7 * held_count_, room - 1, Count{unmarked_} - 1});
   return false;
 }
@@ -93,7 +102,7 @@ void PartitionedSend::flush(Lane& lane) {
   held_.clear();
   held_count_ = unwatched_ = 0;
   closed_ = unmarked_ == 0;
-  if (!closed_) flushed_at_ = ipc::now();
+  if (!closed_) flushed_at_ = ticks();
 }
 
 void PartitionedSend::send_bundle(Lane& lane, Bytes size, bool last) {

@@ -6,7 +6,6 @@
 #include <memory>
 #include <vector>
 
-#include "ipc/clock.hpp"
 #include "kernel/partitioned/stream.hpp"
 
 namespace weft {
@@ -64,7 +63,7 @@ class PartitionedSend final : public Operation {
   std::vector<Stretch> held_;
   Count held_count_ = 0;  // of partitions
   Count unwatched_ = 0;   // how many more may join them before the burst must be looked at again
-  ipc::Nanoseconds flushed_at_ = 0;
+  std::uint64_t flushed_at_ = 0;
   bool closed_ = false;  // the last bundle has left
   int error_ = MPI_SUCCESS;
   std::unique_ptr<std::byte[]> bundle_;

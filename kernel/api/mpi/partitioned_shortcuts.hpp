@@ -13,7 +13,8 @@ template <class Partitioned>
 [[gnu::always_inline]] inline Partitioned* operation_of(const Request* request) {
   if (request == nullptr || request->flags.kind != Request::Kind::operation) return nullptr;
   Operation& operation = *request->operation;
-  return typeid(operation) == typeid(Partitioned) ? static_cast<Partitioned*>(&operation) : nullptr;
+  // The kernel has one description of each of its types, and comparing more than their addresses may take a call.
+  return &typeid(operation) == &typeid(Partitioned) ? static_cast<Partitioned*>(&operation) : nullptr;
 }
 
 namespace shortcut {
