@@ -47,19 +47,28 @@ bool PartitionedReceive::take_bundles(Lane& lane, Tag stream) {
   bool moved = false;
   for (; !closed_; moved = true) {
     if (next_bundle_ == nullptr) {
-      next_bundle_ =
-          &lane.receive({bundle_.get(), longest_bundle}, strand_envelope(endpoint_, Strand::bundles, from_, stream));
+      const Envelope envelope =
+          strand_envelope(endpoint_, opens_whole_ ? Strand::stretches : Strand::bundles, from_, stream);
+      next_bundle_ = &lane.receive(opens_whole_ ? whole_ : Buffer(bundle_.get(), longest_bundle), envelope);
     }
     const Bytes size = next_bundle_->size;
     if (!reap(lane, next_bundle_, error_)) break;
     closed_ = has_failed();
-    if (!closed_) open_bundle(lane, stream, size);
+    if (closed_) continue;
+    if (opens_whole_) {
+      received_ = size;
+      closed_ = opens_whole_ = size > 0;
+    } else {
+      open_bundle(lane, stream, size);
+    }
   }
   return moved;
 }
 
 void PartitionedReceive::open_bundle(Lane& lane, Tag stream, Bytes size) {
-  closed_ = bundle_[0] != std::byte{};
+  const auto sequel = static_cast<Sequel>(bundle_[0]);
+  closed_ = sequel != Sequel::more_bundles;
+  opens_whole_ = sequel == Sequel::next_start_whole;
   Stretch stretch{};
   for (Bytes at = bundle_head; at < size; at += stretch.room()) {
     std::memcpy(&stretch, &bundle_[at], sizeof stretch);
@@ -89,8 +98,6 @@ void PartitionedReceive::store(Stretch stretch, const std::byte* bytes) {
   const Bytes end = std::min(stretch.offset + stretch.length, whole_.size());
   if (end <= stretch.offset) return;
   if (bytes != nullptr) whole_.unpack(stretch.offset, bytes, end - stretch.offset);
-  // The operation then ends, and with that every partition has arrived.
-  if (closed_ && received_ == whole_.size()) return;
   const Bytes each = partitions_.size_each();
   const Bytes first = stretch.offset / each;
   const Bytes last = (end - 1) / each;

@@ -45,9 +45,10 @@ class PartitionedReceive final : public Operation {
   Ref<StreamName> stream_;
   std::vector<Bytes> missing_;  // by partition
   Bytes received_ = 0;
-  bool closed_ = false;  // the last bundle has come
+  bool closed_ = false;       // the last bundle has come
+  bool opens_whole_ = false;  // see Sequel
   int error_ = MPI_SUCCESS;
-  Request* next_bundle_ = nullptr;
+  Request* next_bundle_ = nullptr;  // or the message that opens whole
   std::unique_ptr<std::byte[]> bundle_;
   std::deque<Landing> landings_;
 };

@@ -83,6 +83,21 @@ void PartitionedSend::release(Lane& lane, Request& request) {
 }
 
 void PartitionedSend::flush(Lane& lane) {
+  const bool holds_all = held_count_ == partitions_.count() && whole_.size() > 0;
+  if (opens_whole_) send(lane, holds_all ? whole_ : Buffer(), Strand::stretches);
+  if (!opens_whole_ || !holds_all) {
+    send_bundles(lane, unmarked_ > 0 ? Sequel::more_bundles
+                       : holds_all   ? Sequel::next_start_whole
+                                     : Sequel::next_start);
+  }
+  opens_whole_ = holds_all;
+  held_.clear();
+  held_count_ = unwatched_ = 0;
+  closed_ = unmarked_ == 0;
+  if (!closed_) flushed_at_ = ticks();
+}
+
+void PartitionedSend::send_bundles(Lane& lane, Sequel last) {
   // A bundle leaves ahead of its long stretches, so that they find their receives posted.
   auto next = held_.begin();
   do {
@@ -93,21 +108,13 @@ void PartitionedSend::flush(Lane& lane) {
       std::memcpy(&bundle_[size], &*next, sizeof(Stretch));
       if (next->bundled()) whole_.pack(next->offset, &bundle_[size + sizeof(Stretch)], next->length);
     }
-    send_bundle(lane, size, next == held_.end() && unmarked_ == 0);
+    bundle_[0] = static_cast<std::byte>(next == held_.end() ? last : Sequel::more_bundles);
+    send(lane, {bundle_.get(), size}, Strand::bundles);
     for (const Stretch& stretch : std::span(first, next)) {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): partitions consist of whole elements
       if (!stretch.bundled()) send(lane, *partitions_.slice(stretch.offset, stretch.length), Strand::stretches);
     }
   } while (next != held_.end());
-  held_.clear();
-  held_count_ = unwatched_ = 0;
-  closed_ = unmarked_ == 0;
-  if (!closed_) flushed_at_ = ticks();
-}
-
-void PartitionedSend::send_bundle(Lane& lane, Bytes size, bool last) {
-  bundle_[0] = static_cast<std::byte>(last);
-  send(lane, {bundle_.get(), size}, Strand::bundles);
 }
 
 void PartitionedSend::send(Lane& lane, const Buffer& from, Strand strand) {

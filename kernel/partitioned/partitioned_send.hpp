@@ -50,7 +50,7 @@ class PartitionedSend final : public Operation {
   }
   bool burst_is_over();
   void flush(Lane& lane);
-  void send_bundle(Lane& lane, Bytes size, bool last);
+  void send_bundles(Lane& lane, Sequel last);
   void send(Lane& lane, const Buffer& from, Strand strand);
 
   const Endpoint& endpoint_;
@@ -64,7 +64,8 @@ class PartitionedSend final : public Operation {
   Count held_count_ = 0;  // of partitions
   Count unwatched_ = 0;   // how many more may join them before the burst must be looked at again
   std::uint64_t flushed_at_ = 0;
-  bool closed_ = false;  // the last bundle has left
+  bool closed_ = false;       // the last bundle has left
+  bool opens_whole_ = false;  // see Sequel
   int error_ = MPI_SUCCESS;
   std::unique_ptr<std::byte[]> bundle_;
   std::deque<Departure> departures_;

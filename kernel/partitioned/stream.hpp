@@ -47,8 +47,10 @@ struct Stretch {
   Bytes length;
 };
 
-// A bundle's first byte says whether it is the last of its start.
-constexpr Bytes bundle_head = 1;
+// A bundle's first byte. If all partitions of a start have left together, they will probably do so again. The next
+// start then opens with a message among the stretches: the whole buffer, or an empty one if bundles follow after all.
+enum class Sequel : std::uint8_t { more_bundles, next_start, next_start_whole };
+constexpr Bytes bundle_head = sizeof(Sequel);
 constexpr Bytes longest_bundle = 8 << 10;
 
 // No collective has a source beyond the ranks, so these envelopes meet no other message.

@@ -167,6 +167,46 @@ TEST(Partitioned, APartitionArrivesWhileTheOthersAreNotReady) {
   }
 }
 
+// Rank 0 makes all of its starts before the next rank has made one.
+TEST(Partitioned, StartsThatLeaveWholeAndInPiecesMayFollowEachOtherInAnyOrder) {
+  constexpr std::array whole{true, true, false, true, false, false, true, true, true, false};
+  for (const int each : {1, 700}) {
+    std::vector<int> out(4 * each);
+    std::vector<int> in(out.size());
+    MPI_Request send = MPI_REQUEST_NULL;
+    MPI_Request receive = MPI_REQUEST_NULL;
+    MPI_Psend_init(out.data(), 4, each, MPI_INT, next_rank(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &send);
+    MPI_Precv_init(in.data(), 2, 2 * each, MPI_INT, former_rank(), 0, MPI_COMM_WORLD, MPI_INFO_NULL, &receive);
+    const auto send_all = [&] {
+      for (int round = 0; round < std::ssize(whole); ++round) {
+        std::iota(out.begin(), out.end(), round);
+        MPI_Start(&send);
+        int done = 0;
+        if (whole[round]) {
+          MPI_Pready_list(4, std::array{2, 0, 3, 1}.data(), send);
+        } else {
+          MPI_Pready(3, send);
+          MPI_Test(&send, &done, MPI_STATUS_IGNORE);
+          MPI_Pready_range(0, 2, send);
+        }
+        MPI_Wait(&send, MPI_STATUS_IGNORE);
+      }
+    };
+    if (rank_in() == 0) send_all();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank_in() != 0) send_all();
+    std::vector<int> expected(in.size());
+    for (int round = 0; round < std::ssize(whole); ++round) {
+      MPI_Start(&receive);
+      MPI_Wait(&receive, MPI_STATUS_IGNORE);
+      std::iota(expected.begin(), expected.end(), round);
+      EXPECT_EQ(in, expected) << "round " << round;
+    }
+    MPI_Request_free(&send);
+    MPI_Request_free(&receive);
+  }
+}
+
 TEST(Partitioned, ThreadsMarkPartitionsWhileAnotherWaits) {
   constexpr int partitions = 4000;
   std::array<std::thread, 4> threads;
@@ -244,6 +284,16 @@ TEST(Partitioned, MistakesAreRefused) {
   EXPECT_EQ(MPI_Wait(&receive, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
   MPI_Wait(&send, MPI_STATUS_IGNORE);
   EXPECT_EQ(std::ranges::count(received, 1), 1999);
+  // The second of these leaves whole.
+  for (const int value : {2, 3}) {
+    std::ranges::fill(sent, value);
+    MPI_Start(&send);
+    MPI_Start(&receive);
+    MPI_Pready_range(0, 1, send);
+    EXPECT_EQ(MPI_Wait(&receive, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    MPI_Wait(&send, MPI_STATUS_IGNORE);
+    EXPECT_EQ(std::ranges::count(received, value), 1999);
+  }
   MPI_Request_free(&send);
   MPI_Request_free(&receive);
 }
