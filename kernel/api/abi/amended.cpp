@@ -1,6 +1,7 @@
 // The calls whose arguments hide constants of the ABI. These get the standard's values, as a wrapper would.
 #include <fmt/core.h>
 
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <span>
@@ -12,21 +13,28 @@ namespace weft::abi {
 namespace {
 
 // A predefined attribute is the address of a number, which the program may keep.
-template <class Rule>
-void translate_attribute(void* attribute) {
+template <int Key, class Rule>
+void translate_attribute(int key, void* attribute) {
+  if (key != Key) return;
+  static constinit std::atomic<const int*> latest = nullptr;
+  const int*& number = *static_cast<const int**>(attribute);
+  const int value = Rule::out(*number);
+  number = latest.load(std::memory_order_acquire);
+  if (number != nullptr && *number == value) return;
   static constinit std::mutex mutex;
   static auto& numbers = *new std::set<int>;
-  const int*& number = *static_cast<const int**>(attribute);
   const std::lock_guard lock(mutex);
-  number = &*numbers.insert(Rule::out(*number)).first;
+  number = &*numbers.insert(value).first;
+  latest.store(number, std::memory_order_release);
 }
 
 int with_attribute(int key, void* value, int code) {
   if (code != MPI_SUCCESS) return code;
-  if (key == MPI_HOST || key == MPI_IO) translate_attribute<Rank>(value);
-  if (key == MPI_LASTUSEDCODE) translate_attribute<Error>(value);
-  if (key == MPI_WIN_CREATE_FLAVOR) translate_attribute<Flavor>(value);
-  if (key == MPI_WIN_MODEL) translate_attribute<Model>(value);
+  translate_attribute<MPI_HOST, Rank>(key, value);
+  translate_attribute<MPI_IO, Rank>(key, value);
+  translate_attribute<MPI_LASTUSEDCODE, Error>(key, value);
+  translate_attribute<MPI_WIN_CREATE_FLAVOR, Flavor>(key, value);
+  translate_attribute<MPI_WIN_MODEL, Model>(key, value);
   return code;
 }
 

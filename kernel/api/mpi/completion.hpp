@@ -141,7 +141,13 @@ enum class Blocks : bool { no, yes };
 template <class AbiHandle>
 bool settle(Search<AbiHandle>& search, Blocks blocks) {
   if (search()) return true;
-  if (blocks == Blocks::no) return test_for(search.lanes, std::ref(search));
+  if (blocks == Blocks::no) {
+    // What another thread has completed meanwhile is left for the next test.
+    const bool moved = poll(search.lanes);
+    const bool ended = moved && search();
+    after_test(search.lanes, moved, ended);
+    return ended;
+  }
   const auto handles = as_native(search.requests());
   const Awaited::Alternatives alternatives{handles};
   wait_until(search.lanes, std::ref(search), &alternatives);
@@ -194,13 +200,29 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
   return harvest.outcome();
 }
 
+template <class AbiHandle>
+bool is_finished_send(const AbiHandle& handle) {
+  return handle == from_handle<MPI_Request>(RequestPool::finished_send);
+}
+
+// Retires the leading sends that finished at once, which needs no lane. Gives their number.
+template <class AbiHandle, class AbiStatus>
+[[gnu::always_inline]] inline std::size_t retire_finished(std::span<AbiHandle> requests, AbiStatus* statuses) {
+  std::size_t count = 0;
+  for (; count < requests.size() && is_finished_send(requests[count]); ++count) {
+    requests[count] = MPI_REQUEST_NULL;
+    if (statuses != nullptr) make_empty(statuses[count]);
+  }
+  return count;
+}
+
 // Retires the leading requests for which that is simple, under one hold of the lane. Gives their number.
 template <bool WithStatuses, class AbiHandle, class AbiStatus>
 [[gnu::noinline, gnu::flatten]] std::size_t retire_plain(Lane& lane, std::span<AbiHandle> requests, AbiStatus* status) {
   AbiHandle* next = requests.data();
   lane.mutex.if_favoured([&] {
     for (; next != requests.data() + requests.size(); ++next) {
-      if (*next == from_handle<MPI_Request>(RequestPool::finished_send)) {
+      if (is_finished_send(*next)) {
         *next = MPI_REQUEST_NULL;
         if constexpr (WithStatuses) make_empty(*status++);
         continue;
@@ -223,8 +245,11 @@ template <bool WithStatuses, class AbiHandle, class AbiStatus>
 
 template <class AbiHandle, class AbiStatus>
 Result<> complete_all(std::span<AbiHandle> requests, AbiStatus* statuses) {
+  std::size_t at = 0;
+  if constexpr (!std::is_const_v<AbiHandle>) at = retire_finished(requests, statuses);
   Harvest harvest(statuses);
-  for (std::size_t at = 0; at < requests.size(); ++at) {
+  harvest.add_successes(at);
+  for (; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
     if (held.request != nullptr && !wait_for(*held.request)) [[unlikely]] {
       harvest.add_orphan(held, at);
