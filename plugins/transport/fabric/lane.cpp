@@ -118,7 +118,8 @@ void Lane::conclude_finished() {
 bool Lane::poll(weft_transport_events& events) {
   surroundings_.events = &events;
   surroundings_.starved = false;
-  const bool woken = armed_;
+  // Not told by `armed_`, which a post that is refused again and again clears before each poll.
+  const bool woken = polls_ == 0;
   rouse();
   bool moved = !address_.empty() && surroundings_.endpoint->poll();
   if (!finished_.empty()) {
