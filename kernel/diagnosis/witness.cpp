@@ -14,6 +14,7 @@
 #include "kernel/control/steering.hpp"
 #include "kernel/diagnosis/account.hpp"
 #include "kernel/diagnosis/doubts.hpp"
+#include "kernel/diagnosis/lone_sentinel.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/node.hpp"
 #include "schemas/agent.pb-c.h"
@@ -115,12 +116,14 @@ class Witness {
   void review() {
     std::unique_lock lock(mutex_);
     review_at = ipc::never;
+    if (lone_sentinel_.take_sweep()) questions_.push_back({1, WEFT__AGENT__ORDER__STEP__SWEEP});
     while (!questions_.empty()) {
       if (open_hearing == 0) open();
       if (const Nanoseconds end = end_of_hearing(); ipc::now() < end) return review_by(end);
       conclude(lock);
     }
     if (stalls_ > 0 && !told_ && settings().detect_deadlock) tell_of_stall(lock);
+    review_by(lone_sentinel_.next_sweep());
   }
 
  private:
@@ -220,12 +223,12 @@ class Witness {
     send(testimony, 0, lock);
   }
 
-  static void send(Weft__Agent__Testimony& testimony, std::uint32_t serial, std::unique_lock<std::mutex>& lock) {
+  void send(Weft__Agent__Testimony& testimony, std::uint32_t serial, std::unique_lock<std::mutex>& lock) {
     Weft__Agent__Outcome outcome = WEFT__AGENT__OUTCOME__INIT;
     outcome.serial = serial;
     outcome.testimony = &testimony;
     lock.unlock();
-    send_to_agent(outcome.base);
+    LoneSentinel::is_needed() ? lone_sentinel_.hear(testimony, serial != 0) : send_to_agent(outcome.base);
     lock.lock();
   }
 
@@ -238,6 +241,7 @@ class Witness {
   std::deque<Question> questions_;
   Hearing hearing_;  // of the first of them
   std::uint32_t hearings_ = 0;
+  LoneSentinel lone_sentinel_;
 };
 
 }  // namespace

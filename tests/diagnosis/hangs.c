@@ -224,6 +224,11 @@ static void late_reply(void) {
   if (rank == 1) send(0, 7);
 }
 
+static void late_deadlock(void) {
+  if (rank == 0) await_gate();
+  ring();
+}
+
 /* Rank 0 has long stopped asking what has become of its broadcast when rank 1's is refused. The error frees it. */
 static void refused_collective(void) {
   MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
@@ -277,6 +282,7 @@ static const struct {
              CASE(regrouped),
              CASE(accepting),
              CASE(late_reply),
+             CASE(late_deadlock),
              CASE(refused_collective),
              CASE(threads_flood),
              CASE(script)};

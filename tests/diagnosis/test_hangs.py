@@ -122,7 +122,14 @@ DEADLOCKS = {
 @pytest.fixture(scope="module")
 def deadlocked(make_site):
     site = make_site()
-    return {name: site.start(size, case, *flags) for name, (size, case, flags, _) in DEADLOCKS.items()}
+    jobs = {name: site.start(size, case, *flags) for name, (size, case, flags, _) in DEADLOCKS.items()}
+    return jobs | {"alone": site.jobs.start_command(site.program, "ring")}
+
+
+def test_a_deadlock_ends_a_program_that_has_no_launcher(deadlocked):
+    result = Jobs.finish(deadlocked["alone"])
+    assert result.returncode == 1
+    assert "deadlock: this process waits in MPI, but was started without mpiexec" in result.stderr
 
 
 @pytest.mark.parametrize("name", DEADLOCKS)
@@ -147,6 +154,7 @@ SURVIVORS = {
     "ring": (("--set", "detect_deadlock=false"), ["MPI_Recv", "MPI_Recv"], [], None),
     "threads_flood": (("--set", "unexpected_limit=0"), ["MPI_Send", "MPI_Send"], ["traffic", "idle_thread"], None),
 }
+ALONE = ["watchdog", "generalized", "spawned"]
 
 
 @pytest.fixture(scope="module")
@@ -154,6 +162,7 @@ def survivors(make_site):
     site = make_site()
     jobs = {case: site.start(len(waits), case, *flags) for case, (flags, waits, _, _) in SURVIVORS.items()}
     refused = site.start(2, "refused_collective")
+    alone = {f"{case} alone": site.jobs.start_command(site.program, case, site.gate) for case in ALONE}
 
     def look(case):
         _, waits, doubts, _ = SURVIVORS[case]
@@ -167,7 +176,7 @@ def survivors(make_site):
     reports = {case: look(case) for case in reversed(jobs)}
     site.outlast_a_verdict()
     site.gate.touch()
-    return jobs | {"refused_collective": refused}, reports
+    return jobs | {"refused_collective": refused} | alone, reports
 
 
 @pytest.mark.parametrize("case", SURVIVORS)
@@ -185,6 +194,12 @@ def test_a_job_that_may_go_on_is_left_running(survivors, case):
     assert result.stderr.count("every rank waits in MPI") <= (
         case in ("threads_one_outside", "watchdog", "generalized")
     )
+
+
+@pytest.mark.parametrize("case", ALONE)
+def test_so_is_one_that_has_no_launcher(survivors, case):
+    result = Jobs.finish(survivors[0][f"{case} alone"])
+    assert result.returncode == SURVIVORS[case][3], result.stderr
 
 
 def test_a_collective_that_will_fail_is_no_deadlock(survivors):
