@@ -44,12 +44,12 @@ def jobs(mpiexec: Path) -> Iterator[Jobs]:
 
 @pytest.fixture(scope="session")
 def build_program(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Callable[..., Path]:
-    """build_program(source, *flags) compiles a C or C++ file with the installed wrapper, once."""
+    """build_program(source, *flags) compiles a C, C++ or Fortran file with the installed wrapper, once."""
 
     @functools.cache
     def build(source: Path, *flags: str) -> Path:
         program = tmp_path_factory.mktemp("program") / source.stem
-        wrapper = prefix / "bin" / ("mpicc" if source.suffix == ".c" else "mpicxx")
+        wrapper = prefix / "bin" / {".c": "mpicc", ".f90": "mpifort"}.get(source.suffix, "mpicxx")
         subprocess.run([wrapper, source, "-o", program, *flags], check=True)
         return program
 

@@ -185,7 +185,8 @@ Result<Ref<Communicator>> connect_groups(Communicator& local, Rank leader, Opene
   const bool spans_jobs = !local.group().guests().empty() || !remote->guests().empty();
   const bool linked = spans_jobs && WEFT_TRY(Meeting(local, leader, line->get(), hosting).hold());
   Ref<Communicator> connected = make_intercommunicator(contexts, local.rank(), &local.group(), std::move(remote));
-  // Only a link can tell that a far job has failed, so there must be some from the start.
+  if (spans_jobs) watch_guests(*connected, local.group());
+  // A process that ended before the links to it were made would be taken for failed.
   if (linked) WEFT_TRY(barrier(connected->whole().team()));
   return connected;
 }

@@ -50,7 +50,7 @@ class Service {
       if (sources_[agent].revents != 0) serve_agent();
       if (sources_[segments].revents != 0) serve_segments();
       if (job_.spans_nodes()) supervise();
-      if (ipc::now() >= next_guest_review()) review_guests();
+      if (ipc::now() >= next_look_at_guests()) look_at_guests();
       look();
       if (ipc::now() >= next_review_of_waits()) review_waits();
     }
@@ -68,7 +68,7 @@ class Service {
     sources_[agent] = {job_.agent_socket, POLLIN, 0};
     sources_[transport] = {transport_alarm_, POLLIN, 0};
     sources_[segments] = {segment_requests(), POLLIN, 0};
-    Nanoseconds deadline = std::min({supervise_at_, next_guest_review(), next_review_of_waits()});
+    Nanoseconds deadline = std::min({supervise_at_, next_look_at_guests(), next_review_of_waits()});
     const bool was_ticking = std::exchange(ticking_, false);
     for (std::size_t lane = 0; lane < watches_.size(); ++lane) {
       deadline = std::min(deadline, watches_[lane].prepare(sources_of(lane)));

@@ -18,6 +18,7 @@
 #include "kernel/diagnosis/witness.hpp"
 #include "kernel/dynamic/broker.hpp"
 #include "kernel/guest/machine.hpp"
+#include "kernel/recovery/trouble.hpp"
 
 namespace weft {
 namespace {
@@ -27,6 +28,8 @@ enum Field : std::uint8_t { brand, machine, id, token, card };
 constexpr char separator = '_';
 // Kernels lay out their segments and frames alike only within a release.
 constexpr std::string_view greeting = "Weft " WEFT_VERSION;
+// Trouble wakes no descriptor.
+constexpr ipc::Nanoseconds look_period = 50 * ipc::millisecond;
 
 class SocketLine final : public LeaderLine {
  public:
@@ -61,16 +64,21 @@ std::string machine_field() { return fmt::format("{:016x}", this_machine().memor
 std::string address_of(std::string_view id) { return fmt::format("weft/port/{}", id); }
 
 // False if the deadline passes first.
-bool await(int descriptor, short events, ipc::Nanoseconds deadline = ipc::never) {
-  for (pollfd source{descriptor, events, 0}; source.revents == 0;) {
-    const ipc::Nanoseconds left = deadline - ipc::now();
-    const timespec timeout = ipc::to_timespec(std::max<ipc::Nanoseconds>(left, 0));
-    if (ppoll(&source, 1, deadline != ipc::never ? &timeout : nullptr, nullptr) == 0) return false;
-  }
-  return true;
+Result<bool> await(std::span<pollfd> sources, ipc::Nanoseconds deadline, const Trouble* trouble) {
+  do {
+    if (trouble != nullptr && trouble->any()) return trouble->explain();
+    const timespec timeout = ipc::to_timespec(std::clamp<ipc::Nanoseconds>(deadline - ipc::now(), 0, look_period));
+    if (ppoll(sources.data(), sources.size(), &timeout, nullptr) > 0) return true;
+  } while (ipc::now() < deadline);
+  return false;
 }
 
-Result<ipc::Descriptor> reach_port(std::string_view name, ipc::Nanoseconds deadline) {
+Result<bool> await(int descriptor, short events, ipc::Nanoseconds deadline, const Trouble* trouble) {
+  pollfd source{descriptor, events, 0};
+  return await({&source, 1}, deadline, trouble);
+}
+
+Result<ipc::Descriptor> reach_port(std::string_view name, ipc::Nanoseconds deadline, const Trouble* trouble) {
   const std::vector<std::string_view> fields = split(name, separator);
   if ((fields.size() != id + 1 && fields.size() != card + 1) || fields[brand] != "weft") {
     return fail(MPI_ERR_PORT, "port_name is \"{}\", which MPI_Open_port has not given", name);
@@ -83,7 +91,9 @@ Result<ipc::Descriptor> reach_port(std::string_view name, ipc::Nanoseconds deadl
   if (fields.size() <= card) return fail(MPI_ERR_PORT, "the port is open only to its own user on its own host");
   ipc::Descriptor broker =
       WEFT_TRY(send_broker("dial", std::array{std::string(fields[card]), std::string(fields[token])}, MPI_ERR_PORT));
-  if (!await(broker.get(), POLLIN, deadline)) return fail(MPI_ERR_PORT, "the port's host has not answered in time");
+  if (!WEFT_TRY(await(broker.get(), POLLIN, deadline, trouble))) {
+    return fail(MPI_ERR_PORT, "the port's host has not answered in time");
+  }
   WEFT_TRY(await_broker(broker.get(), MPI_ERR_PORT));
   return broker;
 }
@@ -91,7 +101,7 @@ Result<ipc::Descriptor> reach_port(std::string_view name, ipc::Nanoseconds deadl
 // The program's socket may be nonblocking.
 Result<> move_all(int socket, short direction, void* data, std::size_t size) {
   for (auto* at = static_cast<std::byte*>(data); size > 0;) {
-    await(socket, direction);
+    WEFT_TRY(await(socket, direction, ipc::never, nullptr));
     const ssize_t moved = direction == POLLIN ? recv(socket, at, size, 0) : send(socket, at, size, MSG_NOSIGNAL);
     if (moved < 0 && (errno == EINTR || errno == EAGAIN)) continue;
     if (moved <= 0) {
@@ -124,11 +134,11 @@ Result<std::shared_ptr<MeetingPort>> MeetingPort::open(Reach reach) {
   return port;
 }
 
-OpenedLine MeetingPort::accept(int alarm) {
+OpenedLine MeetingPort::accept(int alarm, const Trouble* trouble) {
   const WaitAtPort waiting;
   while (!closed_) {
     std::array<pollfd, 2> sources{{{listener_.get(), POLLIN, 0}, {alarm, POLLIN, 0}}};
-    if (poll(sources.data(), sources.size(), -1) <= 0 || closed_) continue;
+    if (!WEFT_TRY(await(sources, ipc::never, trouble)) || closed_) continue;
     if (sources[0].revents == 0) return {nullptr};
     ipc::Connection caller = ipc::accept_from(listener_.get());
     if (!caller.socket && (errno == EMFILE || errno == ENFILE)) {
@@ -152,11 +162,11 @@ MeetingPort::Reach usual_reach() {
   return settings().network_ports ? MeetingPort::Reach::network : MeetingPort::Reach::host;
 }
 
-OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience) {
+OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience, const Trouble* trouble) {
   const WaitAtPort waiting;
   const ipc::Nanoseconds deadline = ipc::after(patience);
-  ipc::Descriptor socket = WEFT_TRY(reach_port(name, deadline));
-  if (!await(socket.get(), POLLIN, deadline)) {
+  ipc::Descriptor socket = WEFT_TRY(reach_port(name, deadline, trouble));
+  if (!WEFT_TRY(await(socket.get(), POLLIN, deadline, trouble))) {
     return fail(MPI_ERR_PORT, "nobody has accepted at the port within {} ms. The hint \"timeout\" allows more",
                 patience / ipc::millisecond);
   }

@@ -12,6 +12,8 @@
 
 namespace weft {
 
+struct Trouble;
+
 class MeetingPort {
  public:
   enum class Reach : bool { host, network };
@@ -20,11 +22,15 @@ class MeetingPort {
 
   const std::string& name() const { return name_; }
   // Waits for a caller. Gives null, with no error, if the descriptor `alarm` becomes readable first.
-  OpenedLine accept(int alarm = -1);
+  OpenedLine accept(int alarm) { return accept(alarm, nullptr); }
+  // Fails instead once the communicator for which it accepts has trouble.
+  OpenedLine accept(const Trouble& trouble) { return accept(-1, &trouble); }
   // Turns away those who wait, also an accept in another thread.
   void close();
 
  private:
+  OpenedLine accept(int alarm, const Trouble* trouble);
+
   std::string name_;
   ipc::Descriptor listener_;
   ipc::Descriptor door_;  // to the broker
@@ -34,8 +40,9 @@ class MeetingPort {
 // As far as the settings let ports reach.
 MeetingPort::Reach usual_reach();
 
-// Waits until the port's owner accepts, or for `patience`.
-OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience = ipc::never);
+// Waits until the port's owner accepts, or for `patience`, or until there is trouble.
+OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience = ipc::never,
+                           const Trouble* trouble = nullptr);
 
 // The ports that the program has opened.
 Result<std::string> open_named_port();

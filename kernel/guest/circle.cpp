@@ -41,7 +41,8 @@ std::vector<std::string> circle_transports() {
 Result<std::shared_ptr<Circle>> open_circle(const Circle::Terms& terms) {
   const TransportChoice choice = WEFT_TRY(find_transports(terms.transport)).front();
   const TransportSetup setup{joined_job()->self, lane_count, terms.one_machine, terms.secret};
-  return std::make_shared<Circle>(Circle{terms, WEFT_TRY(open_transport(choice, setup))});
+  return std::make_shared<Circle>(
+      Circle{terms, WEFT_TRY(open_transport(choice, setup)), has_capability(*choice.plugin, "keep_alive")});
 }
 
 }  // namespace weft

@@ -22,6 +22,7 @@ struct Circle {
 
   Terms terms;
   std::unique_ptr<Transport> transport;
+  bool keeps_alive;  // an idle link breaks when its peer has gone
 };
 
 // For the circles of the meetings that this process hosts.

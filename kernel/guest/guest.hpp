@@ -48,6 +48,8 @@ class Guest {
   std::shared_ptr<GuestNode> node;  // null if it is far
   LocalRank seat{};                 // in that node
   Rank alias{};
+  bool in_world = false;             // as on its card
+  bool ends_unnoticed = false;       // it is far, and its links break only when they are used
   std::atomic<bool> linked = false;  // some lane has a link to it
   // It has ended, and that is not about to end this job too. Calls that wait for it may now give up.
   std::atomic<bool> written_off = false;

@@ -15,8 +15,13 @@
 #include "kernel/control/settings.hpp"
 #include "kernel/group/guest_hold.hpp"
 #include "kernel/guest/guest_lane.hpp"
+#include "kernel/guest/informants.hpp"
+#include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/messaging/remote_channel.hpp"
+#include "kernel/messaging/waiting.hpp"
 #include "kernel/recovery/notices.hpp"
+#include "kernel/session/world.hpp"
 #include "kernel/sharing/shared_segment.hpp"
 
 namespace weft {
@@ -26,6 +31,8 @@ using ipc::Nanoseconds;
 
 // A review takes a system call for each near guest.
 constexpr Nanoseconds review_period = 250 * ipc::millisecond;
+// Between reviews, a glance takes one for each near informant. A failure on this node is then known within 100 ms.
+constexpr Nanoseconds glance_period = 50 * ipc::millisecond;
 // Guests tend to end together, and one review serves them all.
 constexpr Nanoseconds hurried_review = ipc::millisecond;
 // The guest's own launcher knows better what has happened. If it was spawned from here, its word should come first.
@@ -40,6 +47,7 @@ struct GuestJob {
   std::map<Rank, Entry> entries;
   std::map<int, std::weak_ptr<GuestNode>> nodes;
   std::set<std::shared_ptr<Circle>> circles;  // all that its processes may send through
+  Informants informants;
 };
 
 struct Book {
@@ -58,6 +66,7 @@ Book& book() {
 }
 
 constinit std::atomic<Nanoseconds> review_at = ipc::never;
+constinit Nanoseconds glance_at = ipc::never;  // the service thread's
 
 void review_within(Nanoseconds wait) {
   const Nanoseconds due = ipc::now() + wait;
@@ -88,6 +97,7 @@ Result<Guest*> find_guest(const Card& card) {
   const auto found = entries.find(card.rank);
   if (found == entries.end()) return nullptr;
   Guest& guest = found->second.guest;
+  if (guest.is_lost()) return fail(MPIX_ERR_PROC_FAILED, "{} has failed: {}", describe(guest), guest.cause());
   if (guest.has_ended()) return fail(MPI_ERR_OTHER, "the link to {} has been given up", describe(guest));
   return &guest;
 }
@@ -96,6 +106,7 @@ Guest& enter(const Card& card) {
   Guest& guest = book().jobs[card.job].entries[card.rank].guest;
   guest.name = card.name();
   guest.pid = card.pid;
+  guest.in_world = card.in_world != 0;
   guest.host.assign(card.host.data(), strnlen(card.host.data(), card.host.size()));
   review_within(review_period);
   return guest;
@@ -115,12 +126,14 @@ Result<std::shared_ptr<GuestNode>> map_node(const Card& card) {
 }
 
 // Says whether the guest can go.
-bool review(GuestJob::Entry& entry, Holds holds) {
+bool review(GuestJob::Entry& entry, Holds holds, bool has_informant) {
   Guest& guest = entry.guest;
   if (guest.near() && !guest.has_ended() && !Node::is_alive(guest.name)) {
     guest.depart(guest.presence().phase, "it has ended without calling MPI_Finalize");
   }
-  if (!guest.has_ended()) return holds.groups == 0 && !guest.near() && !guest.linked;
+  // It may yet want this process as an informant.
+  if (!guest.has_ended()) return holds.groups == 0 && !guest.near() && !guest.linked && !has_informant;
+  if (guest.is_lost() && tolerates_failures()) suspect_loss(guest.name);
   if (entry.seen_off_at == 0) {
     entry.seen_off_at = ipc::now();
     visit_guest_lanes([&](Lane& lane) {
@@ -128,7 +141,6 @@ bool review(GuestJob::Entry& entry, Holds holds) {
       lane.announce();
     });
   }
-  if (guest.is_lost() && tolerates_failures()) suspect_loss(guest.name);
   const bool needed =
       holds.endpoints > 0 && this_node().own().phase == Presence::Phase::active && !tolerates_failures();
   if (guest.is_lost() && needed && ipc::now() - entry.seen_off_at > mourning) {
@@ -138,10 +150,43 @@ bool review(GuestJob::Entry& entry, Holds holds) {
   return holds.groups == 0;
 }
 
-void forget(const Guest& guest) {
+void forget(GuestJob& job, const Guest& guest) {
+  job.informants.forget(guest);
   visit_guest_lanes([&](Lane& lane) { lane.guests->forget(guest); });
   const std::lock_guard lock(book().presences_mutex);
   book().presences.erase(guest.name);
+}
+
+void review(JobId id, GuestJob& job) {
+  const Holds holds = holds_on(id);
+  const bool has_informant = job.informants.any_serves();
+  for (auto entry = job.entries.begin(); entry != job.entries.end();) {
+    const bool goes = review(entry->second, holds, has_informant);
+    if (goes) forget(job, entry->second.guest);
+    entry = goes ? job.entries.erase(entry) : std::next(entry);
+  }
+  if (holds.endpoints > 0 && this_node().own().phase == Presence::Phase::active) job.informants.review();
+}
+
+// Gives the new ones.
+std::vector<const Guest*> appoint_informants(const Endpoint& endpoint, const Group& local) {
+  const ProcessName self = this_node().job().self;
+  int seniors = 0;
+  for (int place = 0; local.member(Rank{place}) != self; ++place) {
+    if (local.member(Rank{place}).job == self.job) ++seniors;
+  }
+  const std::lock_guard lock(book().mutex);
+  std::map<JobId, std::vector<const Guest*>> met;
+  for (int place = 0; place < endpoint.peers().size(); ++place) {
+    const ProcessName peer = endpoint.peers().member(Rank{place});
+    if (peer.job != self.job) met[peer.job].push_back(&book().jobs.at(peer.job).entries.at(peer.rank).guest);
+  }
+  std::vector<const Guest*> appointed;
+  for (const auto& [job, guests] : met) {
+    std::ranges::copy(book().jobs.at(job).informants.meet(guests, endpoint.lane(), seniors),
+                      std::back_inserter(appointed));
+  }
+  return appointed;
 }
 
 void close_unused_circles() {
@@ -165,7 +210,8 @@ Card own_card(weft_ticket segment) {
             .node = job.node_of(job.self.rank),
             .node_size = job.local_size,
             .seat = static_cast<std::int32_t>(this_node().self()),
-            .split = settings().split_host > 0 ? 1 : 0};
+            .split = settings().split_host > 0,
+            .in_world = world_state() == WorldState::running};
   utsname system{};
   uname(&system);
   std::string_view(system.nodename).copy(card.host.data(), card.host.size());
@@ -193,7 +239,9 @@ Result<std::shared_ptr<Circle>> join_circle(const Circle::Terms& terms) {
 Result<> admit_near(const Card& card) {
   const std::lock_guard lock(book().mutex);
   if (WEFT_TRY(find_guest(card)) != nullptr) return {};
-  std::shared_ptr<GuestNode> node = WEFT_TRY(map_node(card));
+  Result<std::shared_ptr<GuestNode>> mapped = map_node(card);
+  if (!mapped && !Node::is_alive(card.name())) return fail(MPIX_ERR_PROC_FAILED, "process {} has failed", card.pid);
+  std::shared_ptr<GuestNode> node = WEFT_TRY(std::move(mapped));
   Guest& guest = enter(card);
   guest.node = std::move(node);
   guest.seat = LocalRank{card.seat};
@@ -212,11 +260,27 @@ Result<> admit_far(const Card& card, const std::shared_ptr<Circle>& circle, std:
     guest->alias = Rank{ranks + static_cast<int>(book().aliases++ % (INT_MAX - ranks))};
   }
   book().jobs[card.job].circles.insert(circle);
+  guest->ends_unnoticed = !circle->keeps_alive;
   visit_guest_lanes([&](Lane& lane) {
     lane.guests->admit(*guest);
     lane.guests->route(*guest, circle->transport->port(lane.index), address);
   });
   return {};
+}
+
+void watch_guests(const Endpoint& endpoint, const Group& local) {
+  Lane& lane = endpoint.lane();
+  for (const Guest* informant : appoint_informants(endpoint, local)) {
+    if (informant->near()) {
+      review_guests_soon();  // which begins the glances
+      continue;
+    }
+    wait_until(lane.topic, [&] {
+      const std::lock_guard lock(lane);
+      return endpoint.trouble.any() || informant->has_ended() ||
+             lane.channel(informant->name).remote()->link().settle();
+    });
+  }
 }
 
 Presence* presence_of_guest(ProcessName process) {
@@ -241,20 +305,27 @@ void review_guests() {
   const std::unique_lock lock(book().mutex, std::try_to_lock);
   if (!lock) return;
   for (auto job = book().jobs.begin(); job != book().jobs.end();) {
-    const Holds holds = holds_on(job->first);
-    std::map<Rank, GuestJob::Entry>& entries = job->second.entries;
-    for (auto entry = entries.begin(); entry != entries.end();) {
-      const bool goes = review(entry->second, holds);
-      if (goes) forget(entry->second.guest);
-      entry = goes ? entries.erase(entry) : std::next(entry);
-    }
-    job = entries.empty() ? book().jobs.erase(job) : std::next(job);
+    review(job->first, job->second);
+    job = job->second.entries.empty() ? book().jobs.erase(job) : std::next(job);
   }
   close_unused_circles();
   if (book().jobs.empty() && book().circles.empty()) review_at = ipc::never;
 }
 
-Nanoseconds next_guest_review() { return review_at; }
+Nanoseconds next_look_at_guests() { return std::min(review_at.load(), glance_at); }
+
+void look_at_guests() {
+  if (ipc::now() >= review_at) review_guests();
+  glance_at = ipc::now() + glance_period;
+  const std::unique_lock lock(book().mutex, std::try_to_lock);
+  if (!lock) return;
+  bool any_is_near = false;
+  for (const auto& [id, job] : book().jobs) {
+    if (job.informants.one_has_vanished()) review_guests_soon();
+    any_is_near |= job.informants.any_is_near();
+  }
+  if (!any_is_near) glance_at = ipc::never;
+}
 
 void review_guests_soon() { review_within(hurried_review); }
 

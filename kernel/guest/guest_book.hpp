@@ -1,6 +1,6 @@
 // The guest book lists the processes of other jobs that this one can reach. Two that have met keep each other for as
-// long as both live, so neither has to agree on a parting. Only far ones that never exchanged a frame are let go
-// sooner.
+// long as both live, so neither has to agree on a parting. Far ones that never exchanged a frame are let go
+// with their job's last informant.
 //
 // Call these with no lane held, unless they say otherwise.
 #pragma once
@@ -17,6 +17,7 @@
 
 namespace weft {
 
+class Endpoint;
 struct Presence;
 
 // What a process tells of itself at a meeting. It travels as plain bytes.
@@ -34,7 +35,8 @@ struct Card {
   std::int32_t node;
   std::int32_t node_size;
   std::int32_t seat;
-  std::int32_t split;  // its job treats one host as several nodes
+  std::int16_t split;     // its job treats one host as several nodes
+  std::int16_t in_world;  // it has called MPI_Init, and so finalizes only together with its whole job
   std::array<char, 64> host;
 };
 
@@ -46,6 +48,9 @@ Result<std::shared_ptr<Circle>> join_circle(const Circle::Terms& terms);
 // A group must hold the guest's job by now. One that is known already keeps its messages and their order.
 Result<> admit_near(const Card& card);
 Result<> admit_far(const Card& card, const std::shared_ptr<Circle>& circle, std::string_view address);
+// Once all have admitted each other. From now on this process hears of failures among the endpoint's peers. Those that
+// it needs a link to for that must not end before this has returned.
+void watch_guests(const Endpoint& endpoint, const Group& local);
 
 // Null unless the process is a near guest. Valid while a group holds its job. May be called under a lane's lock.
 Presence* presence_of_guest(ProcessName process);
@@ -55,8 +60,9 @@ const NodeMap* memory_map_of(const Group& group);
 // Notices the guests that have ended, and frees what is no longer needed. Ends the job if a connected one has failed.
 void review_guests();
 
-// For the service thread, which calls review_guests() at this time.
-ipc::Nanoseconds next_guest_review();
+// For the service thread, which calls the second at the time that the first gives.
+ipc::Nanoseconds next_look_at_guests();
+void look_at_guests();
 // May be called under a lane's lock.
 void review_guests_soon();
 

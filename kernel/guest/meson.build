@@ -1,1 +1,2 @@
-kernel_sources += files('circle.cpp', 'guest_book.cpp', 'guest_lane.cpp', 'guest_port.cpp', 'machine.cpp')
+kernel_sources += files('circle.cpp', 'guest_book.cpp', 'guest_lane.cpp', 'guest_port.cpp', 'informants.cpp',
+  'machine.cpp')

@@ -13,8 +13,6 @@
 namespace weft {
 namespace {
 
-Guest* guest_named(Lane& lane, ProcessName name) { return lane.guests ? lane.guests->find(name).guest : nullptr; }
-
 // How it signs the slots of this process's inboxes, if it shares memory with it.
 std::optional<std::uint32_t> signature_in(Lane& lane, ProcessName peer) {
   if (const LocalRank rank = lane.node.local_rank(peer); lane.node.holds(rank)) return static_cast<std::uint32_t>(rank);
@@ -56,6 +54,8 @@ void fail_requests(Lane& lane, Channel& channel) {
 }
 
 }  // namespace
+
+Guest* guest_named(Lane& lane, ProcessName name) { return lane.guests ? lane.guests->find(name).guest : nullptr; }
 
 Channel* existing_channel(Lane& lane, ProcessName peer) {
   if (peer.job != lane.node.job().self.job) return lane.guests ? lane.guests->find(peer).channel : nullptr;

@@ -6,6 +6,7 @@
 namespace weft {
 
 class Channel;
+class Guest;
 class Lane;
 
 // Takes in the frames that it had finished.
@@ -15,5 +16,6 @@ void bury(Lane& lane, ProcessName peer);
 
 // Null if the lane has none, or none any more.
 Channel* existing_channel(Lane& lane, ProcessName peer);
+Guest* guest_named(Lane& lane, ProcessName name);
 
 }  // namespace weft

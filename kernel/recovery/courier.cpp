@@ -6,6 +6,7 @@
 #include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/recovery/agreement.hpp"
+#include "kernel/recovery/bulletin.hpp"
 #include "kernel/recovery/burial.hpp"
 #include "kernel/recovery/notices.hpp"
 
@@ -88,8 +89,11 @@ void Courier::hear(Channel& from, std::string_view piece) {
   text->second += piece.substr(piece_head);
   if (piece[1] != 0) return;
   const std::string letter = std::move(arriving_.extract(text).mapped());
-  if (static_cast<Subject>(piece[0]) == Subject::revocation) return hear_revocation(lane_, letter);
-  Agreement::hear(lane_, from, letter);
+  switch (static_cast<Subject>(piece[0])) {
+    case Subject::agreement: return Agreement::hear(lane_, from, letter);
+    case Subject::mishaps: return hear_mishaps(lane_, letter);
+    case Subject::subscription: return add_subscriber(lane_, from);
+  }
 }
 
 }  // namespace weft

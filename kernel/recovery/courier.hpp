@@ -20,7 +20,7 @@ constexpr Context courier_context{1};
 // One for each lane, and used under its lock.
 class Courier {
  public:
-  enum class Subject : char { agreement, revocation };
+  enum class Subject : char { agreement, mishaps, subscription };
   // Whether to wake an addressee that computes.
   enum class Urgent : bool { no, yes };
 

@@ -1,2 +1,2 @@
-kernel_sources += files('agreement.cpp', 'burial.cpp', 'consensus.cpp', 'courier.cpp', 'mishaps.cpp', 'notices.cpp',
-  'shrink.cpp', 'sweep.cpp', 'trouble.cpp')
+kernel_sources += files('agreement.cpp', 'bulletin.cpp', 'burial.cpp', 'consensus.cpp', 'courier.cpp', 'mishaps.cpp',
+  'notices.cpp', 'shrink.cpp', 'sweep.cpp', 'trouble.cpp')

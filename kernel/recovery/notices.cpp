@@ -4,8 +4,11 @@
 
 #include "kernel/communicator/plain_bytes.hpp"
 #include "kernel/control/launcher.hpp"
+#include "kernel/guest/guest.hpp"
+#include "kernel/guest/guest_book.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/under_lanes.hpp"
+#include "kernel/recovery/bulletin.hpp"
 #include "kernel/recovery/burial.hpp"
 #include "kernel/recovery/courier.hpp"
 #include "kernel/recovery/mishaps.hpp"
@@ -17,11 +20,29 @@ namespace {
 
 constinit std::mutex mourning;  // taken before any lane
 
+// As it stands in a letter.
+struct Item {
+  enum class Kind : std::int32_t { loss, revocation };
+
+  static std::string of(ProcessName lost) { return bytes_of(Item{lost.job, lost.rank, Kind::loss, {}}); }
+  static std::string of(CommunicatorName revoked) {
+    return bytes_of(Item{revoked.first_member.job, revoked.first_member.rank, Kind::revocation, revoked.context});
+  }
+
+  JobId job;
+  Rank rank;
+  Kind kind;
+  Context context;
+};
+
 // Threads that sleep may be waiting for what has happened, though no request was completed.
 void sweep_lanes(auto before) {
   under_each_lane([&](Lane& lane) {
     before(lane);
-    if (lane.own.phase != Presence::Phase::stopped) sweep_trouble(lane);
+    if (lane.own.phase != Presence::Phase::stopped) {
+      sweep_trouble(lane);
+      circulate_bulletin(lane);
+    }
     lane.announce();
   });
 }
@@ -35,6 +56,7 @@ Weft__Agent__Notice notice_of(ProcessName process) {
 
 bool take_note_of(CommunicatorName name) {
   const bool is_news = record_revocation(name);
+  if (is_news) add_to_bulletin(Item::of(name));
   // Also if another thread has just recorded it: the caller may go on to rely on it.
   Series::assess_all();
   return is_news;
@@ -49,15 +71,14 @@ void tell_agent_of(CommunicatorName name) {
 
 // The agents of jobs that have met at a port know nothing of each other.
 void tell_guests_of(CommunicatorName name, const Series& team) {
-  const std::string letter =
-      bytes_of(name.context) + bytes_of(name.first_member.job) + bytes_of(name.first_member.rank);
+  const std::string letter = Item::of(name);
   Lane& lane = team.endpoint().lane();
   const std::lock_guard lock(lane);
   for (const Group* group : {&team.endpoint().peers(), team.is_inter() ? &team.local() : nullptr}) {
     for (int rank = 0; group != nullptr && !group->guests().empty() && rank < group->size(); ++rank) {
       const ProcessName member = group->member(Rank{rank});
       if (member.job == lane.node.job().self.job || has_failed(member)) continue;
-      Courier::of(lane).send(lane.channel(member), Courier::Subject::revocation, letter, Courier::Urgent::yes);
+      Courier::of(lane).send(lane.channel(member), Courier::Subject::mishaps, letter, Courier::Urgent::yes);
     }
   }
 }
@@ -69,10 +90,9 @@ bool tolerates_failures() { return joined_job()->tolerant; }
 void hear_notice(const Weft__Agent__Notice& notice) {
   const ProcessName process{JobId{notice.job}, Rank{notice.rank}};
   if (notice.kind == WEFT__AGENT__NOTICE__KIND__LOSS) return learn_of_loss(process);
-  if (const CommunicatorName name{Context{notice.context}, process}; !is_revoked(name)) {
-    take_note_of(name);
-    sweep_lanes([](Lane& /*lane*/) {});
-  }
+  // Also if a letter has told of it first, which could not visit the other lanes.
+  take_note_of({Context{notice.context}, process});
+  sweep_lanes([](Lane& /*lane*/) {});
 }
 
 void learn_of_loss(ProcessName process) {
@@ -81,6 +101,7 @@ void learn_of_loss(ProcessName process) {
   // First, so that no receive fails whose message had come.
   under_each_lane([&](Lane& lane) { hear_last_words(lane, process); });
   record_loss(process);
+  if (process.job == joined_job()->self.job) add_to_bulletin(Item::of(process));
   Series::assess_all();
   sweep_lanes([&](Lane& lane) { bury(lane, process); });
 }
@@ -102,11 +123,19 @@ void revoke(const Series& team) {
   sweep_lanes([](Lane& /*lane*/) {});
 }
 
-// The calls that wait do the sweeping.
-void hear_revocation(Lane& lane, std::string_view letter) {
-  if (letter.size() != sizeof(Context) + sizeof(JobId) + sizeof(Rank)) return;
-  const CommunicatorName name{take<Context>(letter), {take<JobId>(letter), take<Rank>(letter)}};
-  if (take_note_of(name)) tell_agent_of(name);
+// The calls that wait do the sweeping, and the review of the guests the burying.
+void hear_mishaps(Lane& lane, std::string_view letter) {
+  while (letter.size() >= sizeof(Item)) {
+    const auto item = take<Item>(letter);
+    const ProcessName process{item.job, item.rank};
+    if (item.kind == Item::Kind::revocation) {
+      const CommunicatorName name{item.context, process};
+      if (take_note_of(name)) tell_agent_of(name);
+    } else if (Guest* const guest = guest_named(lane, process)) {
+      guest->depart(Presence::Phase::active, "its job has reported its failure");
+      review_guests_soon();
+    }
+  }
   lane.announce();
 }
 

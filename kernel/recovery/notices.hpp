@@ -1,5 +1,7 @@
-// How a process hears of failures and revocations, and tells of them. The agents spread both, so the news reaches
-// everybody whoever dies meanwhile. Call these with no lane held, unless they say otherwise.
+// How a process hears of failures and revocations, and tells of them. The agents spread both, and between jobs also
+// the bulletins, so the news reaches everybody whoever dies meanwhile.
+//
+// Call these with no lane held, unless they say otherwise.
 #pragma once
 
 #include <string_view>
@@ -23,7 +25,8 @@ void suspect_loss(ProcessName process);
 
 // Revokes the team's endpoint on all of its members.
 void revoke(const Series& team);
-// Needs the lane's lock. Takes in the letter with which a process of another job does so.
-void hear_revocation(Lane& lane, std::string_view letter);
+
+// Needs the lane's lock. Takes in a letter in which a process of another job tells of failures and revocations.
+void hear_mishaps(Lane& lane, std::string_view letter);
 
 }  // namespace weft

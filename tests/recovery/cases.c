@@ -339,6 +339,15 @@ static void file(void) {
   FAILS(MPI_File_open(WORLD, argument, MPI_MODE_RDWR, MPI_INFO_NULL, &file));
 }
 
+/* Nobody comes to the port, and nobody accepts there. */
+static void port(void) {
+  char name[MPI_MAX_PORT_NAME] = "";
+  MPI_Comm other;
+  if (rank == 0) OK(MPI_Open_port(MPI_INFO_NULL, name));
+  kill_rank(3);
+  FAILS((strcmp(argument, "accept") == 0 ? MPI_Comm_accept : MPI_Comm_connect)(name, MPI_INFO_NULL, 0, WORLD, &other));
+}
+
 static void ending(void) {
   if (strcmp(argument, "all_die") == 0) raise(SIGKILL);
   if (rank == 1 && strcmp(argument, "exit") == 0) exit(0);
@@ -398,6 +407,7 @@ int main(int argc, char** argv) {
   CASE(wrecked_windows);
   CASE(half_an_accumulate);
   CASE(file);
+  CASE(port);
   CASE(large_rank);
   CASE(ending);
   CASE(outlive);

@@ -1,9 +1,13 @@
 /* Ranks work in rounds, each of another kind, while timers kill them at any instruction, also during recovery. Whatever
  * succeeds must be right, all must agree on every agreement, and the job must end.
  *
- *   chaos SEED KILLS FOLDER shrink|respawn
+ *   chaos SEED KILLS FOLDER shrink|respawn|threads|accept|connect
+ *
+ * With "threads", more threads work and recover meanwhile, each on its own. The last two are jobs that work together.
  */
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -17,11 +21,13 @@
 /* For a function that has something to free. */
 #define STEP(call) (well = well && succeeds(call, __LINE__))
 
-enum { most_ints = 1 << 17, most_ranks = 16 };
-static int out[most_ints], in[most_ints];
-static MPI_Comm comm;
-static int rank, size, left, right;
-static char path[4096];
+enum { most_ints = 1 << 17, most_ranks = 16, side_threads = 2 };
+static _Thread_local int out[most_ints], in[most_ints];
+static _Thread_local MPI_Comm comm;
+static _Thread_local int rank, size, left, right;
+static _Thread_local char path[4096];
+static const char* folder;
+static atomic_int is_over;
 
 static int succeeds(int error, int line) {
   if (error != MPIX_ERR_PROC_FAILED && error != MPIX_ERR_REVOKED) expect_equal(error, MPI_SUCCESS, "the call", line);
@@ -166,7 +172,7 @@ static int allocated_window(void) {
 }
 
 static int private_window(void) {
-  static int memory[most_ints];
+  static _Thread_local int memory[most_ints];
   MPI_Win window;
   TRY(MPI_Win_create(memory, sizeof memory, sizeof(int), MPI_INFO_NULL, comm, &window));
   return use_window(window);
@@ -211,6 +217,49 @@ static int (*const kinds[])(void) = {short_ring,        fragmented_ring,  long_r
                                      short_collectives, long_collectives, persistent, communicators,
                                      allocated_window,  private_window,   file,       agreements};
 
+enum { kind_count = sizeof kinds / sizeof *kinds };
+
+static void begin_round(int thread, int round) {
+  rank = rank_in(comm), size = size_of(comm);
+  left = (rank + size - 1) % size, right = (rank + 1) % size;
+  snprintf(path, sizeof path, "%s/%d-%d", folder, thread, round);
+}
+
+static void shrink(void) {
+  MPI_Comm survivors;
+  OK(MPIX_Comm_shrink(comm, &survivors));
+  OK(MPI_Comm_free(&comm));
+  comm = survivors;
+}
+
+struct Side {
+  pthread_t thread;
+  MPI_Comm comm;
+  int number;
+  unsigned seed;
+};
+
+static void* work_aside(void* argument) {
+  enum { has_worked = 1, may_end = 2 };
+  struct Side* const side = argument;
+  comm = side->comm;
+  for (int round = 0, flags = 0; (flags & may_end) == 0; ++round) {
+    begin_round(side->number, round);
+    const int well = kinds[rand_r(&side->seed) % kind_count]();
+    if (!well) OK(MPIX_Comm_revoke(comm));
+    flags = (well ? has_worked : 0) | (is_over ? may_end : 0);
+    if (!succeeds(MPIX_Comm_agree(comm, &flags), __LINE__) || (flags & has_worked) == 0) shrink();
+  }
+  OK(MPI_Comm_free(&comm));
+  return NULL;
+}
+
+static void start_side(struct Side* side, int number, int seed) {
+  *side = (struct Side){.number = number, .seed = seed * 1000 + number};
+  OK(MPIX_Comm_shrink(comm, &side->comm));
+  EXPECT(pthread_create(&side->thread, NULL, work_aside, side), 0);
+}
+
 static void die_within(long microseconds) {
   timer_t timer;
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
@@ -243,8 +292,27 @@ static void enlarge(int count, char** argv, int round, int kills, int full_size)
   OK(MPI_Comm_free(&children));
 }
 
-static void join(void) {
+static void meet_at_port(int accepts) {
+  char port[MPI_MAX_PORT_NAME] = "";
+  MPI_Comm other;
+  OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
+  if (rank_in(MPI_COMM_WORLD) == 0) {
+    if (accepts) OK(MPI_Open_port(MPI_INFO_NULL, port));
+    if (accepts) OK(MPI_Publish_name(folder, MPI_INFO_NULL, port));
+    while (MPI_Lookup_name(folder, MPI_INFO_NULL, port) != MPI_SUCCESS) usleep(10000);
+  }
+  OK((accepts ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &other));
+  OK(MPI_Intercomm_merge(other, !accepts, &comm));
+  all_say(1, other);
+  OK(MPI_Comm_free(&other));
+}
+
+static void join(const char* mode) {
   MPI_Comm parents;
+  if (strcmp(mode, "accept") == 0 || strcmp(mode, "connect") == 0) {
+    meet_at_port(strcmp(mode, "accept") == 0);
+    return;
+  }
   OK(MPI_Comm_get_parent(&parents));
   if (parents == MPI_COMM_NULL) {
     OK(MPIX_Comm_shrink(MPI_COMM_WORLD, &comm));
@@ -256,19 +324,22 @@ static void join(void) {
 }
 
 int main(int argc, char** argv) {
-  OK(MPI_Init(&argc, &argv));
+  struct Side sides[side_threads];
+  const int side_count = strcmp(argv[4], "threads") == 0 ? side_threads : 0;
+  int level = side_count > 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+  OK(MPI_Init_thread(&argc, &argv, level, &level));
   OK(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
   const int respawns = strcmp(argv[4], "respawn") == 0;
   const int full_size = argc > 6 ? atoi(argv[6]) : size_of(MPI_COMM_WORLD);
   int kills = atoi(argv[2]);
-  join();
+  folder = argv[3];
+  join(argv[4]);
+  for (int side = 0; side < side_count; ++side) start_side(&sides[side], 1 + side, atoi(argv[1]));
   for (int round = argc > 5 ? atoi(argv[5]) : 0;; ++round) {
-    rank = rank_in(comm), size = size_of(comm);
-    left = (rank + size - 1) % size, right = (rank + 1) % size;
-    snprintf(path, sizeof path, "%s/%d", argv[3], round);
+    begin_round(0, round);
     /* All draw the same. The first victim dies at work, and the second while the others recover. */
     srandom(atoi(argv[1]) * 1000 + round);
-    const int kind = random() % (sizeof kinds / sizeof *kinds);
+    const int kind = random() % kind_count;
     const int victims = size < 3 || kills < 1 ? 0 : size < 4 || kills < 2 ? 1 : 1 + (random() % 3 == 0);
     const int first = random() % 3 == 0 ? 0 : random() % size;
     const int second = first != 0 && random() % 2 == 0 ? 0 : (first + 1) % size;
@@ -286,13 +357,14 @@ int main(int argc, char** argv) {
     if (victims > 0) EXPECT(well, 0);
     if (well && (size == full_size || !respawns)) break;
 
-    MPI_Comm survivors;
-    OK(MPIX_Comm_shrink(comm, &survivors));
-    OK(MPI_Comm_free(&comm));
-    comm = survivors;
+    shrink();
+    /* The second victim may have outlived that, and must not be drawn again. */
+    while (!respawns && size_of(comm) > size - victims) shrink();
     if (respawns && size_of(comm) < full_size) enlarge(full_size - size_of(comm), argv, round + 1, kills, full_size);
     if (dies_later) pause();
   }
+  is_over = 1;
+  for (int side = 0; side < side_count; ++side) EXPECT(pthread_join(sides[side].thread, NULL), 0);
   if (rank == 0) printf("%d ranks are left, and %d kills\n", size, kills);
   OK(MPI_Comm_free(&comm));
   OK(MPI_Finalize());

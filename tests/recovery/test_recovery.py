@@ -37,12 +37,18 @@ def finished(result):
         ("lock_holder", 3),
         ("half_an_accumulate", 3),
         ("file name", 0),
+        ("port accept", 3),
+        ("port connect", 3),
     ],
 )
 def test_no_call_waits_for_a_dead_rank(jobs, cases, tmp_path, case, victim, split):
     result = jobs.run(*TOLERANT, "-n", 4, cases, *case.split(), env=nodes_of(split), cwd=tmp_path)
     assert finished(result) == sorted({0, 1, 2, 3} - {victim})
     assert re.fullmatch(LOSS, result.stderr)
+
+
+def test_the_memory_of_broken_windows_is_freed_once_no_neighbour_can_touch_it(jobs, cases):
+    assert finished(jobs.run(*TOLERANT, "-n", 4, cases, "wrecked_windows")) == [0, 2]
 
 
 def test_a_large_rank_is_dead_only_when_all_its_threads_are(jobs, cases):
@@ -99,8 +105,36 @@ SEEDS = range(*map(int, os.environ.get("WEFT_TEST_KILL_SEEDS", "0:8").split(":")
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_ranks_die_at_any_instruction(jobs, build_program, tmp_path, seed):
+def test_ranks_die_at_any_instruction(jobs, chaos, tmp_path, seed):
     mode, ranks, left = ("respawn", 4, 4) if seed % 8 >= 6 else ("shrink", 7, 2)
-    chaos = build_program(HERE / "chaos.c")
     result = jobs.run(*TOLERANT, "-n", ranks, chaos, seed, 5, tmp_path, mode, env=nodes_of(3 * (seed % 2)))
     assert (result.returncode, result.stdout) == (0, f"{left} ranks are left, and 0 kills\n"), result.stderr
+
+
+# By default, these few take the first two.
+FEWER_SEEDS = SEEDS if "WEFT_TEST_KILL_SEEDS" in os.environ else SEEDS[:2]
+
+
+@pytest.mark.parametrize("seed", FEWER_SEEDS)
+def test_ranks_die_while_several_threads_work_and_recover(jobs, chaos, tmp_path, seed):
+    result = jobs.run(*TOLERANT, "-n", 7, chaos, seed, 5, tmp_path, "threads", env=nodes_of(3 * (seed % 2)))
+    assert (result.returncode, result.stdout) == (0, "2 ranks are left, and 0 kills\n"), result.stderr
+
+
+@pytest.mark.parametrize("seed", FEWER_SEEDS)
+def test_ranks_of_two_jobs_die_that_have_met_at_a_port(jobs, chaos, tmp_path, seed):
+    settings = nodes_of(3 * (seed % 2)) | {"WEFT_LINK_TIMEOUT": "1000", "WEFT_NETWORK_PORTS": "false"}
+    pair = [
+        jobs.start(*TOLERANT, "-n", ranks, chaos, seed, 5, tmp_path, mode, env=settings)
+        for ranks, mode in [(3, "accept"), (4, "connect")]
+    ]
+    results = [jobs.finish(job) for job in pair]
+    assert "".join(result.stdout for result in results) == "2 ranks are left, and 0 kills\n", results
+    assert all(result.returncode == 0 or result.stderr.endswith("all ranks have failed\n") for result in results)
+
+
+@pytest.mark.parametrize("seed", FEWER_SEEDS)
+def test_ranks_of_a_fortran_program_die(jobs, build_program, seed):
+    chaos = build_program(HERE / "chaos.f90")
+    result = jobs.run(*TOLERANT, "-n", 7, chaos, seed, 5, env=nodes_of(3 * (seed % 2)))
+    assert (result.returncode, result.stdout) == (0, "2 ranks are left\n"), result.stderr

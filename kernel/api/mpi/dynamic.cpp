@@ -95,14 +95,14 @@ Result<Ref<Communicator>> comm_spawn_multiple(int count, char** commands, char**
 }
 
 Result<Ref<Communicator>> comm_accept(const char* port, MPI_Info info, Rank root, Communicator& comm) {
-  return meet_at(port, info, root, comm, [](std::string_view name, const Info& /*hints*/) -> OpenedLine {
-    return WEFT_TRY(find_named_port(name))->accept();
+  return meet_at(port, info, root, comm, [&](std::string_view name, const Info& /*hints*/) -> OpenedLine {
+    return WEFT_TRY(find_named_port(name))->accept(comm.trouble);
   });
 }
 
 Result<Ref<Communicator>> comm_connect(const char* port, MPI_Info info, Rank root, Communicator& comm) {
-  return meet_at(port, info, root, comm, [](std::string_view name, const Info& hints) -> OpenedLine {
-    return connect_to_port(name, WEFT_TRY(patience_in(hints)));
+  return meet_at(port, info, root, comm, [&](std::string_view name, const Info& hints) -> OpenedLine {
+    return connect_to_port(name, WEFT_TRY(patience_in(hints)), &comm.trouble);
   });
 }
 
