@@ -20,12 +20,14 @@ def test_top_on_any_host_and_the_hooks_cover_the_whole_job(launcher, scenes, tmp
     assert job.stdout.readline() == "ready\n"
     [member] = launcher.named("n3", "scenes")
 
-    def shows_traffic():
+    def shows_traffic(way="tcp"):
         ranks = launcher.weft("n3", "top", member, "--interval", 0.2)["ranks"]
-        assert [(rank["host"], rank["transports"]) for rank in ranks] == [("n2", "tcp"), ("n3", "tcp"), ("n4", "tcp")]
+        assert [(rank["host"], rank["transports"]) for rank in ranks] == [("n2", way), ("n3", way), ("n4", way)]
         return all(rank["bytes_received_per_second"] > 0 for rank in ranks)
 
     wait_until(shows_traffic)
+    launcher.weft("n4", "swap", *launcher.named("n4", "scenes"), "tcp:sidecar")
+    wait_until(lambda: shows_traffic("tcp:sidecar"))
     go.touch()
     result = launcher.jobs.finish(job)
     assert result.returncode == 0, result.stderr
