@@ -7,8 +7,6 @@ namespace {
 
 // The other way must win clearly.
 constexpr float margin = 0.9F;
-// It loses anyway if the program as a whole is this much slower with it, as when it leaves data in a distant cache.
-constexpr float setback = 1.2F;
 
 }  // namespace
 
@@ -20,22 +18,23 @@ Nanoseconds Chooser::time_after_stores() {
 
 void Chooser::record(Choice choice, Use use, int settling) {
   if (untimed_ != 0 || (choice.other != other_) != (samples_ >= trial_length)) return;
-  periods_[samples_ / trial_length] += static_cast<float>(use.period);
+  periods_[samples_] = static_cast<float>(use.period);
   costs_[samples_++] = static_cast<float>(use.time) / static_cast<float>(use.bytes);
   if (samples_ == trial_length) untimed_ = settling;
   if (samples_ < costs_.size()) return;
-  const auto median = [&](bool challenger) {
-    float* costs = &costs_[challenger ? trial_length : 0];
-    std::nth_element(costs, costs + trial_length / 2, costs + trial_length);
-    return costs[trial_length / 2];
+  const auto median = [&](Samples& samples, bool other) {
+    float* const trial = &samples[other == other_ ? 0 : trial_length];
+    std::nth_element(trial, trial + trial_length / 2, trial + trial_length);
+    return trial[trial_length / 2];
   };
+  // It must not slow the program as a whole, as by leaving data in a distant cache. There is no margin for that: two
+  // ranks that have both gone wrong each see the same period either way.
   const bool other =
-      median(!other_) < margin * median(other_) && periods_[other_ ? 0 : 1] <= setback * periods_[other_ ? 1 : 0];
+      median(costs_, true) < margin * median(costs_, false) && median(periods_, true) <= median(periods_, false);
   rest_ = other == other_ ? std::min<std::uint16_t>(4 * rest_, longest_rest) : shortest_rest;
   other_ = other;
   untimed_ = rest_;
   samples_ = 0;
-  periods_ = {};
 }
 
 }  // namespace weft::ipc

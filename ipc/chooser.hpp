@@ -56,8 +56,10 @@ class Chooser {
   static constexpr std::uint16_t shortest_rest = 128;
   static constexpr std::uint16_t longest_rest = 2048;
 
-  std::array<float, 2 * trial_length> costs_{};  // of the way in use, and then of its challenger
-  std::array<float, 2> periods_{};               // summed, likewise
+  using Samples = std::array<float, 2 * trial_length>;  // of the way in use, and then of its challenger
+
+  Samples costs_{};
+  Samples periods_{};
   std::uint16_t untimed_ = first_rest;
   std::uint16_t rest_ = shortest_rest;
   std::uint8_t samples_ = 0;

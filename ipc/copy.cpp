@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "ipc/prefetch.hpp"
-#include "ipc/ring.hpp"
+#include "ipc/slot.hpp"
 #include "ipc/string_move.hpp"
 
 namespace weft::ipc {
@@ -11,8 +11,10 @@ namespace weft::ipc {
 namespace {
 
 constexpr std::int64_t write_lead = 512;
+// From here on, a string move has made up for its slow start on any processor.
+constexpr std::int64_t longest_loop = 32 << 10;
 
-// A plain loop keeps more misses in flight than the string move does, and starts at once.
+// It starts at once, and keeps more misses in flight than an older processor's string move does.
 [[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from, std::int64_t length) {
   using Vector [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
   // A store that straddles two lines costs more than such a load.
@@ -32,6 +34,10 @@ constexpr std::int64_t write_lead = 512;
 [[gnu::target("avx2")]] void copy_lines_avx2(std::byte* to, const std::byte* from, std::int64_t length) {
   copy_lines(to, from, length);
 }
+
+void move_string(std::byte* to, const std::byte* from, std::int64_t length) {
+  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
+}
 #endif
 
 }  // namespace
@@ -50,16 +56,10 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
 
 void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length) {
 #if defined(__x86_64__)
-  if (string_move_is_best()) {
-    asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
-    return;
-  }
+  if (string_move_is_best()) return move_string(to, from, length);
+  if (length <= longest_loop && __builtin_cpu_supports("avx2")) return copy_lines_avx2(to, from, length);
 #endif
-  if (length > Ring::largest_payload) return copy_long(to, from, length);
-#if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) return copy_lines_avx2(to, from, length);
-#endif
-  copy_lines(to, from, length);
+  length <= longest_loop ? copy_lines(to, from, length) : copy_long(to, from, length);
 }
 
 }  // namespace weft::ipc

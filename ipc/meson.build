@@ -17,6 +17,7 @@ ipc_library = static_library('weft-ipc',
     'uncached_copy.cpp',
     'socket.cpp',
     'timer.cpp',
+    'trays.cpp',
   ),
   dependencies: [boost], include_directories: root, pic: true)
 ipc = declare_dependency(link_with: ipc_library, dependencies: [boost], include_directories: root)

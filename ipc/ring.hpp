@@ -12,6 +12,7 @@
 
 #include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
+#include "ipc/trays.hpp"
 
 namespace weft::ipc {
 
@@ -27,7 +28,7 @@ struct Ring {
   // Its capacity for payloads is a power of two in this range, and only that much of `payloads` need exist.
   static constexpr std::uint32_t least_capacity = 256 << 10;
   static constexpr std::uint32_t most_capacity = 1 << 20;
-  static constexpr std::uint32_t largest_payload = 32 << 10;
+  static constexpr std::uint32_t largest_payload(std::uint32_t capacity) { return std::max(32U << 10, capacity / 16); }
   // From here on, copying counts for more than the miss on the slot.
   static constexpr std::uint32_t long_payload = 8 << 10;
 
@@ -53,6 +54,9 @@ class Relay {
   Relay() = default;
   Relay(Slot& slot, bool goes_first) : slot_(&slot), state_(goes_first ? State::writing : State::reading) {}
 
+  // The same for long payloads. Their room in the ring is counted all the same, and stays untouched.
+  Trays trays;
+
  private:
   friend class RingWriter;
   friend class RingReader;
@@ -62,12 +66,12 @@ class Relay {
   [[gnu::always_inline]] bool has_news(Heading& heading) const {
     if (state_ != State::reading) return false;
     heading = slot_->heading.load(std::memory_order_acquire);
-    return heading.turn() != turns_;
+    return heading.turn() != turn_;
   }
 
   Slot* slot_ = nullptr;
   State state_ = State::absent;
-  std::uint8_t turns_ = 0;
+  bool turn_ = false;  // flips with each frame
 };
 
 class RingWriter {
@@ -80,28 +84,13 @@ class RingWriter {
 
   // Empty if the ring is full. A cell must be published before the next is claimed.
   [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay) {
-    const std::uint32_t frame = next_.frames;
-    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
-    const std::uint32_t end = start + Ring::padded(length);
-    if (!fits(frame, end)) [[unlikely]] {
-      consumed_ = ring_->consumed.load(std::memory_order_acquire);
-      if (!fits(frame, end)) return {};
+    Cell cell = claim_room(length, relay);
+    if (length < Trays::shortest_payload || !cell) return cell;
+    if (const unsigned tray = relay.trays.take(); tray != 0) {
+      cell.payload = relay.trays.at(tray);
+      cell.heading.set_tray(tray);
     }
-    next_.bytes = end;
-    if (relay.state_ == Relay::State::writing && length < Ring::long_payload) {
-      // A relayed frame bears the stamp of the slot that it goes before.
-      relay.state_ = Relay::State::reading;
-      return {relay.slot_, ring_->payload(start, capacity_), Heading(frame + 1, length, ++relay.turns_)};
-    }
-    next_.frames = frame + 1;
-    prefetch_to_write(&ring_->slot(frame + 2));
-    prefetch_to_write(&ring_->slot(frame + 9));
-    if (length != 0 && length <= short_payload) {
-      prefetch_to_write(&ring_->slot(frame + 1));
-      prefetch_payload(end, length);
-      prefetch_payload(end + 2 * Ring::padded(length), length);
-    }
-    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length)};
+    return cell;
   }
 
   // Fetches the lines for a reply like `question`, while that is still being read.
@@ -116,6 +105,31 @@ class RingWriter {
   // Longer ones are copied in a stream, which the processor's own prefetching serves.
   static constexpr std::uint32_t short_payload = 512;
 
+  [[gnu::always_inline]] Cell claim_room(std::uint32_t length, Relay& relay) {
+    const std::uint32_t frame = next_.frames;
+    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
+    const std::uint32_t end = start + Ring::padded(length);
+    if (!fits(frame, end)) [[unlikely]] {
+      consumed_ = ring_->consumed.load(std::memory_order_acquire);
+      if (!fits(frame, end)) return {};
+    }
+    next_.bytes = end;
+    if (relay.state_ == Relay::State::writing && length < Ring::long_payload) {
+      // A relayed frame bears the stamp of the slot that it goes before.
+      relay.state_ = Relay::State::reading;
+      relay.turn_ = !relay.turn_;
+      return {relay.slot_, ring_->payload(start, capacity_), Heading(frame + 1, length, relay.turn_)};
+    }
+    next_.frames = frame + 1;
+    prefetch_to_write(&ring_->slot(frame + 2));
+    prefetch_to_write(&ring_->slot(frame + 9));
+    if (length != 0 && length <= short_payload) {
+      prefetch_to_write(&ring_->slot(frame + 1));
+      prefetch_payload(end, length);
+      prefetch_payload(end + 2 * Ring::padded(length), length);
+    }
+    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length)};
+  }
   bool fits(std::uint32_t frame, std::uint32_t end) const {
     return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= capacity_;
   }
@@ -153,10 +167,12 @@ class RingReader {
       prefetch_payload(bytes_, expected_);
       return {};
     }
-    const std::uint32_t start = Ring::place(bytes_, heading.payload(), capacity_);
     prefetch_to_read(&ring_->slot(frames_ + 1));
-    prefetch_payload(start, std::min(heading.payload(), fetched_payload));
-    return {slot, ring_->payload(start, capacity_), heading};
+    std::byte* const payload = payload_of(heading, Ring::place(bytes_, heading.payload(), capacity_), relay);
+    for (std::uint32_t at = 0; at < std::min(heading.payload(), fetched_payload); at += cache_line) {
+      prefetch_to_read(payload + at);
+    }
+    return {slot, payload, heading};
   }
 
   // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
@@ -172,10 +188,11 @@ class RingReader {
     if (const std::uint32_t length = cell.heading.payload(); length != 0) {
       const std::uint32_t before = std::exchange(bytes_, Ring::place(bytes_, length, capacity_) + Ring::padded(length));
       due = (before ^ bytes_) >= report_bytes;
+      if (length >= Trays::shortest_payload) relay.trays.keep(cell.heading.tray());
     }
     if (cell.slot == relay.slot_) {
       relay.state_ = Relay::State::writing;
-      ++relay.turns_;
+      relay.turn_ = !relay.turn_;
     } else {
       due |= ++frames_ % report_frames == 0;
     }
@@ -201,13 +218,13 @@ class RingReader {
   }
 
   // The next payload that has arrived and that this has not yet named, if there is one. Only a hint.
-  std::span<const std::byte> look_ahead() {
+  std::span<const std::byte> look_ahead(const Relay& relay) {
     if (static_cast<std::int32_t>(ahead_.frames - frames_) <= 0) ahead_ = {frames_, bytes_};
     const Heading heading = ring_->slot(ahead_.frames).heading.load(std::memory_order_relaxed);
     if (heading.stamp() != ahead_.frames + 1) return {};
     const std::uint32_t start = Ring::place(ahead_.bytes, heading.payload(), capacity_);
     ahead_ = {heading.stamp(), start + Ring::padded(heading.payload())};
-    return {ring_->payload(start, capacity_), heading.payload()};
+    return {payload_of(heading, start, relay), heading.payload()};
   }
 
   // Leaves the ring ready for another writer.
@@ -225,6 +242,9 @@ class RingReader {
 
   [[gnu::always_inline]] void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
     for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_read(ring_->payload(start + at, capacity_));
+  }
+  [[gnu::always_inline]] std::byte* payload_of(Heading heading, std::uint32_t start, const Relay& relay) const {
+    return heading.tray() == 0 ? ring_->payload(start, capacity_) : relay.trays.at(heading.tray());
   }
   void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 

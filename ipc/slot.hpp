@@ -15,20 +15,25 @@ constexpr std::uint32_t line_pair = 2 * cache_line;
 // has left the processor, and the one to a slot takes as long as the message itself.
 class Heading {
  public:
+  static constexpr unsigned tray_numbers = 64;
+
   Heading() = default;
-  Heading(std::uint32_t stamp, std::uint32_t payload, std::uint8_t turn = 0)
-      : word_(stamp | std::uint64_t{payload} << 32 | std::uint64_t{turn} << 56) {}
+  Heading(std::uint32_t stamp, std::uint32_t payload, bool turn = false)
+      : word_(stamp | std::uint64_t{payload} << 32 | std::uint64_t{turn} << 50) {}
 
   // Says which frame the slot holds. Zeroed memory holds none.
   std::uint32_t stamp() const { return word_; }
-  // The bytes that lie outside the slot: under 64 KiB.
-  std::uint32_t payload() const { return word_ >> 32 & 0xffff; }
-  // The user's own.
-  std::uint8_t label() const { return word_ >> 48; }
+  // The bytes that lie outside the slot: under 256 KiB.
+  std::uint32_t payload() const { return word_ >> 32 & 0x3ffff; }
+  // The user's own: under 128.
+  std::uint8_t label() const { return word_ >> 57; }
   // See Relay.
-  std::uint8_t turn() const { return word_ >> 56; }
+  bool turn() const { return (word_ >> 50 & 1) != 0; }
+  // Where the payload is, if not in the ring: see Trays.
+  unsigned tray() const { return (word_ >> 51) % tray_numbers; }
 
-  void set_label(std::uint8_t label) { word_ |= std::uint64_t{label} << 48; }
+  void set_label(std::uint8_t label) { word_ |= std::uint64_t{label} << 57; }
+  void set_tray(unsigned tray) { word_ |= std::uint64_t{tray} << 51; }
 
  private:
   std::uint64_t word_ = 0;

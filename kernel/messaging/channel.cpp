@@ -6,6 +6,7 @@
 #include <csignal>
 #include <span>
 
+#include "ipc/string_move.hpp"
 #include "kernel/guest/guest.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 #include "kernel/recovery/mishaps.hpp"
@@ -17,7 +18,9 @@ namespace {
 constexpr std::uint32_t frames_to_earn_ring = 16;
 // The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
 constexpr Bytes shortest_fragment = 8 << 10;
-constexpr Bytes longest_fragment = ipc::Ring::largest_payload;
+constexpr Bytes longest_fragment = ipc::Ring::largest_payload(ipc::Ring::least_capacity);
+// A string move waits for the other core once for each fragment, so there a message goes in halves.
+constexpr Bytes shortest_moved_fragment = 16 << 10;
 
 // It stays in the first cache, and is long enough to make up for the start of a copy between cores.
 using Stage = std::array<std::byte, 32 << 10>;
@@ -148,6 +151,11 @@ Bytes Channel::eager_limit() const {
 Bytes Channel::fragment_size(Bytes message_size) {
   if (remote_ != nullptr) return RemoteChannel::first_part(message_size);
   if (!writer_ && (message_size <= ipc::Inbox::largest_payload || !open_writer())) return ipc::Inbox::largest_payload;
+  if (ipc::string_move_is_best()) {
+    const Bytes longest = ipc::Ring::largest_payload(peer_node_->ring_capacity());
+    return std::clamp<Bytes>(ipc::Ring::padded(std::min((message_size + 1) / 2, longest)), shortest_moved_fragment,
+                             longest);
+  }
   return std::clamp(message_size / 4 / shortest_fragment * shortest_fragment, shortest_fragment, longest_fragment);
 }
 
@@ -188,6 +196,7 @@ void Channel::open_reader(int ring) {
 
 void Channel::close_reader() {
   reader_.close();
+  relay_.trays.put_all_back();
   node_->own().ring_owners[read_ring_] = 0;
 }
 

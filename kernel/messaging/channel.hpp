@@ -51,7 +51,7 @@ class Channel {
     if (from.layout() != nullptr) return fill_by_layout(cell, from, offset);
     // A link's frame is read next by this very processor.
     if (!writer_ && remote_ != nullptr) return from.pack(offset, cell.payload, cell.heading.payload());
-    payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? &reader_ : nullptr);
+    payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? this : nullptr);
   }
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
     if (!writer_ && remote_ != nullptr) return publish_remotely(cell, label);
@@ -82,6 +82,7 @@ class Channel {
 
   bool reads_ring() const { return static_cast<bool>(reader_); }
   [[gnu::always_inline]] ipc::Cell peek() const { return reader_.peek(relay_); }
+  std::span<const std::byte> look_ahead() { return reader_.look_ahead(relay_); }
   [[gnu::always_inline]] void consume(const ipc::Cell& cell) {
     heard = true;
     if (reader_.consume(cell, relay_)) notify();

@@ -64,6 +64,7 @@ Result<> Node::map(const Job& job) {
     layout.place(relays_, ranks <= most_relayed_ranks ? ranks * ranks * lane_count : 0);
     layout.place(inboxes_, ranks * lane_count);
     layout.place(rings_, ranks * ring_count_ * ring_size());
+    layout.place(trays_, ranks * ipc::Rack::places * tray_size());
     return layout.size();
   };
   const Bytes bytes = lay_out(nullptr);
@@ -78,7 +79,13 @@ Result<> Node::map(const Job& job) {
 ipc::Relay Node::relay(LocalRank peer, int lane) const {
   if (peer == self_ || size() > most_relayed_ranks) return {};
   const auto [low, high] = std::minmax(self_, peer);
-  return {relays_[(lane * size() + index(low)) * size() + index(high)], self_ == low};
+  ipc::Relay relay(relays_[(lane * size() + index(low)) * size() + index(high)], self_ == low);
+  relay.trays = {rack(self_), rack(peer), self_ == low, tray_size()};
+  return relay;
+}
+
+ipc::Rack Node::rack(LocalRank rank) const {
+  return {trays_ + index(rank) * ipc::Rack::places * tray_size(), &presence(rank).trays_taken};
 }
 
 std::string Node::knocker_name(ProcessName process) {

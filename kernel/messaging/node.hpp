@@ -49,6 +49,7 @@ struct Presence {
   std::atomic<bool> asked;                           // a peer wants the service thread to advance the lanes
   ipc::Passport passport;
   std::atomic<std::uint32_t> ring_owners[most_rings];  // 0 if free
+  std::atomic<std::uint32_t> trays_taken;
 };
 
 // The part of a large message that neither side has yet taken on, in units: the sender takes from the front and the
@@ -126,6 +127,8 @@ class Node {
     return LocalRank{ranks[found] == rank ? static_cast<int>(found) : -1 - number(rank)};
   }
   Bytes ring_size() const { return Bytes{sizeof(ipc::Ring)} - ipc::Ring::most_capacity + ring_capacity_; }
+  std::uint32_t tray_size() const { return ipc::Ring::largest_payload(ring_capacity_); }
+  ipc::Rack rack(LocalRank rank) const;
   static std::string knocker_name(ProcessName process);
 
   const Job* job_ = nullptr;
@@ -140,6 +143,7 @@ class Node {
   RelaySlot* relays_ = nullptr;
   ipc::Inbox* inboxes_ = nullptr;
   std::byte* rings_ = nullptr;
+  std::byte* trays_ = nullptr;
   ipc::Segment segment_;
   ipc::Knocker knocker_;
 };

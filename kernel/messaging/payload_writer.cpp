@@ -1,11 +1,11 @@
 #include "kernel/messaging/payload_writer.hpp"
 
 #include "ipc/uncached_copy.hpp"
+#include "kernel/messaging/channel.hpp"
 
 namespace weft {
 
-void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
-                               ipc::RingReader* incoming) {
+void PayloadWriter::write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, Channel* incoming) {
   if (!from.plain()) return from.pack(offset, payload, length);
   choosers_[length].write(length, [&](ipc::Chooser::Choice choice) {
     if (choice.other) {

@@ -2,19 +2,20 @@
 #pragma once
 
 #include "ipc/chooser.hpp"
-#include "ipc/ring.hpp"
 #include "kernel/datatype/buffer.hpp"
 
 namespace weft {
+
+class Channel;
 
 class PayloadWriter {
  public:
   // The fence after an uncached copy takes as long as a cached copy of this much.
   static constexpr Bytes shortest_uncached = 1 << 10;
 
-  // `incoming` is the ring, if any, that the peer may be filling at the same time.
+  // `incoming` is the channel, if any, whose peer may be writing at the same time.
   [[gnu::always_inline]] void write(std::byte* payload, const Buffer& from, Bytes offset, Bytes length,
-                                    ipc::RingReader* incoming = nullptr) {
+                                    Channel* incoming = nullptr) {
     if (length < shortest_uncached) {
       from.pack(offset, payload, length);
     } else {
@@ -23,7 +24,7 @@ class PayloadWriter {
   }
 
  private:
-  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, ipc::RingReader* incoming);
+  void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, Channel* incoming);
 
   ipc::ChooserBySize<shortest_uncached, 4> choosers_;
 };

@@ -22,14 +22,14 @@ struct Sent {
 void fill(Cell& cell, Sent sent) {
   std::memcpy(cell.slot->body, &sent, sizeof sent);
   std::memset(cell.payload, static_cast<int>(sent.number % 251), sent.length);
-  cell.publish(sent.number % 256);
+  cell.publish(sent.number % 128);
 }
 
 Sent read(const Cell& cell) {
   Sent sent{};
   std::memcpy(&sent, cell.slot->body, sizeof sent);
   EXPECT_EQ(cell.heading.payload(), sent.length);
-  EXPECT_EQ(cell.heading.label(), sent.number % 256);
+  EXPECT_EQ(cell.heading.label(), sent.number % 128);
   const std::vector expected(sent.length, static_cast<std::byte>(sent.number % 251));
   EXPECT_TRUE(std::equal(expected.begin(), expected.end(), cell.payload));
   return sent;
@@ -52,13 +52,21 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
   for (int side : {0, 1}) rings[side].consumed = RingPosition{GetParam(), GetParam() * cache_line};
   End ends[2] = {{RingWriter(rings[0]), RingReader(rings[1]), Relay(relayed, true)},
                  {RingWriter(rings[1]), RingReader(rings[0]), Relay(relayed, false)}};
+  constexpr std::uint32_t tray_size = Ring::largest_payload(Ring::least_capacity);
+  std::vector<std::byte> trays(std::size_t{2} * Rack::places * tray_size);
+  // Other peers have all but three of the second rack's.
+  constexpr std::uint32_t elsewhere = ~0b1110U;
+  std::atomic<std::uint32_t> taken[2] = {0, elsewhere};
+  const Rack racks[2] = {{trays.data(), &taken[0]}, {&trays[trays.size() / 2], &taken[1]}};
+  for (int side : {0, 1}) ends[side].relay.trays = {racks[side], racks[1 - side], side == 0, tray_size};
   std::mt19937 random(GetParam());
   std::uint32_t number = 0;
   int refusals = 0;
+  int on_trays = 0;
   for (int burst = 0; burst < 1500; ++burst) {
     const std::uint32_t side = random() % 2;
     const bool writes = random() % 2 == 0;
-    const std::uint32_t longest = random() % 8 == 0 ? Ring::largest_payload : random() % 100;
+    const std::uint32_t longest = random() % 4 == 0 ? tray_size : random() % 100;
     End& end = ends[side];
     for (auto steps = random() % (random() % 16 == 0 ? 700 : 3) + 1; steps > 0; --steps) {
       if (writes) {
@@ -69,6 +77,7 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
           ++refusals;
           break;
         }
+        on_trays += cell.heading.tray() != 0 ? 1 : 0;
         fill(cell, sent);
         ends[1 - side].due.push_back(sent);
       } else {
@@ -82,6 +91,13 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
     }
   }
   EXPECT_GT(refusals, 0);
+  EXPECT_GT(on_trays, 0);
+  for (End& end : ends) {
+    while (const Cell cell = end.reader.peek(end.relay)) end.reader.consume(cell, end.relay);
+    end.relay.trays.put_all_back();
+  }
+  EXPECT_EQ(taken[0], 0);
+  EXPECT_EQ(taken[1], elsewhere);
 }
 
 INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 0xffffff00U));
