@@ -22,6 +22,7 @@ fmt = declare_dependency(link_with: static_library('weft-fmt', 'ipc/fmt.cpp', de
 private_runtime = declare_dependency(
   link_args: get_option('b_sanitize') == 'none' ? ['-static-libstdc++', '-Wl,--gc-sections'] : [])
 
+as_one_unit = ['unity=on', 'unity_size=100']
 precompiled = {}
 foreach name : ['standard', 'kernel', 'tests']
   precompiled += {name: meson.current_source_dir() / 'tools/precompiled' / name + '.hpp'}

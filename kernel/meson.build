@@ -1,5 +1,8 @@
 kernel_sources = []
 kernel_private = []  # dependencies that the kernel's headers do not show
+kernel_public = [schemas, boost, fmt, threads]
+# A vector load of fields that were just stored one by one waits for every earlier store, a message's among them.
+scalar_moves = meson.get_compiler('cpp').get_supported_arguments('-fno-tree-slp-vectorize')
 
 subdir('error')
 subdir('object')
@@ -29,11 +32,8 @@ subdir('checking')
 subdir('hook')
 subdir('api/mpi')
 
-# A vector load of fields that were just stored one by one waits for every earlier store, a message's among them.
-scalar_moves = meson.get_compiler('cpp').get_supported_arguments('-fno-tree-slp-vectorize')
 kernel_symbols = configure_file(input: 'symbols.map.in', output: 'symbols.map',
   configuration: {'version': meson.project_version()})
-kernel_public = [schemas, boost, fmt, threads]
 # Never unloaded: its state outlives a session, and threads hold exit handlers in it.
 kernel_library = shared_library('weft-kernel', kernel_sources,
   dependencies: kernel_public + kernel_private + [ipc, private_runtime],

@@ -17,14 +17,13 @@ namespace {
 // Passes a poll's events on. An exception must not cross the plugin, so it waits here; the event is then lost, which
 // the host is told as it is of any loss.
 struct Forwarder : weft_transport_events {
-  explicit Forwarder(PortEvents& events)
-      : weft_transport_events{on_arrived, on_landed, on_sent, on_broken, on_has_place}, events(events) {}
+  Forwarder() : weft_transport_events{on_arrived, on_landed, on_sent, on_broken, on_has_place} {}
 
   template <class Call>
   static void forward(weft_transport_events* table, weft_peer peer, Call call) noexcept {
     auto& self = *static_cast<Forwarder*>(table);
     try {
-      call(self.events, to_name(peer));
+      call(*self.events, to_name(peer));
     } catch (const std::bad_alloc&) {
       self.starved.push_back(to_name(peer));
     }
@@ -55,7 +54,7 @@ struct Forwarder : weft_transport_events {
     return answer ? 1 : 0;
   }
 
-  PortEvents& events;
+  PortEvents* events = nullptr;
   std::vector<ProcessName> starved;
 };
 
@@ -76,12 +75,9 @@ class LocalPort final : public Port {
   }
   void disconnect(ProcessName peer) override { calls_.disconnect(lane_, to_peer(peer)); }
   bool poll(PortEvents& events) override {
-    Forwarder forwarder(events);
-    const bool moved = calls_.poll(lane_, &forwarder) != 0;
-    for (const ProcessName peer : forwarder.starved) {
-      disconnect(peer);
-      events.broken(peer, "there was no memory for what came from it");
-    }
+    forwarder_.events = &events;
+    const bool moved = calls_.poll(lane_, &forwarder_) != 0;
+    if (!forwarder_.starved.empty()) break_starved(events);
     return moved;
   }
   int descriptor() const override { return calls_.descriptor(lane_); }
@@ -106,8 +102,16 @@ class LocalPort final : public Port {
   }
 
  private:
+  [[gnu::noinline]] void break_starved(PortEvents& events) {
+    for (const ProcessName peer : std::exchange(forwarder_.starved, {})) {
+      disconnect(peer);
+      events.broken(peer, "there was no memory for what came from it");
+    }
+  }
+
   const weft_transport_calls& calls_;
   weft_lane* lane_;
+  Forwarder forwarder_;
 };
 
 // A library and the number of transports that are open on it.

@@ -7,21 +7,25 @@ bool Inbound::arrive(Receiver& receiver, const Header& header, ByteSpan records,
   if (header.number < expected_ || waiting_.contains(header.number)) return true;
   if (header.number - expected_ >= frames_in_flight) return false;
   const bool next = header.number == expected_;
-  const bool urgent = header.has(Header::urgent);
   if (next && !take_inline(receiver, records, payload_size != 0)) return false;
   if (next && payload_size == 0) {
-    finish_frame(urgent);
-    return take_waiting(receiver);
+    finish_frame(header.has(Header::urgent));
+    return waiting_.empty() || take_waiting(receiver);
   }
-  Waiting& frame = waiting_[header.number];
-  frame = {{records.begin(), records.end()}, nullptr, payload_size, urgent, payload_size == 0};
-  if (frame.whole) return true;
-  place = next ? receiver.place(bulk_record(frame)) : place_ahead(receiver, records, payload_size);
-  if (place == nullptr) {
-    frame.payload = std::make_unique_for_overwrite<std::byte[]>(payload_size);
-    place = frame.payload.get();
-  }
+  place = keep(receiver, header, records, payload_size);
   return true;
+}
+
+[[gnu::noinline]] std::byte* Inbound::keep(Receiver& receiver, const Header& header, ByteSpan records,
+                                           Bytes payload_size) {
+  Waiting& frame = waiting_[header.number];
+  frame = {{records.begin(), records.end()}, nullptr, payload_size, header.has(Header::urgent), payload_size == 0};
+  if (frame.whole) return nullptr;
+  std::byte* const place =
+      header.number == expected_ ? receiver.place(bulk_record(frame)) : place_ahead(receiver, records, payload_size);
+  if (place != nullptr) return place;
+  frame.payload = std::make_unique_for_overwrite<std::byte[]>(payload_size);
+  return frame.payload.get();
 }
 
 std::byte* Inbound::place_ahead(Receiver& receiver, ByteSpan records, Bytes payload_size) {
@@ -63,7 +67,7 @@ void Inbound::finish_frame(bool urgent) {
   acknowledgement_due_ |= urgent;
 }
 
-bool Inbound::take_waiting(Receiver& receiver) {
+[[gnu::noinline]] bool Inbound::take_waiting(Receiver& receiver) {
   while (!waiting_.empty()) {
     const auto& [number, frame] = *waiting_.begin();
     if (number != expected_ || !frame.whole) break;

@@ -38,6 +38,8 @@ class Inbound {
     bool whole;
   };
 
+  // Gives where its payload lands.
+  std::byte* keep(Receiver& receiver, const Header& header, ByteSpan records, Bytes payload_size);
   bool take_inline(Receiver& receiver, ByteSpan records, bool has_payload);
   Record bulk_record(const Waiting& frame) const;
   void finish_frame(bool urgent);

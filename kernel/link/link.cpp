@@ -33,7 +33,7 @@ std::byte* Link::claim(Bytes payload_size, bool bulk) {
   return room;
 }
 
-void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more) {
+[[gnu::flatten]] void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more) {
   outbound_.add(label, body, payload_size);
   if (!more) board_.send_or_hold(*this);
 }
@@ -66,6 +66,10 @@ bool Link::settle() {
   outbound_.urge();
   board_.send(*this);
   return false;
+}
+
+bool Link::has_output() const {
+  return owed_flags_ != 0 || outbound_.has_unposted() || outbound_.has_open_frame() || inbound_.acknowledgement_due();
 }
 
 bool Link::flush() {

@@ -50,6 +50,7 @@ class Link {
   enum class Route : std::uint8_t { unknown, open, doubted };
 
   std::byte* claim(Bytes payload_size, bool bulk);
+  bool has_output() const;
   // False if the transport must be tried again.
   bool flush();
   bool post(std::uint16_t flags, Outbound::Frame* frame);

@@ -13,7 +13,7 @@ namespace {
 constexpr Bytes record_overhead = sizeof(RecordHeader) + longest_body;
 // A frame of small records ends here, so that the peer works on it while the next is filled.
 constexpr Bytes longest_gathering = 32 << 10;
-// A shorter frame moves to memory of its own size, since it may be kept for long.
+// A shorter frame has memory of its own size, since it may be kept for long.
 constexpr Bytes shortest_pooled = 8 << 10;
 // Acknowledgements that come this often keep a window open.
 constexpr Bytes acknowledgements_per_window = 4;
@@ -25,10 +25,31 @@ std::byte* Outbound::claim(Bytes payload_size, bool bulk) {
   if (open_size_ + record_overhead + payload_size > limit) seal();
   if (!open_) {
     // One number stays free for urge().
-    if (stored_ >= window_ || frames_.size() + 1 >= frames_in_flight) return nullptr;
-    open_ = blocks_.take();
+    if (stored_ >= window_ || end_ - first_ + 1 >= frames_in_flight) return nullptr;
+    const Bytes size = open_size_ + record_overhead + payload_size;
+    open_in_block_ = size >= shortest_pooled;
+    open_ = open_in_block_ ? blocks_.take() : std::make_unique_for_overwrite<std::byte[]>(size);
+  } else if (!open_in_block_) {
+    move_to_block();
   }
   return open_.get() + open_size_ + (bulk ? record_overhead : Bytes{sizeof(RecordHeader)});
+}
+
+[[gnu::noinline]] void Outbound::move_to_block() {
+  Storage block = blocks_.take();
+  std::memcpy(block.get(), open_.get(), open_size_);
+  open_ = std::move(block);
+  open_in_block_ = true;
+}
+
+// Also gives the memory of a frame that was never opened.
+[[gnu::noinline]] Storage Outbound::move_out_of_block(Bytes size) {
+  Storage storage = std::make_unique_for_overwrite<std::byte[]>(size);
+  if (open_) {
+    std::memcpy(storage.get(), open_.get(), size);
+    blocks_.give_back(std::move(open_));
+  }
+  return storage;
 }
 
 void Outbound::add(std::uint8_t label, ByteSpan body, Bytes payload_size) {
@@ -55,30 +76,23 @@ void Outbound::seal(ByteSpan payload, Bytes copied, void* token, bool urgent) {
   const Bytes head_size = std::exchange(open_size_, sizeof(Header));
   const Bytes stored = std::max(head_size, copied);
   const bool pooled = stored >= shortest_pooled;
-  const std::byte* address = payload.data();
-  Storage storage = std::move(open_);
-  if (!pooled) {
-    Storage block = std::exchange(storage, std::make_unique_for_overwrite<std::byte[]>(stored));
-    if (copied != 0) address = storage.get() + (address - block.get());
-    if (block) {
-      std::memcpy(storage.get(), block.get(), stored);
-      blocks_.give_back(std::move(block));
-    }
-  }
+  Storage storage = pooled || (open_ && !open_in_block_) ? std::move(open_) : move_out_of_block(stored);
+  const std::byte* const address = copied != 0 ? storage.get() + copied - payload.size() : payload.data();
   stored_ += stored;
   stored_since_urged_ += stored;
   urgent = urgent || stored_since_urged_ >= window_ / acknowledgements_per_window ||
-           end() - std::max(urged_end_, acknowledged_) >= frames_in_flight / acknowledgements_per_window;
+           end_ - std::max(urged_end_, acknowledged_) >= frames_in_flight / acknowledgements_per_window;
   frames_.push_back({std::move(storage), address, token, static_cast<std::uint32_t>(head_size),
                      static_cast<std::uint32_t>(payload.size()), static_cast<std::uint32_t>(stored), 0, urgent, pooled,
                      copied == 0 && !payload.empty()});
+  ++end_;
   if (!urgent) return;
-  urged_end_ = end();
+  urged_end_ = end_;
   stored_since_urged_ = 0;
 }
 
 void Outbound::urge() {
-  if (has_open_frame() || std::max(urged_end_, acknowledged_) < end()) seal({}, 0, nullptr, true);
+  if (has_open_frame() || std::max(urged_end_, acknowledged_) < end_) seal({}, 0, nullptr, true);
 }
 
 bool Outbound::note_posted(bool in_use) {
@@ -89,7 +103,7 @@ bool Outbound::note_posted(bool in_use) {
 }
 
 void Outbound::note_sent(std::uint64_t number) {
-  if (number < first_ || number >= end()) return;
+  if (number < first_ || number >= end_) return;
   if (std::uint32_t& posts = frames_[number - first_].posts_in_use; posts > 0) --posts;
 }
 
@@ -106,7 +120,7 @@ void Outbound::take_back() {
 
 void Outbound::abandon() {
   if (has_open_frame()) seal();
-  acknowledged_ = next_ = fresh_ = end();
+  acknowledged_ = next_ = fresh_ = end_;
 }
 
 void Outbound::release(Receiver& receiver) {

@@ -39,10 +39,10 @@ class Outbound {
   void urge();
 
   bool empty() const { return frames_.empty() && !has_open_frame(); }
-  bool has_unposted() const { return next_ < end(); }
+  bool has_unposted() const { return next_ < end_; }
   std::uint64_t next_number() const { return next_; }
   std::uint64_t ever_posted() const { return fresh_; }
-  Frame& next() { return frames_[next_ - first_]; }
+  Frame& next() { return next_ + 1 == end_ ? frames_.back() : frames_[next_ - first_]; }
   // Says whether that was a replay.
   bool note_posted(bool in_use);
   void note_sent(std::uint64_t number);
@@ -61,18 +61,21 @@ class Outbound {
   void release(Receiver& receiver);
 
  private:
-  std::uint64_t end() const { return first_ + frames_.size(); }
   void seal(ByteSpan payload, Bytes copied, void* token, bool urgent);
+  void move_to_block();
+  Storage move_out_of_block(Bytes size);
 
   BlockPool& blocks_;
   Storage open_;
   Bytes open_size_ = sizeof(Header);
+  bool open_in_block_ = false;  // otherwise it has room for its first record alone
   std::deque<Frame> frames_;
-  // first_ <= acknowledged_ <= next_ <= fresh_ <= end()
+  // first_ <= acknowledged_ <= next_ <= fresh_ <= end_
   std::uint64_t first_ = 0;
   std::uint64_t acknowledged_ = 0;
   std::uint64_t next_ = 0;
-  std::uint64_t fresh_ = 0;      // the first frame that has never been posted
+  std::uint64_t fresh_ = 0;  // the first frame that has never been posted
+  std::uint64_t end_ = 0;
   std::uint64_t urged_end_ = 0;  // one past the latest urgent frame
   Bytes stored_ = 0;
   Bytes stored_since_urged_ = 0;

@@ -18,8 +18,7 @@ constexpr std::uint32_t most_doublings = 9;
 
 }  // namespace
 
-Link& Switchboard::link(Rank peer) {
-  if (latest_ != nullptr && latest_->peer() == peer) return *latest_;
+[[gnu::noinline]] Link& Switchboard::look_up(Rank peer) {
   const auto [at, made] = links_.try_emplace(peer, *this, ProcessName{job_, peer});
   Link& link = at->second;
   if (made) {
@@ -175,7 +174,7 @@ void Switchboard::flush_pending() {
   pacer_.finish_flush();
 }
 
-weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {
+[[gnu::flatten]] weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {
   Link* link = find(peer);
   if (link == nullptr) return {};
   const std::optional<Header> header = check_frame(head, payload_size);
@@ -187,7 +186,7 @@ weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t
     return {};
   }
   figures_.bytes_received += std::ssize(head) + payload_size;
-  enlist(*link);
+  if (link->has_output()) enlist(*link);
   const MemoryKind kind = place != nullptr && link->takes_device_memory() ? kind_at(place) : MemoryKind::host;
   return {place, header->number, static_cast<std::uint32_t>(kind)};
 }
@@ -215,7 +214,7 @@ void Switchboard::sent(ProcessName peer, std::uint64_t token) {
 }
 
 // The port may go on using the peer's payloads until its poll returns.
-void Switchboard::reject(Link& link) {
+[[gnu::noinline]] void Switchboard::reject(Link& link) {
   rejected_.push_back(&link);
   link.rejected_ = true;
 }

@@ -22,7 +22,7 @@ class Switchboard : PortEvents {
   virtual ~Switchboard() = default;
 
   // Made on first use.
-  Link& link(Rank peer);
+  Link& link(Rank peer) { return latest_ != nullptr && latest_->peer() == peer ? *latest_ : look_up(peer); }
 
   // Afterwards the former port touches no payload, and is not used. Links wait while the port is null.
   void attach(Port* port, Epoch epoch);
@@ -75,6 +75,7 @@ class Switchboard : PortEvents {
 
   Port* port_of(Rank peer) const { return is_guest(peer) ? guest_port_ : port_; }
   Epoch epoch_of(Rank peer) const { return is_guest(peer) ? Epoch::none : epoch_; }
+  Link& look_up(Rank peer);
   Link* find(ProcessName peer);
   bool poll_guests();
   void start_over(Link& link, Port* former);

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "ipc/clock.hpp"
+#include "ipc/copy.hpp"
 #include "schemas/transport.h"
 
 namespace weft::fabric {
@@ -28,7 +29,7 @@ inline std::size_t size_of(Parts parts) {
 
 inline void gather(Parts parts, std::byte* into) {
   for (const ByteSpan part : parts) {
-    if (!part.empty()) std::memcpy(into, part.data(), part.size());
+    ipc::copy(into, part.data(), std::ssize(part));
     into += part.size();
   }
 }

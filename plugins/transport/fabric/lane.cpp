@@ -45,8 +45,7 @@ Lane::Lane(Network& network, Desk& desk, std::uint32_t index)
   }
 }
 
-Peer& Lane::find(weft_peer name) {
-  if (latest_ != nullptr && latest_->name == name) return *latest_;
+[[gnu::noinline]] Peer& Lane::look_up(weft_peer name) {
   Peer*& found = by_name_[name];
   if (found == nullptr) found = &peers_.emplace_back(Peer{name, static_cast<std::uint32_t>(peers_.size())});
   return *(latest_ = found);
@@ -63,7 +62,7 @@ weft_outcome Lane::use_session(weft_peer name, Use use) {
   return outcome;
 }
 
-weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
+[[gnu::flatten]] weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
   return use_session(name, [&](Session& session) { return session.post(frame); });
 }
 
@@ -81,7 +80,7 @@ void Lane::watch(Peer& peer) {
   watched_.push_back(&peer);
 }
 
-void Lane::receive(ByteSpan message, Cargo cargo) {
+[[gnu::flatten]] void Lane::receive(ByteSpan message, Cargo cargo) {
   // A payload that has just landed need not hold this message back.
   if (!finished_.empty()) conclude_finished();
   Prefix prefix{};
@@ -105,7 +104,7 @@ void Lane::finish(Transfer& transfer, const char* failure) {
 
 void Lane::fail(Route& route, const char* cause) { abort(*static_cast<Peer*>(route.owner), cause); }
 
-void Lane::conclude_finished() {
+[[gnu::noinline]] void Lane::conclude_finished() {
   while (!finished_.empty()) {
     Transfer& transfer = *finished_.front();
     finished_.pop_front();
@@ -128,7 +127,7 @@ bool Lane::poll(weft_transport_events& events) {
   }
   if (++polls_ % polls_per_clock == 0 || (woken && !moved)) keep_time();
   if (desk_.has_mail(index_)) {
-    for (Greeting& greeting : desk_.collect(index_)) take(std::move(greeting));
+    take_mail();
     moved = true;
   }
   if (!active_.empty()) moved |= advance_active();
@@ -137,7 +136,11 @@ bool Lane::poll(weft_transport_events& events) {
   return moved;
 }
 
-bool Lane::advance_active() {
+[[gnu::noinline]] void Lane::take_mail() {
+  for (Greeting& greeting : desk_.collect(index_)) take(std::move(greeting));
+}
+
+[[gnu::noinline]] bool Lane::advance_active() {
   bool moved = false;
   // An event may disconnect a peer whose turn has passed, and its memory must be let go within this poll.
   do {
@@ -152,7 +155,7 @@ bool Lane::advance_active() {
   return moved;
 }
 
-void Lane::keep_time() {
+[[gnu::noinline]] void Lane::keep_time() {
   // While a descriptor is in the set, every packet costs the system more.
   if (polls_ > polls_per_clock) listen_to_endpoint(false);
   const Nanoseconds now = ipc::now();

@@ -61,12 +61,14 @@ class Lane : Listener {
   void finish(Transfer& transfer, const char* failure) override;
   void fail(Route& route, const char* cause) override;
 
-  Peer& find(weft_peer name);
+  Peer& find(weft_peer name) { return latest_ != nullptr && latest_->name == name ? *latest_ : look_up(name); }
+  Peer& look_up(weft_peer name);
   template <class Use>
   weft_outcome use_session(weft_peer name, Use use);
   void activate(Peer& peer);
   void watch(Peer& peer);
   void conclude_finished();
+  void take_mail();
   bool advance_active();
   void keep_time();
   void rouse();

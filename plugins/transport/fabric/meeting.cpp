@@ -61,7 +61,7 @@ void Lane::introduce(weft_peer name, std::string_view address) {
   rouse();
 }
 
-void Lane::dial(Peer& peer) {
+[[gnu::noinline]] void Lane::dial(Peer& peer) {
   begin(peer, peer.introduced.value_or(Whereabouts{}));
   if (!peer.introduced) abort(peer, "the peer's address is damaged, or of another job");
   greet(peer, Greeting::Kind::hello);

@@ -6,5 +6,5 @@ if fabric_sodium.found()
     files('calls.cpp', 'cards.cpp', 'desk.cpp', 'greeting.cpp', 'lane.cpp', 'meeting.cpp', 'receiving.cpp', 'sending.cpp'),
     dependencies: [schemas, fabric_sodium, hwloc], pic: true, build_by_default: false,
     gnu_symbol_visibility: 'inlineshidden',
-    cpp_pch: precompiled['standard']))
+    override_options: as_one_unit))
 endif

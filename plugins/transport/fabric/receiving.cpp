@@ -43,6 +43,10 @@ void Session::receive(const Prefix& prefix, ByteSpan body, const Cargo& cargo) {
     if (!held_.empty()) deliver_held();
     return;
   }
+  hold(number, prefix, body, cargo);
+}
+
+[[gnu::noinline]] void Session::hold(std::uint64_t number, const Prefix& prefix, ByteSpan body, const Cargo& cargo) {
   Held& held = held_[number] = {prefix, {body.begin(), body.end()}, {}, cargo};
   if (cargo.bytes == nullptr) return;
   held.payload.assign(cargo.bytes, cargo.bytes + cargo.size);
@@ -57,7 +61,7 @@ bool Session::may_deliver(const Prefix& prefix, ByteSpan body) const {
          0;
 }
 
-void Session::deliver_held() {
+[[gnu::noinline]] void Session::deliver_held() {
   while (failure_.empty() && !held_.empty()) {
     const auto& [number, first] = *held_.begin();
     if (number != expected_ || !may_deliver(first.prefix, first.body)) return;
@@ -98,7 +102,7 @@ void Session::deliver_whole(ByteSpan head, const Cargo& cargo) {
   events.landed(&events, peer_, landing.token);
 }
 
-void Session::assemble(const Prefix& prefix, ByteSpan body) {
+[[gnu::noinline]] void Session::assemble(const Prefix& prefix, ByteSpan body) {
   weft_transport_events& events = *surroundings_.events;
   if (prefix.kind == Kind::first) {
     std::uint32_t head_size = 0;
@@ -151,7 +155,7 @@ void Session::conclude(Transfer& transfer) {
   deliver_held();
 }
 
-void Session::fail(std::string_view cause) {
+[[gnu::noinline]] void Session::fail(std::string_view cause) {
   if (failure_.empty()) failure_ = cause;
 }
 

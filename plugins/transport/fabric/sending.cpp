@@ -7,8 +7,6 @@
 namespace weft::fabric {
 namespace {
 
-using Kind = Prefix::Kind;
-
 // Fills any network, and leaves room in the library's queues for other peers.
 constexpr std::size_t most_outgoing_bytes = 4 << 20;
 // Nearly a minute. A peer that is silent for so long is dialled anew.
@@ -60,7 +58,7 @@ weft_outcome Session::post(const weft_frame& frame) {
   return send(Kind::whole, {bytes_of(prefix(Kind::whole, frame.payload_size)), head, payload}) ? WEFT_DONE : WEFT_RETRY;
 }
 
-weft_outcome Session::lend(ByteSpan head, ByteSpan payload, std::uint64_t token) {
+[[gnu::noinline]] weft_outcome Session::lend(ByteSpan head, ByteSpan payload, std::uint64_t token) {
   if (outgoing_bytes_ >= most_outgoing_bytes) return WEFT_RETRY;
   const auto size = static_cast<std::uint32_t>(payload.size());
   const Limits& limits = endpoint().limits();
@@ -104,7 +102,7 @@ weft_outcome Session::note_begun(std::list<Transfer>& list, weft_outcome outcome
   return outcome;
 }
 
-weft_outcome Session::post_in_pieces(ByteSpan head, ByteSpan payload, std::uint64_t token) {
+[[gnu::noinline]] weft_outcome Session::post_in_pieces(ByteSpan head, ByteSpan payload, std::uint64_t token) {
   Pieces pieces{{}, head, payload};
   if (!send_piece(pieces, true)) return WEFT_RETRY;
   while (send_piece(pieces, false)) {

@@ -89,6 +89,8 @@ class Session {
   void note_shut() { unreleased_ = 0; }
 
  private:
+  using Kind = Prefix::Kind;
+
   // A frame that leaves as several messages.
   struct Pieces {
     std::vector<std::byte> kept;  // the rest of its head, once its post has returned
@@ -126,6 +128,7 @@ class Session {
   void deliver(const Prefix& prefix, ByteSpan body, const Cargo& cargo);
   void deliver_whole(ByteSpan head, const Cargo& cargo);
   void assemble(const Prefix& prefix, ByteSpan body);
+  void hold(std::uint64_t number, const Prefix& prefix, ByteSpan body, const Cargo& cargo);
   void deliver_held();
   void discard(const Cargo& cargo) const;
 

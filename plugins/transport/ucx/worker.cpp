@@ -147,7 +147,7 @@ void Worker::on_completion(void* request, ucs_status_t status, void* operation) 
   ucp_request_free(request);
 }
 
-bool Worker::send(fabric::Route& route, fabric::Parts message) {
+[[gnu::flatten]] bool Worker::send(fabric::Route& route, fabric::Parts message) {
   ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_AM_SEND_FLAG_EAGER};
   Operation& operation = begin(nullptr, message, params);
   ucs_status_ptr_t request = ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, nullptr, 0,
