@@ -3,8 +3,8 @@
 
 namespace weft::ipc {
 
-// Whether no loop copies quicker between cores, at any alignment. Such a move overwrites a line without fetching it from
-// the core that read it last. Zen 4 has the slow alignments of Zen 3.
+// Whether no loop copies quicker between cores, at any alignment. Such a move overwrites a line without fetching it
+// from the core that read it last. Zen 4 has the slow alignments of Zen 3.
 inline bool string_move_is_best() {
 #if defined(__x86_64__)
   return __builtin_cpu_supports("avx512f") && !__builtin_cpu_is("amdfam19h");
