@@ -1,21 +1,25 @@
 #include "kernel/schedule/description.hpp"
 
-#include <atomic>
+#include <utility>
 
 namespace weft {
 namespace {
 
-constinit std::atomic<void*> spare_lists = nullptr;
+// Each thread has its own, since a locked instruction would wait for the last message's store.
+struct Spare {
+  ~Spare() { ::operator delete(std::exchange(memory, nullptr)); }
+
+  void* memory = nullptr;
+};
+thread_local Spare spare_lists;
 
 }  // namespace
 
 void* Description::Lists::operator new(std::size_t size) {
-  void* const spare = spare_lists.exchange(nullptr, std::memory_order_acquire);
+  void* const spare = std::exchange(spare_lists.memory, nullptr);
   return spare != nullptr ? spare : ::operator new(size);
 }
 
-void Description::Lists::operator delete(void* memory) {
-  ::operator delete(spare_lists.exchange(memory, std::memory_order_acq_rel));
-}
+void Description::Lists::operator delete(void* memory) { ::operator delete(std::exchange(spare_lists.memory, memory)); }
 
 }  // namespace weft

@@ -57,11 +57,9 @@ class Board {
 
   // Each of these gives room for the payload of a post, which must be published before the next claim; or null while
   // others are still reading what lies there.
-  std::byte* claim_in_line(Track track, Bytes size) {
-    if (size <= longest_in_duet && voice_is_free()) return take_voice().bytes;
-    if (!head_is_free(track)) return nullptr;
-    return take_head(track).bytes;
-  }
+  std::byte* claim_in_line(Track track) { return head_is_free(track) ? take_head(track).bytes : nullptr; }
+  // The duet pays only if the answer follows at once. Otherwise the other rank's polling takes the line back first.
+  std::byte* claim_in_duet() { return voice_is_free() ? take_voice().bytes : claim_in_line(Track::data); }
   std::byte* claim_head(Track track, Bytes size, Bytes length, Bytes piece);
   std::byte* claim_sequel(std::int64_t round);
 

@@ -39,6 +39,7 @@ class Pairing {
   bool sends_ = false;
   bool receives_ = false;
   bool exchanges_ = false;
+  bool tiny_ = false;  // it is one for the duet
   const std::byte* from_ = nullptr;
   std::byte* to_ = nullptr;
   const std::byte* own_ = nullptr;  // the operand that stays here, or the block for `own_to_`
@@ -61,7 +62,7 @@ inline bool Pairing::begin() {
   own_to_ = nullptr;
   combines_ = false;
   switch (task_.question().collective) {
-    case WEFT_BARRIER: sent_length_ = length_ = 0; return true;
+    case WEFT_BARRIER: sent_length_ = length_ = 0; return tiny_ = true;
     case WEFT_ALLREDUCE: combines_ = true; break;
     case WEFT_REDUCE:
       combines_ = receives_ = is_root;
@@ -116,6 +117,7 @@ inline bool Pairing::begin() {
     default: return begin_uneven();
   }
   sent_length_ = length_ = own_length_ = length;
+  tiny_ = length <= Board::longest_in_duet;
   return length > 0 && (!combines_ || operation.combine != nullptr) && suits();
 }
 
@@ -154,6 +156,7 @@ inline bool Pairing::begin() {
   sent_length_ = sent->size;
   length_ = received->size;
   own_length_ = own->size;
+  tiny_ = false;
   return suits();
 }
 
@@ -167,7 +170,7 @@ inline bool Pairing::suits() {
 inline bool Pairing::send() {
   Board& board = task_.board;
   if (sent_length_ <= Board::longest_in_line) {
-    std::byte* const payload = board.claim_in_line(Track::data, sent_length_);
+    std::byte* const payload = tiny_ ? board.claim_in_duet() : board.claim_in_line(Track::data);
     if (payload == nullptr) return false;
     ipc::copy(payload, from_, sent_length_);
     board.publish_in_line(sent_length_);
@@ -182,12 +185,11 @@ inline bool Pairing::send() {
 
 inline bool Pairing::find(Post& post, bool has_just_sent) {
   Board& board = task_.board;
-  const bool tiny = length_ <= Board::longest_in_duet;
-  if (tiny && board.find_in_duet(post)) return true;
+  if (tiny_ && board.find_in_duet(post)) return true;
   if (!exchanges_ && board.find_head(board.rank() ^ 1, Track::data, post)) return true;
   const Bytes foreseen = exchanges_ && length_ > Board::longest_in_line ? std::min(length_, longest_foreseen) : 0;
   const auto fetch_ahead = [&] {
-    if (tiny) board.prefetch_duet();
+    if (tiny_) board.prefetch_duet();
     board.prefetch_answer(foreseen);
   };
   // The other rank is probably writing just now, and a look would take the line from it.
@@ -197,7 +199,7 @@ inline bool Pairing::find(Post& post, bool has_just_sent) {
     ipc::relax();
     ipc::relax();
     fetch_ahead();
-    if ((tiny && board.find_in_duet(post)) || board.find_head(board.rank() ^ 1, Track::data, post)) return true;
+    if ((tiny_ && board.find_in_duet(post)) || board.find_head(board.rank() ^ 1, Track::data, post)) return true;
   }
   fetch_ahead();
   return task_.find_head(board.rank() ^ 1, Track::data, length_, post) == Found::head;

@@ -49,7 +49,7 @@ bool Relaying::find(int writer, Track track, const std::byte*& data) {
 
 std::byte* Relaying::claim(Track track) {
   Board& board = task_.board;
-  return length_ <= Board::longest_in_line ? board.claim_in_line(track, length_)
+  return length_ <= Board::longest_in_line ? board.claim_in_line(track)
                                            : board.claim_head(track, length_, length_, length_);
 }
 

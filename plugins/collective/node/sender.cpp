@@ -89,7 +89,7 @@ bool Sender::post_head(Board& board) {
   const Bytes size = table_size(board.size(), cut_) + slice_count(board.size(), cut_) * piece_;
   const bool in_line = size <= Board::longest_in_line && rounds_ == 1 && cut_ != Cut::answered_slices;
   std::byte* const payload =
-      in_line ? board.claim_in_line(Track::data, size) : board.claim_head(Track::data, size, length_, piece_);
+      in_line ? board.claim_in_line(Track::data) : board.claim_head(Track::data, size, length_, piece_);
   if (payload == nullptr) return false;
   fill(board, payload);
   if (in_line) {
