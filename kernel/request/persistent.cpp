@@ -44,7 +44,7 @@ Handle keep(Request& request, Endpoint& endpoint, Rank peer, Tag tag) {
 
 bool rerun_in_a_moment(Request& request) {
   if (!request.operation->rerun_in_a_moment()) return false;
-  note_finish(request, empty_status, MPI_SUCCESS);
+  if (!request.finished || request.error != MPI_SUCCESS) note_finish(request, empty_status, MPI_SUCCESS);
   request.flags.inactive = false;
   return true;
 }

@@ -144,6 +144,7 @@ bool Engagement::stage() {
   const Description& call = *operation_.call;
   const auto room_for = [](const Buffer& buffer) { return buffer.plain() ? 0 : whole_lines(buffer.size()); };
   if (call.input.plain() && call.output.plain()) return true;
+  has_staged_ = true;
   staging_.reset(new (std::nothrow) std::byte[room_for(call.input) + room_for(call.output)]);
   if (!staging_) return false;
   if (!call.input.plain()) {

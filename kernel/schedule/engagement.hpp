@@ -73,6 +73,12 @@ class Engagement : public Object {
     }
     return static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
   }
+  // For a persistent collective, whose description is the same at each start.
+  bool has_described(const Description& call) const { return operation_.call == &call && !has_staged_; }
+  [[gnu::always_inline]] weft_headway begin_again(std::uint64_t number, unsigned circumstances) {
+    operation_.number = number;
+    return static_cast<weft_headway>(calls_->begin(crew_, &operation_, circumstances));
+  }
   weft_headway advance(unsigned circumstances) {
     const auto headway = static_cast<weft_headway>(calls_->advance(crew_, circumstances));
     return staging_ ? unstage(headway) : headway;
@@ -168,6 +174,7 @@ class Engagement : public Object {
   weft_question question_;
   Described operation_{{.combine_in_program = combine_in_program}};
   std::unique_ptr<std::byte[]> staging_;  // packed copies of the scattered buffers of a reduction
+  bool has_staged_ = false;
   std::vector<weft_buffer> blocks_;
 
   std::string reason_;  // why it was given up

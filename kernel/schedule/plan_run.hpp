@@ -29,6 +29,7 @@ class PlanRun {
   Result<> finish() const { return failure_ ? report_failure() : Result<>(); }
   // For finish() to report, also of a collective that was carried out otherwise.
   void remember(Error error);
+  bool has_failed() const { return failure_ != nullptr; }
   void forget_failure() { failure_.reset(); }
 
   // The rest is for an inquiry, while it runs.

@@ -107,9 +107,14 @@ Result<> Schedule::wait_for_crew(Engagement& engagement, weft_headway headway) {
 
 bool Schedule::rerun_in_a_moment() {
   Engagement* const engagement = starts_->engagement();
-  if (engagement == nullptr || !engagement->take_free_turn(*starts_, turn_)) return false;
-  turn_.engagement = nullptr;
-  if (!may_need_vote() && linger(*engagement)) return true;
+  Series::Turn turn;
+  if (engagement == nullptr || !engagement->has_described(call_) || !engagement->take_free_turn(*starts_, turn)) {
+    return false;
+  }
+  if (!may_need_vote()) {
+    const weft_headway headway = engagement->begin_again(turn.number, engagement->when_lingering());
+    if (headway == WEFT_FINISHED || engagement->linger(headway)) return true;
+  }
   starts_->give_back();
   return false;
 }

@@ -104,11 +104,16 @@ class Schedule final : public Operation {
 
   // The other two forms, if they are over in a moment. If not, the caller must start it.
   [[gnu::always_inline]] bool run_in_a_moment() {
-    if (!finds_crew_free_ || may_need_vote() || !linger(*turn_.engagement)) return false;
+    if (!finds_crew_free_ || may_need_vote()) return false;
+    Engagement& engagement = *turn_.engagement;
+    const weft_headway headway = engagement.begin(call_, turn_.number, engagement.when_lingering());
+    if (headway != WEFT_FINISHED && !engagement.linger(headway)) return false;
     turn_.engagement = nullptr;
     return true;
   }
   bool rerun_in_a_moment() override;
+  // Of one that is done.
+  bool has_failed() const { return run_.has_failed(); }
 
   Result<> start(Lane& lane) override;
   Progress advance(Lane& lane, Driver driver) override;
@@ -137,10 +142,6 @@ class Schedule final : public Operation {
       finds_crew_free_ = engagement->is_free();
     }
     return true;
-  }
-  [[gnu::always_inline]] bool linger(Engagement& engagement) {
-    const weft_headway headway = engagement.begin(call_, turn_.number, engagement.when_lingering());
-    return headway == WEFT_FINISHED || engagement.linger(headway);
   }
   void await_turn(Team& team);
   void persist(Team& team);

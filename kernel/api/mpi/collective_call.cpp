@@ -1,5 +1,8 @@
 #include "kernel/api/mpi/collective_call.hpp"
 
+#include "kernel/request/life_cycle.hpp"
+#include "kernel/tool/observation.hpp"
+
 namespace weft::mpi {
 namespace {
 
@@ -27,6 +30,16 @@ Result<> list(Schedule& schedule, void (Schedule::*add)(const Buffer&), const Bl
 }
 
 }  // namespace
+
+// A plan that only sends, or whose messages are there already, is over at once and leaves nothing to wait for.
+Result<Handle> CollectiveCall::set_going() {
+  const Handle handle = WEFT_TRY(launch(comm_, std::move(lasting_)));
+  Request& request = RequestPool::at(handle);
+  if (!request.done() || schedule_->has_failed() || observed() || settings().check) return handle;
+  const std::lock_guard lock(*request.lane);
+  discard(*request.lane, request);
+  return RequestPool::finished_send;
+}
 
 Result<> CollectiveCall::list_input(const BlockList& blocks, int count) {
   return list(*schedule_, &Schedule::add_input_block, blocks, count, send_names);

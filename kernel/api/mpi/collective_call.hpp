@@ -87,7 +87,7 @@ class CollectiveCall {
     }
     if (mode_ == Form::nonblocking && lasting_->run_in_a_moment()) return RequestPool::finished_send;
     schedule_->keep_types();
-    return mode_ == Form::nonblocking ? launch(comm_, std::move(lasting_)) : prepare(comm_, std::move(lasting_));
+    return mode_ == Form::nonblocking ? set_going() : prepare(comm_, std::move(lasting_));
   }
 
  private:
@@ -95,6 +95,8 @@ class CollectiveCall {
     return collective == WEFT_GATHERV || collective == WEFT_SCATTERV || collective == WEFT_ALLGATHERV ||
            collective == WEFT_ALLTOALLV || collective == WEFT_REDUCE_SCATTER || collective == WEFT_NEIGHBOUR_EXCHANGE;
   }
+
+  Result<Handle> set_going();
 
   Communicator& comm_;
   Form::Mode mode_;
