@@ -34,6 +34,9 @@ constexpr Nanoseconds lost_slice = 500 * microsecond;
 constexpr Nanoseconds lost_slice_among_links = 3 * millisecond;
 constexpr Nanoseconds shortest_shunning = 2 * millisecond;
 constexpr Nanoseconds longest_shunning = 128 * millisecond;
+// It also ends after twice as many waits as the one before had, and these: ranks that go from computing to a run of
+// short waits no longer keep each other from the core.
+constexpr int spare_early_sleeps = 16;
 // Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
 constexpr Nanoseconds yielding_alone = 10 * millisecond;
 // On a shared core, ranks that only yield still take their share of it.
@@ -47,6 +50,8 @@ constexpr Nanoseconds longest_nap = 25 * millisecond;
 
 constinit std::atomic<bool> core_is_shared = false;
 constinit std::atomic<Nanoseconds> sleep_early_until = 0;
+constinit std::atomic<int> early_sleeps = 0;
+constinit std::atomic<int> most_early_sleeps = 0;
 constinit thread_local int slices_lost = 0;  // in a row
 constinit std::atomic<void*> first_waiter = nullptr;
 constinit std::atomic<bool> several_threads = false;
@@ -66,7 +71,10 @@ Nanoseconds yield_core() {
   const bool lost = after - before > lost_slice &&
                     (after - before > lost_slice_among_links || !node.crowded() || !node.job().spans_nodes());
   slices_lost = lost ? std::min(slices_lost + 1, 16) : 0;
-  if (slices_lost >= 2) sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
+  if (slices_lost >= 2) {
+    sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
+    most_early_sleeps = 2 * early_sleeps.exchange(0) + spare_early_sleeps;
+  }
   const bool shared = after - before > lone_yield && !lost;
   if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
   return after;
@@ -222,7 +230,9 @@ void Waiter::yield() {
     polls_ = 0;
     own.attended.store(interests_of(lanes_), std::memory_order_relaxed);
   }
-  const bool sleeps_early = since_ < sleep_early_until.load(std::memory_order_relaxed);
+  const bool sleeps_early =
+      since_ < sleep_early_until.load(std::memory_order_relaxed) && early_sleeps < most_early_sleeps;
+  if (sleeps_early) ++early_sleeps;
   const Nanoseconds waited = sleeps_early ? 0 : yield_core() - since_;
   if (waited > knock_delay() && !std::exchange(knocked_, true) && tend(interests_of(lanes_), false, LocalRank::any)) {
     return restart();
