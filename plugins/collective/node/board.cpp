@@ -86,8 +86,8 @@ bool Board::take_buffer(std::int64_t round) {
 
 std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece) {
   if (!head_is_free(track)) return nullptr;
-  // A rank that only writes may get far ahead, for which there are too few buffers.
-  if (size <= Desk::note_size && !heard_ && track == Track::data) {
+  // A writer may get far ahead, for which there are too few buffers. Only two ranks that take turns gain from those.
+  if (size <= Desk::note_size && (!heard_ || duet_ == nullptr) && track == Track::data) {
     claimed_ = {arena_.note(rank_, static_cast<int>(operation_ % head_count)), false};
     if (const auto later = static_cast<int>((operation_ + 2) % head_count);
         size <= longest_stored && heads_used_[index(track)][later] <= horizon_.operation) {
