@@ -274,6 +274,7 @@ Tuning small_tuning(int ranks, bool crowded) {
           .flat_ranks = 5,
           .flat_bytes = 256,
           .tree_bytes = 128,
+          .uncached_bytes = 8 << 10,
           .crowded = crowded};
 }
 

@@ -15,6 +15,9 @@ bool Copying::begin() {
   // An all-to-all in place overwrites the blocks that it sends.
   const bool overwrites = task_.in_place() && cut_ != Cut::whole && writer_count_ > 0;
   const bool lends = sender_.is_long(board) && !overwrites && lend();
+  const weft_question& question = task_.question();
+  const bool gathers = question.root == board.rank();
+  outgrows_caches_ = question.output_bytes * (gathers ? 1 : board.size()) > tuning_.uncached_bytes;
   // A lender copies its own block while the others copy theirs.
   kept_piece_ = lends ? kept_from_.length : board.arena().buffer_size();
   rounds_ = rounds_for(kept_from_.length, kept_piece_);
@@ -178,7 +181,9 @@ bool Copying::read_round() {
     const Post& post = stream.post;
     if (round_ + 1 < stream.rounds) board.prefetch_sequel(writer, round_ + 1);
     if (const std::int64_t piece = post.loans ? round_ - 1 : round_; piece >= 0) {
-      output_[writer].part(0, post.length).part(piece * post.piece, post.piece).unpack(stream.data());
+      const Region to = output_[writer].part(0, post.length).part(piece * post.piece, post.piece);
+      outgrows_caches_&& to.plain() ? copy_past_caches(to.address(), stream.data(), to.length)
+                                    : to.unpack(stream.data());
     }
     board.consume(post);
   }

@@ -47,7 +47,8 @@ class Copying {
   int writer_count_ = 0;
   Cut cut_ = Cut::whole;
   Blocks output_{};
-  Region kept_from_{};  // what this rank sends to itself
+  bool outgrows_caches_ = false;  // the outputs of all ranks together
+  Region kept_from_{};            // what this rank sends to itself
   Region kept_to_{};
   Bytes kept_piece_ = 0;
   std::vector<Stream> streams_;

@@ -102,6 +102,7 @@ weft_crew* found(const weft_series* series, weft_invitation* words) try {
                                    .tree_bytes = setting("tree_bytes"),
                                    .mapped_loan_bytes = setting("mapped_loan_bytes"),
                                    .private_loan_bytes = setting("private_loan_bytes"),
+                                   .uncached_bytes = setting("uncached_bytes"),
                                    .crowded = crowded}};
   if (series->size > Desk::most_ranks || !bets.allow(series->uses)) return nullptr;
   auto tenancy = std::make_unique<Tenancy>(series->size, invitation.tuning.room);

@@ -18,6 +18,7 @@ extern const weft_datatype_services* datatypes;
 }
 // A copy of bytes that another core has just written.
 void fetch(std::byte* to, const std::byte* from, Bytes length);
+void copy_past_caches(std::byte* to, const std::byte* from, Bytes length);
 
 struct Region {
   Region() = default;

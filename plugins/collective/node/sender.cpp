@@ -2,8 +2,6 @@
 
 #include <cstring>
 
-#include "ipc/uncached_copy.hpp"
-
 namespace weft::node {
 namespace {
 
@@ -136,13 +134,7 @@ void Sender::fill(const Board& board, std::byte* payload) {
 void Sender::write(const Board& board, const Region& region, std::byte* to, int slice) {
   if (region.length < shortest_timed || !region.plain() || board.claimed_gift()) return region.pack(to);
   choosers_[slice][region.length].write(region.length, [&](ipc::Chooser::Choice choice) {
-    if (!choice.other) return region.pack(to);
-    const auto before = static_cast<Bytes>(-reinterpret_cast<std::uintptr_t>(to) % ipc::cache_line);
-    const Bytes lines = (region.length - before) / ipc::cache_line * ipc::cache_line;
-    region.part(0, before).pack(to);
-    region.part(before + lines, ipc::cache_line).pack(to + before + lines);
-    ipc::copy_uncached(to + before, region.address() + before, lines);
-    ipc::finish_uncached();
+    choice.other ? copy_past_caches(to, region.address(), region.length) : region.pack(to);
   });
 }
 

@@ -27,6 +27,7 @@ struct Tuning {
   Bytes tree_bytes;
   Bytes mapped_loan_bytes;
   Bytes private_loan_bytes;
+  Bytes uncached_bytes;
   bool crowded;
 };
 
