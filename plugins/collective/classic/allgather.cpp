@@ -33,7 +33,7 @@ void Planner::allgather(const Party& party, Range mine, const Blocks& blocks) {
     broadcast(party, 0, all.whole());
     return copy_each(blocks, all);
   }
-  if (is_direct(party)) return allgather_directly(party, mine, blocks);
+  if (is_direct(party) && !saves_messages(party)) return allgather_directly(party, mine, blocks);
   if (blocks.total() / party.size > limits(party).short_vector) return allgather_by_ring(party, mine, blocks);
   if (std::has_single_bit(static_cast<unsigned>(party.size))) return allgather_by_doubling(party, mine, blocks);
   allgather_by_bruck(party, mine, blocks);

@@ -135,6 +135,8 @@ class Planner {
   // A message through a network costs its sender more than a turn of the scheduler, so there all cores should share
   // the sending.
   bool shares_sending(const Party& party) const { return has(WEFT_CROWDED) && party.spans_nodes; }
+  // The cores' work is then what counts, and rounds that double or halve take fewer messages than a direct exchange.
+  bool saves_messages(const Party& party) const { return shares_sending(party) && party.size > 3; }
   int outward_radix(const Party& party) const { return shares_sending(party) ? 2 : radix(party); }
   // Without idle cores it is the messages of all ranks that count, and they are fewest if all pass through one.
   bool uses_hub(const Party& party, Bytes length) const {

@@ -39,7 +39,7 @@ void Planner::reduce(const Party& party, int root, Range mine, Range result) {
   if (party.size == 1) return draft_.copy(result, mine);
   const bool is_short = mine.length <= limits(party).short_vector;
   // Receiving and combining would keep the root's core busy, and leave the others idle.
-  const bool spreads = shares_sending(party) && party.size > 3 && mine.length > limits(party).short_vector / 4;
+  const bool spreads = saves_messages(party) && mine.length > limits(party).short_vector / 4;
   if (party.size == 2 || (is_direct(party) && !spreads && (is_short || has(WEFT_CROWDED)))) {
     return for_each_segment(mine.length, limits(party).segment, [&](Part part) {
       if (party.me != root) return draft_.send(party.peer(root), mine[part]);
@@ -123,8 +123,10 @@ void Planner::allreduce(const Party& party, Range mine, Range result) {
     for (const int distance : {1, 2}) draft_.send(party.peer(party.after(distance)), mine);
     return absorb_all(party, mine, result);
   }
-  if (reduces_directly(party, mine.length) || reduces_by_ring(party, mine.length))
+  const bool halves = saves_messages(party) && std::has_single_bit(static_cast<unsigned>(party.size));
+  if (!halves && (reduces_directly(party, mine.length) || reduces_by_ring(party, mine.length))) {
     return reduce_in_blocks(party, WEFT_NOBODY, mine, result);
+  }
   for_each_segment(mine.length, halving_length(party),
                    [&](Part part) { reduce_by_halving(party, WEFT_NOBODY, mine[part], result[part]); });
 }
