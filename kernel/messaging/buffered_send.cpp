@@ -9,11 +9,19 @@ namespace {
 
 class BufferedSend : public Operation {
  public:
-  BufferedSend(Ref<SendBuffer> buffer, SendBuffer::Ticket ticket, const Buffer& from, ProcessName to, Envelope envelope)
-      : buffer_(std::move(buffer)), ticket_(ticket), from_(from), to_(to), envelope_(envelope) {}
+  BufferedSend(Ref<SendBuffer> buffer, SendBuffer::Ticket ticket, const Buffer& from, const Endpoint& endpoint, Rank to,
+               Tag tag)
+      : buffer_(std::move(buffer)),
+        ticket_(ticket),
+        from_(from),
+        trouble_(endpoint.trouble),
+        to_(endpoint.peers().member(to)),
+        envelope_(envelope_of(endpoint, tag)) {}
   ~BufferedSend() override { buffer_->release(ticket_, from_.size()); }
 
   Result<> start(Lane& lane) override {
+    // Again, under the lock: see refuse().
+    if (trouble_.revoked) return revocation();
     if (send_at_once(lane.channel(to_), from_, envelope_)) return {};
     copy_ = std::make_unique_for_overwrite<std::byte[]>(from_.size());
     from_.pack(0, copy_.get(), from_.size());
@@ -28,7 +36,8 @@ class BufferedSend : public Operation {
  private:
   Ref<SendBuffer> buffer_;
   SendBuffer::Ticket ticket_;
-  Buffer from_;  // readable only during start
+  Buffer from_;  // these two are readable only during start
+  const Trouble& trouble_;
   ProcessName to_;
   Envelope envelope_;
   std::unique_ptr<std::byte[]> copy_;
@@ -73,8 +82,7 @@ Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag)
     return fail(MPI_ERR_BUFFER, "the message has {} bytes, but {} of the attached buffer's {} are free", from.size(),
                 buffer->size() - buffer->used(), buffer->size());
   }
-  auto send =
-      std::make_unique<BufferedSend>(buffer, *ticket, from, endpoint.peers().member(to), envelope_of(endpoint, tag));
+  auto send = std::make_unique<BufferedSend>(buffer, *ticket, from, endpoint, to, tag);
   abandon(RequestPool::at(WEFT_TRY(launch(endpoint, std::move(send)))));
   return {};
 }

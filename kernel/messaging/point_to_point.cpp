@@ -20,6 +20,8 @@ constexpr int looks_for_reply = 64;
 
 // Says whether the probe is over, and then how in `outcome`.
 bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken, Result<>& outcome) {
+  Lane& lane = endpoint.lane();
+  const std::lock_guard lock(lane);
   if (endpoint.trouble.revoked) [[unlikely]] {
     outcome = revocation();
     return true;
@@ -28,8 +30,6 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
     describe(status, no_process, any_tag, 0);
     return true;
   }
-  Lane& lane = endpoint.lane();
-  const std::lock_guard lock(lane);
   Message* message = lane.kept.find({endpoint.context(), from, tag});
   if (message == nullptr) return endpoint.trouble.any() && !(outcome = check_source(endpoint, from));
   describe(status, message->envelope.source, message->envelope.tag, message->size);
@@ -63,7 +63,6 @@ bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Ta
 
 Request& refuse(Endpoint& endpoint) {
   Lane& lane = endpoint.lane();
-  const std::lock_guard lock(lane);
   Request& request = make_receive(lane, {});
   hold(request, endpoint);
   request.envelope = {endpoint.context(), no_process, any_tag};
@@ -72,15 +71,15 @@ Request& refuse(Endpoint& endpoint) {
 }
 
 Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking) {
-  if (endpoint.trouble.revoked) [[unlikely]] {
-    return &refuse(endpoint);
-  }
-  if (to == no_process) return nullptr;
   if (mode == SendMode::standard && from.layout() != nullptr && !from.on_device() &&
       pack_if_short(endpoint, from, to, tag))
     return nullptr;
   Lane& lane = endpoint.lane();
   const std::lock_guard lock(lane);
+  if (endpoint.trouble.revoked) [[unlikely]] {
+    return &refuse(endpoint);
+  }
+  if (to == no_process) return nullptr;
   Channel* known = endpoint.routes.find(to);
   Channel& channel = known != nullptr ? *known : find_route(endpoint, to);
   if (mode == SendMode::standard) {

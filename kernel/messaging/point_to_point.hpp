@@ -67,15 +67,16 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
   }
 }
 
-// The request of a send or a receive on an endpoint that is revoked. It has failed.
+// The request of a send or a receive on an endpoint that is revoked. It has failed. Test for that, and call this,
+// under the lane's lock: a sweep leaves gaps among the messages, across which nothing may be matched.
 [[gnu::cold]] Request& refuse(Endpoint& endpoint);
 
 [[gnu::always_inline]] inline Request& post_receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag) {
+  Lane& lane = endpoint.lane();
+  const std::lock_guard lock(lane);
   if (endpoint.trouble.revoked) [[unlikely]] {
     return refuse(endpoint);
   }
-  Lane& lane = endpoint.lane();
-  const std::lock_guard lock(lane);
   Request& receive = make_receive(lane, into);
   hold(receive, endpoint);
   start_receive_from(lane, receive, {endpoint.context(), from, tag});

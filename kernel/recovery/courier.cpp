@@ -1,5 +1,6 @@
 #include "kernel/recovery/courier.hpp"
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -53,7 +54,18 @@ void Courier::send(Channel& to, Subject subject, std::string_view text, Urgent u
     waiting_.push_back(std::move(letter));
     ++to.transfers;
   }
-  if (urgent == Urgent::no || to.remote() != nullptr) return;
+  if (urgent == Urgent::yes) rouse(to);
+}
+
+bool Courier::try_to_send(Channel& to, Subject subject, std::string_view text) {
+  Letter letter{to.process(), subject, std::string(text)};
+  if (std::ranges::count(waiting_, letter.to, &Letter::to) == 0 && deliver(to, letter)) return true;
+  rouse(to);
+  return false;
+}
+
+void Courier::rouse(Channel& to) {
+  if (to.remote() != nullptr) return;
   to.presence().asked = true;
   lane_.node.knock(to.process());
 }

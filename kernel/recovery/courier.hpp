@@ -27,6 +27,9 @@ class Courier {
   static Courier& of(Lane& lane);
 
   void send(Channel& to, Subject subject, std::string_view text, Urgent urgent);
+  // For a letter that fits one frame and must come before the next. If there is no room, it has the addressee make
+  // some.
+  bool try_to_send(Channel& to, Subject subject, std::string_view text);
   // Takes in an active message of `courier_context`.
   void hear(Channel& from, std::string_view piece);
 
@@ -39,6 +42,7 @@ class Courier {
   };
 
   explicit Courier(Lane& lane) : lane_(lane) {}
+  void rouse(Channel& to);
   // Says whether all of it has left.
   static bool deliver(Channel& to, Letter& letter);
   // Says whether any letter has.

@@ -114,9 +114,16 @@ void suspect_loss(ProcessName process) {
   tell_agent(notice.base);
 }
 
+CommunicatorName name_of(const Series& team) {
+  return CommunicatorName::of(team.endpoint().context(), team.local(), team.endpoint().peers());
+}
+
+bool forewarn(Lane& lane, Channel& peer, CommunicatorName revoked) {
+  return Courier::of(lane).try_to_send(peer, Courier::Subject::mishaps, Item::of(revoked));
+}
+
 void revoke(const Series& team) {
-  const Endpoint& endpoint = team.endpoint();
-  const auto name = CommunicatorName::of(endpoint.context(), team.local(), endpoint.peers());
+  const CommunicatorName name = name_of(team);
   if (!take_note_of(name)) return;
   tell_agent_of(name);
   tell_guests_of(name, team);

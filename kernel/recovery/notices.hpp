@@ -7,10 +7,12 @@
 #include <string_view>
 
 #include "kernel/group/process.hpp"
+#include "kernel/recovery/mishaps.hpp"
 #include "schemas/agent.pb-c.h"
 
 namespace weft {
 
+class Channel;
 class Lane;
 class Series;
 
@@ -26,7 +28,10 @@ void suspect_loss(ProcessName process);
 // Revokes the team's endpoint on all of its members.
 void revoke(const Series& team);
 
-// Needs the lane's lock. Takes in a letter in which a process of another job tells of failures and revocations.
+CommunicatorName name_of(const Series& team);
+// Needs the lane's lock. Tells a peer of a revocation ahead of whatever is sent to it next. False if there is no room.
+bool forewarn(Lane& lane, Channel& peer, CommunicatorName revoked);
+// Needs the lane's lock. Takes in a letter in which another process tells of failures and revocations.
 void hear_mishaps(Lane& lane, std::string_view letter);
 
 }  // namespace weft

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/partitioned/stream.hpp"
 #include "kernel/recovery/mishaps.hpp"
+#include "kernel/recovery/notices.hpp"
 #include "kernel/schedule/series.hpp"
 
 namespace weft {
@@ -44,6 +46,14 @@ class Judge {
     return verdict == MPI_SUCCESS && posted && lacks_source(request) ? MPIX_ERR_PROC_FAILED : verdict;
   }
 
+  // A receiver that had not heard of the revocation would take the next message for one that has been taken back.
+  std::optional<CommunicatorName> warning_for(const Request& request) const {
+    const bool has_left = request.flags.kind == Request::Kind::send && request.stage != Request::Stage::queued;
+    if (!has_left || request.flags.cancelling || is_collective(request.envelope)) return {};
+    const Series& series = *series_of(request.envelope);
+    return series.endpoint().trouble.revoked ? std::optional(name_of(series)) : std::nullopt;
+  }
+
  private:
   static bool is_collective(Envelope envelope) {
     return envelope.context == collective_twin(envelope.context) && sender_of(envelope) == envelope.source;
@@ -73,6 +83,7 @@ struct Sentence {
   Request* request;
   Handle handle;
   int error_class;
+  std::optional<CommunicatorName> warning;
 };
 
 }  // namespace
@@ -83,7 +94,9 @@ bool sweep_trouble(Lane& lane) {
   Series::inspect_troubled(lane.index, [&](std::span<const Series* const> troubled) {
     const Judge judge(troubled);
     lane.requests.for_each([&](Request& request) {
-      if (const int verdict = judge.verdict_on(request)) sentences.push_back({&request, request.handle, verdict});
+      if (const int verdict = judge.verdict_on(request)) {
+        sentences.push_back({&request, request.handle, verdict, judge.warning_for(request)});
+      }
     });
     drop_messages_if(lane, [&](const Message& message) {
       const bool concerns_nobody = message.sender == Handle::none || message.channel->lost;
@@ -92,8 +105,9 @@ bool sweep_trouble(Lane& lane) {
     });
   });
   const std::uint64_t completions = lane.completions;
-  for (const auto& [request, handle, error_class] : sentences) {
+  for (const auto& [request, handle, error_class, warning] : sentences) {
     if (request->handle != handle || request->done()) continue;
+    if (warning && !forewarn(lane, *request->channel, *warning)) continue;
     if (request->flags.kind == Request::Kind::send) {
       cancel_send(lane, *request, error_class);
     } else {

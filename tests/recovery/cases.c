@@ -225,6 +225,28 @@ static void revocation(void) {
   OK(MPIX_Comm_revoke(WORLD));
 }
 
+/* The agent is stopped meanwhile, so that only the sender can tell of the revocation. */
+static void taken_back(void) {
+  MPI_Comm comm;
+  OK(MPI_Comm_dup(WORLD, &comm));
+  OK(MPI_Barrier(comm));
+  if (rank == 0) {
+    OK(MPI_Issend(&rank, 1, MPI_INT, 1, 0, comm, &request));
+    OK(MPI_Send(&rank, 1, MPI_INT, 1, 0, comm));
+    OK(MPI_Sendrecv(NULL, 0, MPI_INT, 1, 0, NULL, 0, MPI_INT, 1, 0, WORLD, IGNORE));
+    kill(getppid(), SIGSTOP);
+    OK(MPIX_Comm_revoke(comm));
+    REVOKED(MPI_Wait(&request, IGNORE));
+    OK(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
+  } else if (rank == 1) {
+    OK(MPI_Sendrecv(NULL, 0, MPI_INT, 0, 0, NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE));
+    OK(MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE));
+    const int outcome = MPI_Recv(&value, 1, MPI_INT, 0, 0, comm, IGNORE);
+    kill(getppid(), SIGCONT);
+    REVOKED(outcome);
+  }
+}
+
 static void agreement(void) {
   MPI_Comm half, inter, shrunk;
   OK(MPI_Comm_split(WORLD, rank / 2, 0, &half));
@@ -402,6 +424,7 @@ int main(int argc, char** argv) {
   CASE(taken_message);
   CASE(collectives);
   CASE(revocation);
+  CASE(taken_back);
   CASE(agreement);
   CASE(lock_holder);
   CASE(wrecked_windows);

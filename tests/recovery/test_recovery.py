@@ -60,6 +60,11 @@ def test_a_revocation_ends_the_calls_of_one_communicator(jobs, cases, flags, spl
     assert len(sorted_lines(jobs.run(*flags, "-n", 4, cases, "revocation", env=nodes_of(split)))) == 4
 
 
+@pytest.mark.parametrize("split", [0, 1])
+def test_no_message_takes_the_place_of_one_that_a_revocation_has_taken_back(jobs, cases, split):
+    assert finished(jobs.run("-n", 2, cases, "taken_back", env=nodes_of(split))) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("flags", "ending"), [(TOLERANT, "exit"), (TOLERANT, "abort_self"), (["-disable-auto-cleanup"], "exit")]
 )
