@@ -7,6 +7,7 @@ kernel_sources += files(
   'device_transfer.cpp',
   'endpoint.cpp',
   'exchange.cpp',
+  'homing.cpp',
   'idleness.cpp',
   'kept_messages.cpp',
   'lane.cpp',

@@ -7,6 +7,7 @@
 
 #include "kernel/diagnosis/witness.hpp"
 #include "kernel/messaging/endpoint.hpp"
+#include "kernel/messaging/homing.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
@@ -75,6 +76,8 @@ Nanoseconds yield_core() {
     sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
     most_early_sleeps = 2 * early_sleeps.exchange(0) + spare_early_sleeps;
   }
+  if (node.crowded() && !several_threads)
+    after - before > lost_slice ? put_off_going_home(after) : go_home_if_due(after);
   const bool shared = after - before > lone_yield && !lost;
   if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
   return after;

@@ -1,4 +1,5 @@
 // The collectives that only move data.
+#include <sched.h>
 #include <unistd.h>
 
 #include <array>
@@ -78,6 +79,23 @@ TEST(Barrier, NobodyLeavesBeforeAllHaveCome) {
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   EXPECT_EQ(done, 0);
+}
+
+// The ranks of a crowded job move themselves while they wait.
+TEST(Barrier, LeavesTheThreadItsCpus) {
+  cpu_set_t before;
+  cpu_set_t first{};
+  cpu_set_t after;
+  sched_getaffinity(0, sizeof before, &before);
+  int cpu = 0;
+  while (!CPU_ISSET(cpu, &before)) ++cpu;
+  CPU_SET(cpu, &first);
+  for (const cpu_set_t& cpus : {first, before}) {
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    for (int round = 0; round < 300; ++round) MPI_Barrier(MPI_COMM_WORLD);
+    sched_getaffinity(0, sizeof after, &after);
+    EXPECT_TRUE(CPU_EQUAL(&after, &cpus));
+  }
 }
 
 TEST_P(Movement, BroadcastReachesAllFromAnyRoot) {
