@@ -98,17 +98,6 @@ void Switchboard::end(Rank peer) {
   access_.lose(peer);
 }
 
-bool Switchboard::poll() {
-  note_receiving();
-  rouse();
-  flush();
-  gathering_ = true;
-  if (!retries_.empty()) retry_due();
-  const bool moved = port_ != nullptr && port_->poll(*this);
-  if (!rejected_.empty()) break_rejected();
-  return (guest_port_ != nullptr && poll_guests()) || moved;
-}
-
 bool Switchboard::poll_guests() {
   polling_guests_ = true;
   const bool moved = guest_port_->poll(*this);
@@ -126,13 +115,6 @@ Nanoseconds Switchboard::arm() {
   }
   if (retries_.empty()) return wait;
   return std::clamp<Nanoseconds>(retries_.begin()->first - surroundings_.now(), 0, wait);
-}
-
-void Switchboard::rouse() {
-  if (armed_.load(std::memory_order_relaxed)) [[unlikely]] {
-    disarm();
-    surroundings_.rouse();
-  }
 }
 
 void Switchboard::send(Link& link) {

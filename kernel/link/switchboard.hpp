@@ -40,7 +40,17 @@ class Switchboard : PortEvents {
   void forget(Rank guest);
 
   // Says whether anything moved. Records that are published from here until flush() leave together.
-  bool poll();
+  // It is inlined, as a processor that guards against speculation mispredicts each return after a system call.
+  [[gnu::always_inline]] bool poll() {
+    note_receiving();
+    rouse();
+    flush();
+    gathering_ = true;
+    if (!retries_.empty()) retry_due();
+    const bool moved = port_ != nullptr && port_->poll(*this);
+    if (!rejected_.empty()) break_rejected();
+    return (guest_port_ != nullptr && poll_guests()) || moved;
+  }
   void flush() {
     gathering_ = false;
     if (!pending_.empty()) flush_pending();
@@ -88,7 +98,12 @@ class Switchboard : PortEvents {
   void reject(Link& link);
   void break_rejected();
   void retry_due();
-  void rouse();
+  void rouse() {
+    if (armed_.load(std::memory_order_relaxed)) [[unlikely]] {
+      disarm();
+      surroundings_.rouse();
+    }
+  }
 
   Surroundings& surroundings_;
   JobId job_;

@@ -14,10 +14,6 @@ namespace {
 
 // The windows of all links together, while there are few enough. It bounds what can arrive after credit has run out.
 constexpr Bytes windows_in_all = 8 << 20;
-// Polling a port is a system call, as slow as several hops through shared memory. Where those are what a lane carries,
-// a port that has been idle for this many polls is left alone for this long.
-constexpr std::uint32_t polls_until_quiet = 256;
-constexpr ipc::Nanoseconds quiet_period = 5 * ipc::microsecond;
 // Longer than a waiting rank's naps. A survey that has rested for longer belongs to a wait that is over.
 constexpr ipc::Nanoseconds survey_lapse = 200 * ipc::millisecond;
 
@@ -45,14 +41,6 @@ link::Receiver& RemoteLane::receiver_for(link::Link& link) {
   if (has_failed(remote.channel().process())) remote.channel().lose();
   if (lane_.own.phase > Presence::Phase::active) tell_phase(remote);
   return remote;
-}
-
-bool RemoteLane::poll(Driver driver) {
-  if (idle_polls_ > polls_until_quiet && driver == Driver::program && can_skip_poll()) return false;
-  surveyed_ = news_ = false;
-  const bool moved = board_.poll();
-  idle_polls_ = moved ? 0 : std::min(idle_polls_, polls_until_quiet) + 1;
-  return news_ || (moved && !surveyed_);
 }
 
 bool RemoteLane::can_skip_poll() {

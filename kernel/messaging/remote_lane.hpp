@@ -20,7 +20,13 @@ class RemoteLane final : link::Surroundings {
   auto& channels() { return channels_; }
 
   // Begins a pass of progress, which board().flush() ends. Says whether anything moved.
-  bool poll(Driver driver);
+  [[gnu::always_inline]] bool poll(Driver driver) {
+    if (idle_polls_ > polls_until_quiet && driver == Driver::program && can_skip_poll()) return false;
+    surveyed_ = news_ = false;
+    const bool moved = board_.poll();
+    idle_polls_ = moved ? 0 : std::min(idle_polls_, polls_until_quiet) + 1;
+    return news_ || (moved && !surveyed_);
+  }
   // A survey must not wake the ranks of which it asks whether they sleep, so it does not count as moving.
   void note_survey() { surveyed_ = true; }
   // Anything else that arrives shows that the answers so far are stale.
@@ -45,6 +51,11 @@ class RemoteLane final : link::Surroundings {
   std::atomic<std::uint32_t> left_at = 0;
 
  private:
+  // Polling a port is a system call, as slow as several hops through shared memory. Where those are what a lane
+  // carries, a port that has been idle for this many polls is left alone for this long.
+  static constexpr std::uint32_t polls_until_quiet = 256;
+  static constexpr ipc::Nanoseconds quiet_period = 5 * ipc::microsecond;
+
   link::Receiver& receiver_for(link::Link& link) override;
   link::Grant grant() override;
   std::optional<std::string> locate(Epoch epoch, Rank peer, bool afresh) override;

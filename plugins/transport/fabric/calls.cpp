@@ -93,6 +93,14 @@ void close(weft_transport* transport) noexcept {
   delete transport;
 }
 
+[[gnu::flatten]] weft_outcome post(weft_lane* lane, weft_peer peer, const weft_frame* frame) noexcept {
+  return unless_exiting(lane, WEFT_RETRY, [&] { return lane->post(peer, *frame); });
+}
+
+[[gnu::flatten]] int poll(weft_lane* lane, weft_transport_events* events) noexcept {
+  return unless_exiting(lane, 0, [&] { return lane->poll(*events); });
+}
+
 weft_outcome access(weft_lane* lane, weft_peer peer, const Access& access) noexcept {
   return unless_exiting(lane, WEFT_RETRY, [&] { return lane->access(peer, access); });
 }
@@ -129,14 +137,9 @@ constexpr weft_transport_calls calls{
         [](weft_lane* lane, weft_peer peer, const void* address, std::uint64_t size) {
           unless_exiting(lane, [&] { lane->introduce(peer, {static_cast<const char*>(address), size}); });
         },
-    .post =
-        [](weft_lane* lane, weft_peer peer, const weft_frame* frame) {
-          return unless_exiting(lane, WEFT_RETRY, [&] { return lane->post(peer, *frame); });
-        },
+    .post = post,
     .disconnect = [](weft_lane* lane, weft_peer peer) { unless_exiting(lane, [&] { lane->disconnect(peer); }); },
-    .poll = [](weft_lane* lane, weft_transport_events* events) -> int {
-      return unless_exiting(lane, false, [&] { return lane->poll(*events); });
-    },
+    .poll = poll,
     .descriptor = [](weft_lane* lane) noexcept { return lane->descriptor(); },
     .arm = [](weft_lane* lane) { return unless_exiting(lane, ipc::second, [&] { return lane->arm(); }); },
     .remote_memory = &remote_memory,

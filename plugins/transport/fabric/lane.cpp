@@ -62,7 +62,7 @@ weft_outcome Lane::use_session(weft_peer name, Use use) {
   return outcome;
 }
 
-[[gnu::flatten]] weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
+weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
   return use_session(name, [&](Session& session) { return session.post(frame); });
 }
 

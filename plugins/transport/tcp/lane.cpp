@@ -100,6 +100,40 @@ bool Lane::write(Connection& connection, Prefix::Kind kind, const weft_frame& fr
   return connection.stage == Connection::Stage::open;
 }
 
+[[gnu::always_inline]] inline bool Lane::read(Connection& connection, weft_transport_events& events) {
+  const std::span<std::byte> gap = connection.reader.gap();
+  std::array<iovec, 2> pieces{{{gap.data(), gap.size()}, {buffer_.get(), read_ahead_of_gap}}};
+  const ssize_t count = gap.empty() ? receive_bytes(connection.socket.get(), {buffer_.get(), read_ahead})
+                                    : receive_pieces(connection.socket.get(), pieces);
+  if (count < 0 && errno == EAGAIN) return false;
+  Peer& peer = *connection.peer;
+  if (count <= 0) {
+    lose(peer, count == 0 ? "the other end closed it" : strerrordesc_np(errno));
+    return true;
+  }
+  connection.heard_at = now_;
+  const std::size_t in_gap = std::min<std::size_t>(count, gap.size());
+  connection.reader.take(in_gap, {buffer_.get(), count - in_gap}, peer.name, events);
+  if (connection.reader.receipts_heard > 0) take_receipts(connection, events);
+  if (connection.reader.state() == FrameReader::State::farewell) take_farewell(connection);
+  if (connection.reader.state() == FrameReader::State::malformed) lose(peer, "a malformed frame came through it");
+  return true;
+}
+
+[[gnu::always_inline]] inline bool Lane::serve(Connection& connection, weft_transport_events& events) {
+  // Nothing from a new connection may come before the news that the old one broke.
+  if (connection.stage != Connection::Stage::open || !connection.peer->failure.empty()) return false;
+  const bool wrote = connection.has_output() && flush(connection, events);
+  if (connection.stage != Connection::Stage::open) return wrote;
+  const bool heard = read(connection, events);
+  const std::uint64_t owed = connection.reader.receipts_owed;
+  if (owed > 0 && (!connection.hot || owed >= most_receipts_owed || now_ - connection.heard_at > receipt_delay)) {
+    connection.receipts_due = true;
+    watch(connection);
+  }
+  return heard || wrote;
+}
+
 bool Lane::poll(weft_transport_events& events) {
   now_ = ipc::now();
   bool moved = false;
@@ -134,40 +168,6 @@ bool Lane::poll_cold(weft_transport_events& events) {
   if (accept_at_ <= now_) moved |= accept();
   while (!greeting_.empty() && greeting_.front().deadline <= now_) expire(greeting_.front());
   return moved;
-}
-
-bool Lane::serve(Connection& connection, weft_transport_events& events) {
-  // Nothing from a new connection may come before the news that the old one broke.
-  if (connection.stage != Connection::Stage::open || !connection.peer->failure.empty()) return false;
-  const bool wrote = connection.has_output() && flush(connection, events);
-  if (connection.stage != Connection::Stage::open) return wrote;
-  const bool heard = read(connection, events);
-  const std::uint64_t owed = connection.reader.receipts_owed;
-  if (owed > 0 && (!connection.hot || owed >= most_receipts_owed || now_ - connection.heard_at > receipt_delay)) {
-    connection.receipts_due = true;
-    watch(connection);
-  }
-  return heard || wrote;
-}
-
-bool Lane::read(Connection& connection, weft_transport_events& events) {
-  const std::span<std::byte> gap = connection.reader.gap();
-  std::array<iovec, 2> pieces{{{gap.data(), gap.size()}, {buffer_.get(), read_ahead_of_gap}}};
-  const ssize_t count = gap.empty() ? receive_bytes(connection.socket.get(), {buffer_.get(), read_ahead})
-                                    : receive_pieces(connection.socket.get(), pieces);
-  if (count < 0 && errno == EAGAIN) return false;
-  Peer& peer = *connection.peer;
-  if (count <= 0) {
-    lose(peer, count == 0 ? "the other end closed it" : strerrordesc_np(errno));
-    return true;
-  }
-  connection.heard_at = now_;
-  const std::size_t in_gap = std::min<std::size_t>(count, gap.size());
-  connection.reader.take(in_gap, {buffer_.get(), count - in_gap}, peer.name, events);
-  if (connection.reader.receipts_heard > 0) take_receipts(connection, events);
-  if (connection.reader.state() == FrameReader::State::farewell) take_farewell(connection);
-  if (connection.reader.state() == FrameReader::State::malformed) lose(peer, "a malformed frame came through it");
-  return true;
 }
 
 void Lane::take_receipts(Connection& connection, weft_transport_events& events) {
