@@ -47,8 +47,8 @@ struct Ring {
   alignas(4096) std::byte payloads[most_capacity];
 };
 
-// A slot that two processes take turns to write, ahead of their rings. A reply then travels in the very line that
-// brought the question, which its writer already holds. Whoever read it last may write it.
+// A slot that two processes take turns to write, ahead of their rings. A reply with no payload then travels in the very
+// line that brought the question, which its writer already holds. Whoever read it last may write it.
 class Relay {
  public:
   Relay() = default;
@@ -62,6 +62,16 @@ class Relay {
   friend class RingReader;
   enum class State : std::uint8_t { absent, reading, writing };
 
+  // Where both sides send at once, the rings alone are quicker. The relay then rests for this many frames.
+  static constexpr std::uint8_t rest_after_crossing = 64;
+
+  [[gnu::always_inline]] bool take_turn() {
+    if (state_ != State::writing || (rest_ != 0 && --rest_ != 0)) return false;
+    state_ = State::reading;
+    turn_ = !turn_;
+    return true;
+  }
+
   // The heading of the frame that it holds for this side, if it does.
   [[gnu::always_inline]] bool has_news(Heading& heading) const {
     if (state_ != State::reading) return false;
@@ -71,7 +81,8 @@ class Relay {
 
   Slot* slot_ = nullptr;
   State state_ = State::absent;
-  bool turn_ = false;  // flips with each frame
+  bool turn_ = false;  // flips with each relayed frame. Those in the rings bear it too
+  std::uint8_t rest_ = 0;
 };
 
 class RingWriter {
@@ -93,13 +104,7 @@ class RingWriter {
     return cell;
   }
 
-  // Fetches the lines for a reply like `question`, while that is still being read.
-  [[gnu::always_inline]] void expect_reply(const Cell& question) const {
-    const std::uint32_t length = question.heading.payload();
-    // The other side polls the slot, and would have it back before a payload has been read.
-    if (length == 0) prefetch_to_write(question.slot);
-    if (length <= short_payload) prefetch_payload(next_.bytes, length);
-  }
+  std::uint32_t frames() const { return next_.frames; }
 
  private:
   // Longer ones are copied in a stream, which the processor's own prefetching serves.
@@ -114,21 +119,22 @@ class RingWriter {
       if (!fits(frame, end)) return {};
     }
     next_.bytes = end;
-    if (relay.state_ == Relay::State::writing && length < Ring::long_payload) {
+    if (length == 0 && relay.take_turn()) {
       // A relayed frame bears the stamp of the slot that it goes before.
-      relay.state_ = Relay::State::reading;
-      relay.turn_ = !relay.turn_;
       return {relay.slot_, ring_->payload(start, capacity_), Heading(frame + 1, length, relay.turn_)};
     }
     next_.frames = frame + 1;
     prefetch_to_write(&ring_->slot(frame + 2));
     prefetch_to_write(&ring_->slot(frame + 9));
     if (length != 0 && length <= short_payload) {
+      // The reader may be polling all of these, and stores alone would take them back one by one.
+      prefetch_to_write(&ring_->slot(frame));
+      prefetch_payload(start, length);
       prefetch_to_write(&ring_->slot(frame + 1));
       prefetch_payload(end, length);
       prefetch_payload(end + 2 * Ring::padded(length), length);
     }
-    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length)};
+    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length, relay.turn_)};
   }
   bool fits(std::uint32_t frame, std::uint32_t end) const {
     return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= capacity_;
@@ -165,6 +171,7 @@ class RingReader {
     }
     if (heading.stamp() != frames_ + 1) {
       prefetch_payload(bytes_, expected_);
+      if (expected_ != 0) prefetch_to_read(&ring_->slot(frames_ + 1));
       return {};
     }
     prefetch_to_read(&ring_->slot(frames_ + 1));
@@ -175,11 +182,21 @@ class RingReader {
     return {slot, payload, heading};
   }
 
-  // Whether this frame and the one before it both came by the relay, as they do when the two sides take turns.
-  [[gnu::always_inline]] bool alternates(const Cell& cell, const Relay& relay) {
-    const bool turns = cell.slot == relay.slot_ && std::exchange(relayed_at_, frames_) == frames_;
-    expected_ = turns && cell.heading.payload() <= polled_payload ? cell.heading.payload() : 0;
-    return turns;
+  // Learns from the first of some frames whether the two sides take short turns, and fetches lines for the next.
+  // `written` counts the frames that have gone the other way.
+  [[gnu::always_inline]] void expect_more_like(const Cell& cell, const Relay& relay, std::uint32_t written) {
+    const std::uint32_t turn_length = frames_ - turn_began_;
+    if (cell.slot == relay.slot_) {
+      if (relay.rest_ == 0 && turn_length == 0) prefetch_to_write(cell.slot);
+      turn_began_ = frames_;
+      expected_ = 0;
+    } else if (std::exchange(written_, written) != written) {
+      turn_began_ = frames_;
+      const std::uint32_t length = Ring::padded(cell.heading.payload());
+      expected_ = turn_length <= short_turn && length <= polled_payload ? length * turn_length : 0;
+    } else if (turn_length > short_turn) {
+      expected_ = 0;
+    }
   }
 
   // Says whether the writer was told of new room, which happens only every so often.
@@ -194,6 +211,7 @@ class RingReader {
       relay.state_ = Relay::State::writing;
       relay.turn_ = !relay.turn_;
     } else {
+      if (cell.heading.turn() != relay.turn_) relay.rest_ = Relay::rest_after_crossing;
       due |= ++frames_ % report_frames == 0;
     }
     if (due) report(frames_);
@@ -237,6 +255,7 @@ class RingReader {
   // Sixteenths of the smallest ring: a writer that waits for room takes the line from the reader at each report.
   static constexpr std::uint32_t report_frames = Ring::slot_count / 16;
   static constexpr std::uint32_t report_bytes = Ring::least_capacity / 16;
+  static constexpr std::uint32_t short_turn = 2;
   static constexpr std::uint32_t fetched_payload = 1 << 10;
   static constexpr std::uint32_t polled_payload = 256;
 
@@ -250,8 +269,9 @@ class RingReader {
 
   Ring* ring_ = nullptr;
   std::uint32_t capacity_ = 0;
+  std::uint32_t written_ = 0;  // when the peer's present turn began
   std::uint32_t frames_ = 0;
-  std::uint32_t relayed_at_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
+  std::uint32_t turn_began_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;
   std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
   RingPosition ahead_{};

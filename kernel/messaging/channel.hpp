@@ -93,8 +93,8 @@ class Channel {
     notify();
     return count;
   }
-  [[gnu::always_inline]] void expect_reply_to(const ipc::Cell& cell) {
-    if (reader_.alternates(cell, relay_) && writer_) writer_.expect_reply(cell);
+  [[gnu::always_inline]] void expect_more_like(const ipc::Cell& cell) {
+    reader_.expect_more_like(cell, relay_, writer_.frames());
   }
   void open_reader(int ring);
   void close_reader();

@@ -123,7 +123,7 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
     const auto [bytes, size] = contents_of(cell);
     const Envelope wanted{endpoint.context(), from, tag == any_tag ? frame.envelope.tag : tag};
     if (frame.envelope != wanted || size > into.size()) return false;
-    channel->expect_reply_to(cell);
+    channel->expect_more_like(cell);
     into.unpack(0, bytes, size);
     describe(status, from, wanted.tag, size);
     channel->consume(cell);

@@ -123,7 +123,7 @@ enum class Unexpected { keep, leave, keep_all };
 [[gnu::always_inline]] inline void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
   const std::uint64_t completions = lane.completions;
   Bytes taken = 0;
-  channel.expect_reply_to(cell);
+  channel.expect_more_like(cell);
   do {
     // In an exchange, writing a fragment fetches this one: see ipc::copy_uncached.
     if (cell.heading.payload() >= ipc::Ring::long_payload && !channel.pushes.empty()) push(lane, channel);

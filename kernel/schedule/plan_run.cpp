@@ -32,7 +32,7 @@ bool is_unmatched(const Request* request) {
   if (!cell || cell.heading.label() > label_of(FrameKind::whole)) return false;
   const auto [bytes, size] = contents_of(cell);
   if (body_of<EagerFrame>(cell).envelope != wanted || size != into.size()) return false;
-  channel.expect_reply_to(cell);
+  channel.expect_more_like(cell);
   into.unpack(0, bytes, size);
   channel.consume(cell);
   return true;
