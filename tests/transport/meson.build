@@ -16,4 +16,5 @@ test('transports', executable('transports',
   'subjects.cpp', 'tcp_test.cpp',
   cpp_args: '-fPIC', cpp_pch: precompiled['tests'], override_options: ['optimization=1'],
   dependencies: [kernel, fabric_parts, tcp_parts, gtest]),
+  env: ['WEFT_TCP_ALWAYS_LEND=true'],
   depends: plugins + test_plugins, suite: 'unit', protocol: 'gtest', timeout: 300)

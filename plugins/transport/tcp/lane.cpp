@@ -32,6 +32,11 @@ constexpr Nanoseconds receipt_delay = 20 * microsecond;
 constexpr std::size_t read_ahead = 16 << 10;
 constexpr std::size_t read_ahead_of_gap = 1 << 10;
 
+std::size_t lending_threshold(const weft_host& host) {
+  const bool lends = lending_pays() || host.setting_number(&host, "always_lend") != 0;
+  return lends ? host.setting_number(&host, "lending_threshold") : 0;
+}
+
 }  // namespace
 
 Lane::Lane(const weft_host& host, const Identity& identity, const Address& own, ipc::Descriptor listener)
@@ -41,7 +46,7 @@ Lane::Lane(const weft_host& host, const Identity& identity, const Address& own, 
       listener_(std::move(listener)),
       epoll_(ipc::above_standard_streams(epoll_create1(EPOLL_CLOEXEC))),
       alarm_(ipc::above_standard_streams(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK))),
-      lender_(host.setting_number(&host, "lending_threshold")),
+      lender_(lending_threshold(host)),
       buffer_(std::make_unique_for_overwrite<std::byte[]>(read_ahead)) {
   epoll_event callers{EPOLLIN | EPOLLET, {.ptr = &listener_}};
   epoll_event alarm{EPOLLIN, {.ptr = &alarm_}};

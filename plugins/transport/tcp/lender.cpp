@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "ipc/string_move.hpp"
 #include "plugins/transport/tcp/system_calls.hpp"
 
 namespace weft::tcp {
@@ -15,6 +16,14 @@ namespace {
 constexpr int pipe_size = 256 << 10;
 
 }  // namespace
+
+bool lending_pays() {
+#if defined(__x86_64__)
+  return !__builtin_cpu_is("amd") || !ipc::string_move_is_best();
+#else
+  return true;
+#endif
+}
 
 ssize_t Lender::send(int socket, std::span<const std::byte> bytes) {
   if (waiting_ == 0 ? fill(bytes) : borrower_ == socket) {

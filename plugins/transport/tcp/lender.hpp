@@ -11,6 +11,9 @@
 
 namespace weft::tcp {
 
+// Whether this processor takes longer to copy a page than the system takes to pin it.
+bool lending_pays();
+
 // One for each lane. It serves one socket at a time, and the others copy meanwhile.
 class Lender {
  public:
