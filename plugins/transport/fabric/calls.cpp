@@ -15,8 +15,8 @@ struct weft_lane final : weft::fabric::Lane {
 };
 
 struct weft_transport {
-  weft_transport(const weft_host& host, const weft_transport_setup& setup)
-      : network(weft::fabric::open_network(host, setup)), desk(*network, setup) {
+  weft_transport(std::unique_ptr<weft::fabric::Network> opened, const weft_transport_setup& setup)
+      : network(std::move(opened)), desk(*network, setup) {
     for (std::uint32_t index = 0; index < setup.lanes; ++index) lanes.emplace_back(*network, desk, index);
   }
 
@@ -38,6 +38,7 @@ namespace {
 constexpr ipc::Nanoseconds time_to_leave = 200 * ipc::millisecond;
 
 constinit const weft_host* host = nullptr;
+constinit OpenNetwork* open_network = nullptr;
 constinit std::atomic<pid_t> process = 0;
 constinit std::atomic<bool> exiting = false;
 constinit std::mutex opening;
@@ -75,7 +76,7 @@ void unless_exiting(weft_lane* lane, Call call) noexcept {
 weft_transport* open(const weft_transport_setup* setup) try {
   const std::lock_guard lock(opening);
   if (exiting) throw std::runtime_error("the process is ending");
-  auto* const transport = new weft_transport(*host, *setup);
+  auto* const transport = new weft_transport(open_network(*host, *setup), *setup);
   transport->next = std::exchange(first_open, transport);
   return transport;
 } catch (const std::exception& failure) {
@@ -147,7 +148,8 @@ constexpr weft_transport_calls calls{
 
 }  // namespace
 
-const weft_transport_calls* start(const weft_host* host) {
+const weft_transport_calls* start(const weft_host* host, OpenNetwork* open_network) {
+  fabric::open_network = open_network;
   fabric::host = host;
   process = getpid();
   if (sodium_init() >= 0) return &calls;

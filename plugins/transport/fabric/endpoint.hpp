@@ -162,9 +162,9 @@ inline void advise_lending(const weft_transport_setup& setup) {
   if (setup.advice != nullptr) setup.advice->longest_copied = 12 << 10;
 }
 
-// Each plugin defines this. It throws std::runtime_error, with the reason for the user.
-std::unique_ptr<Network> open_network(const weft_host& host, const weft_transport_setup& setup);
-// What the plugin's entry returns.
-const weft_transport_calls* start(const weft_host* host);
+// It throws std::runtime_error, with the reason for the user.
+using OpenNetwork = std::unique_ptr<Network>(const weft_host& host, const weft_transport_setup& setup);
+// What a plugin's entry returns.
+const weft_transport_calls* start(const weft_host* host, OpenNetwork* open_network);
 
 }  // namespace weft::fabric

@@ -19,14 +19,13 @@ class Provider final : public fabric::Network {
   weft_remote_reach reach_;
 };
 
+std::unique_ptr<fabric::Network> open_network(const weft_host& host, const weft_transport_setup& setup) {
+  Info info = choose_provider(host, setup);
+  if (!uses_sockets(*info)) fabric::advise_lending(setup);
+  return std::make_unique<Provider>(host, std::move(info));
+}
+
 }  // namespace
 }  // namespace weft::ofi
 
-std::unique_ptr<weft::fabric::Network> weft::fabric::open_network(const weft_host& host,
-                                                                  const weft_transport_setup& setup) {
-  ofi::Info info = ofi::choose_provider(host, setup);
-  if (!ofi::uses_sockets(*info)) advise_lending(setup);
-  return std::make_unique<ofi::Provider>(host, std::move(info));
-}
-
-WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host); }
+WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host, weft::ofi::open_network); }

@@ -68,13 +68,12 @@ class Mailboxes final : public fabric::Network {
   }
 };
 
+std::unique_ptr<fabric::Network> open_network(const weft_host& /*host*/, const weft_transport_setup& setup) {
+  if (hub == nullptr) hub = new Hub(setup);
+  return std::make_unique<Mailboxes>();
+}
+
 }  // namespace
 }  // namespace weft::psm2
 
-std::unique_ptr<weft::fabric::Network> weft::fabric::open_network(const weft_host& /*host*/,
-                                                                  const weft_transport_setup& setup) {
-  if (psm2::hub == nullptr) psm2::hub = new psm2::Hub(setup);
-  return std::make_unique<psm2::Mailboxes>();
-}
-
-WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host); }
+WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host, weft::psm2::open_network); }

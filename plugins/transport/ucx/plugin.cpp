@@ -111,12 +111,11 @@ class Context final : public fabric::Network {
   weft_remote_reach reach_ = WEFT_READS_AND_WRITES;
 };
 
+std::unique_ptr<fabric::Network> open_network(const weft_host& host, const weft_transport_setup& setup) {
+  return std::make_unique<Context>(host, setup);
+}
+
 }  // namespace
 }  // namespace weft::ucx
 
-std::unique_ptr<weft::fabric::Network> weft::fabric::open_network(const weft_host& host,
-                                                                  const weft_transport_setup& setup) {
-  return std::make_unique<ucx::Context>(host, setup);
-}
-
-WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host); }
+WEFT_PLUGIN_ENTRY(transport, host) { return weft::fabric::start(host, weft::ucx::open_network); }
