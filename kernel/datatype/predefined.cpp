@@ -119,8 +119,9 @@ Datatype& bind(MPI_Datatype handle, Datatype& type) {
 
 void define_legacy_types() {
   static auto& types = *new std::array<Datatype, 4>;
-  auto define = [next = types.begin()](Handle handle) mutable -> Datatype& {
-    return bind(from_handle<MPI_Datatype>(handle), *next++);
+  std::size_t next = 0;
+  const auto define = [&](Handle handle) -> Datatype& {
+    return bind(from_handle<MPI_Datatype>(handle), types[next++]);
   };
   TypeBuilder::define_empty(define(legacy_type::lower_bound), "MPI_LB");
   TypeBuilder::define_empty(define(legacy_type::upper_bound), "MPI_UB");

@@ -38,6 +38,15 @@ def test_every_kind_of_argument_is_translated(abi, build_for, jobs, tmp_path, op
     assert (result.returncode, abis_in(result.stdout)) == (0, [ABIS[abi]] * 2), result.stderr
 
 
+def test_a_deadlock_report_names_a_call_with_an_array_and_its_requests(build_for, jobs, tmp_path):
+    program = build_for("mpich", "../diagnosis/hangs.c", "-pthread")
+    options = ([], ["--set", "hook=timing"])
+    for job in [jobs.start("-n", 2, *flags, program, "alternatives", tmp_path / "gate") for flags in options]:
+        report = jobs.finish(job).stderr
+        assert "ranks 0-1: MPI_Waitany " in report
+        assert "or for rank 1 to receive 4 bytes with tag 2 " in report
+
+
 def test_the_cxx_bindings_work(abi, build_for, jobs):
     result = jobs.run("-n", 2, build_for(abi, "classes.cpp", "-O1"))
     assert (result.returncode, abis_in(result.stdout)) == (0, [ABIS[abi]] * 2), result.stderr

@@ -55,7 +55,7 @@ def _source(api: Api, abi: Abi, wanted: list[Call], headers: list[str]) -> str:
         name = f"foreign_{call.symbol}"
         head, body = _head(call, name), _body(abi, call, arguments)
         if _takes_requests(call):
-            lines.append(f"[[gnu::cold, gnu::noinline]] static {_head(call, f'copying_{call.name}')} {{ {body} }}")
+            lines.append(f"[[gnu::noinline]] static {_head(call, f'copying_{call.name}')} {{ {body} }}")
             body = _in_place_body(call)
         elif call.symbol in hot:
             lines.append("[[gnu::flatten]]")

@@ -27,7 +27,8 @@
 namespace weft::abi {
 
 inline int code_of(int code) { return code == MPI_SUCCESS ? code : Error::out(code); }
-// Keeps a call from becoming a jump: a report of what a rank waits in reads the name of the caller's frame.
+// Keeps a call from becoming a jump: a report of what a rank waits in reads the name of the caller's frame. The
+// callee must not be cold either, or the call moves to a part of the caller that has no name.
 [[gnu::always_inline]] inline int after_return(int code) {
   asm volatile("");
   return code;
