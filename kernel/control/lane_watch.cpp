@@ -12,12 +12,19 @@ namespace {
 constexpr ipc::Nanoseconds lingering = 20 * ipc::microsecond;
 // A lane that keeps moving must not keep the thread from the others and from the agent.
 constexpr ipc::Nanoseconds longest_turn = 500 * ipc::microsecond;
+// Two knocks can bring two looks in a row, between which this thread has had the program's core. Driving its links for
+// that would arm them, and the program would knock again. This is less than a tick.
+constexpr ipc::Nanoseconds shortest_absence = 200 * ipc::microsecond;
 
 }  // namespace
 
 bool LaneWatch::look(bool asked, std::span<const pollfd> sources) {
   const std::uint32_t polls = lane_.polls.load(std::memory_order_relaxed);
-  const bool attended = std::exchange(polls_, polls) != polls;
+  const ipc::Nanoseconds now = ipc::now();
+  const bool polled = std::exchange(polls_, polls) != polls;
+  if (polled) polled_at_ = now;
+  const bool attended =
+      polled || (lane_.remote && lane_.remote->left_at != polls && now - polled_at_ < shortest_absence);
   const bool used = (lane_.own.lanes & lane_.topic) != 0;
   const bool for_links = lane_.remote && links_need_driving(attended && lane_.remote->left_at != polls, sources);
   return (for_links || (used && (asked || (lane_.watched && !attended)))) && drive();

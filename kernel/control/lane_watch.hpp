@@ -33,6 +33,7 @@ class LaneWatch {
   Lane& lane_;
   const std::atomic<bool>& stopping_;
   std::uint32_t polls_ = 0;
+  ipc::Nanoseconds polled_at_ = 0;  // when the program was last seen to have polled
   bool armed_ = false;
   int descriptor_ = -1;
   int guest_descriptor_ = -1;

@@ -51,6 +51,9 @@ void ActivePort::rouse() {
   turns_.set_done(false);
   ++lane.operations;
   lane.schedule(turns_);
+  // The program is here, and will probably wait next. If the service thread took it for absent, it would take the core
+  // and do the work first. The program would then not poll, and each later request would go the same slow way.
+  lane.polls.store(lane.polls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   lane.watch();
 }
 
