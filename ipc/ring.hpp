@@ -182,22 +182,23 @@ class RingReader {
     return {slot, payload, heading};
   }
 
-  // Learns from the first of some frames whether the two sides take short turns, and fetches lines for the next.
-  // `written` counts the frames that have gone the other way.
+  // Learns from the first of some frames how the two sides take turns, so as to fetch the lines of the next.
+  // `written` counts the frames that have gone through the ring the other way.
   [[gnu::always_inline]] void expect_more_like(const Cell& cell, const Relay& relay, std::uint32_t written) {
     const std::uint32_t turn_length = frames_ - turn_began_;
-    if (cell.slot == relay.slot_) {
-      if (relay.rest_ == 0 && turn_length == 0) prefetch_to_write(cell.slot);
+    const bool relayed = cell.slot == relay.slot_;
+    if (relayed && relay.rest_ == 0 && turn_length == 0) prefetch_to_write(cell.slot);
+    if (std::exchange(written_, written) != written || relayed) {
       turn_began_ = frames_;
-      expected_ = 0;
-    } else if (std::exchange(written_, written) != written) {
-      turn_began_ = frames_;
+      turn_ends_ = frames_ + turn_length;
       const std::uint32_t length = Ring::padded(cell.heading.payload());
       expected_ = turn_length <= short_turn && length <= polled_payload ? length * turn_length : 0;
     } else if (turn_length > short_turn) {
       expected_ = 0;
     }
   }
+  // Whether the peer's turn has been as long as its last. A look at the next slot would then be a miss for nothing.
+  bool turn_seems_over() const { return frames_ == turn_ends_; }
 
   // Says whether the writer was told of new room, which happens only every so often.
   [[gnu::always_inline]] bool consume(const Cell& cell, Relay& relay) {
@@ -218,14 +219,15 @@ class RingReader {
     return due;
   }
 
-  // Consumes frames for as long as `take` takes them, up to a ringful. It takes none that has a payload.
-  // Gives their number.
+  // Consumes frames for as long as `take` takes them, up to a ringful or the end of the turn. It takes none that has a
+  // payload. Gives their number.
   template <class Take>
   [[gnu::always_inline]] std::uint32_t read_burst(const Relay& relay, Take take) {
     Ring& ring = *ring_;
     const std::uint32_t start = frames_;
     std::uint32_t frame = start;
-    while (frame - start < Ring::slot_count) {
+    const std::uint32_t end = start + std::min(turn_ends_ - start - 1, Ring::slot_count - 1) + 1;
+    while (frame != end) {
       const Heading heading = ring.slot(frame).heading.load(std::memory_order_acquire);
       if (Heading relayed; heading.stamp() != frame + 1 || relay.has_news(relayed)) break;
       if (!take(Cell{&ring.slot(frame), nullptr, heading})) break;
@@ -273,6 +275,7 @@ class RingReader {
   std::uint32_t frames_ = 0;
   std::uint32_t turn_began_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;
+  std::uint32_t turn_ends_ = 0;
   std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
   RingPosition ahead_{};
 };

@@ -96,6 +96,7 @@ class Channel {
   [[gnu::always_inline]] void expect_more_like(const ipc::Cell& cell) {
     reader_.expect_more_like(cell, relay_, writer_.frames());
   }
+  bool turn_seems_over() const { return reader_.turn_seems_over(); }
   void open_reader(int ring);
   void close_reader();
 

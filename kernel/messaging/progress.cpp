@@ -21,7 +21,7 @@ constexpr ipc::Nanoseconds sweep_period = 100 * ipc::millisecond;
 // A look at the clock for every so many polls.
 constexpr std::uint32_t polls_per_sweep = 1 << 12;
 // Bytes that a pass takes from one ring, counting a line for each frame, before the other channels have their turn.
-constexpr Bytes turn_length = 64 << 10;
+constexpr Bytes longest_visit = 64 << 10;
 
 // What to do with a message that has no receive. A pass that has delivered something leaves it where it is: the
 // program is likely to post its receive before the next, which saves keeping it.
@@ -122,6 +122,7 @@ enum class Unexpected { keep, leave, keep_all };
 // `cell` is the first frame in the channel's ring.
 [[gnu::always_inline]] inline void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
   const std::uint64_t completions = lane.completions;
+  const auto has_enough = [&] { return lane.completions != completions && channel.turn_seems_over(); };
   Bytes taken = 0;
   channel.expect_more_like(cell);
   do {
@@ -135,14 +136,14 @@ enum class Unexpected { keep, leave, keep_all };
       return;
     }
     taken += ipc::cache_line + cell.heading.payload();
-    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line && !observed()) {
+    if (cell.heading.label() <= tiny_limit && taken > ipc::cache_line && !observed() && !has_enough()) {
       if (lane.completions != completions) {
         drain_tiny(lane, channel);
       } else if (!lane.kept.empty()) {
         taken += keep_tiny(lane, channel) * ipc::cache_line;
       }
     }
-  } while (taken < turn_length && (cell = channel.peek()));
+  } while (taken < longest_visit && !has_enough() && (cell = channel.peek()));
 }
 
 // Null for a guest that has been forgotten.
