@@ -37,27 +37,17 @@ void Conveyor::start(Bytes chunk, Bytes end) {
   }
 }
 
-void Conveyor::pack_into(const Buffer& to, Bytes offset, Bytes length) {
+void Conveyor::convey(const Buffer& host, Bytes offset, Bytes length) {
   for (Bytes part = 0; length > 0; offset += part, length -= part) {
     const Bytes chunk = done_ / room;
     part = std::min(length, room - done_ % room);
     Shuttle& shuttle = shuttle_for(chunk);
     shuttle.wait();
-    to.unpack(offset, shuttle.pinned().address() + done_ % room, part);
+    std::byte* const pinned = shuttle.pinned().address() + done_ % room;
+    const bool packs = direction_ == Direction::pack;
+    packs ? host.unpack(offset, pinned, part) : host.pack(offset, pinned, part);
     done_ += part;
-    if (done_ % room == 0) start(chunk + 2, length_);
-  }
-}
-
-void Conveyor::unpack_from(const Buffer& from, Bytes offset, Bytes length) {
-  for (Bytes part = 0; length > 0; offset += part, length -= part) {
-    const Bytes chunk = done_ / room;
-    part = std::min(length, room - done_ % room);
-    Shuttle& shuttle = shuttle_for(chunk);
-    shuttle.wait();
-    from.pack(offset, shuttle.pinned().address() + done_ % room, part);
-    done_ += part;
-    if (done_ % room == 0) start(chunk, done_);
+    if (done_ % room == 0) packs ? start(chunk + 2, length_) : start(chunk, done_);
   }
 }
 
@@ -69,7 +59,7 @@ void Conveyor::flush() {
 void copy_with_device(const Buffer& to, Bytes to_offset, const Buffer& from, Bytes from_offset, Bytes length) {
   if (length == 0) return;
   if (!to.on_device()) {
-    return Conveyor(Direction::pack, from, from_offset, from_offset + length).pack_into(to, to_offset, length);
+    return Conveyor(Direction::pack, from, from_offset, from_offset + length).convey(to, to_offset, length);
   }
   if (from.on_device()) {
     Device& device = Device::of(from);
@@ -78,7 +68,7 @@ void copy_with_device(const Buffer& to, Bytes to_offset, const Buffer& from, Byt
     }
   }
   Conveyor conveyor(Direction::unpack, to, to_offset, to_offset + length);
-  conveyor.unpack_from(from, from_offset, length);
+  conveyor.convey(from, from_offset, length);
   conveyor.flush();
 }
 

@@ -15,10 +15,9 @@ class Conveyor {
   // For the bytes from `offset` up to `end`. Packing reads ahead of next(), and unpacking writes behind it.
   Conveyor(Direction direction, const Buffer& buffer, Bytes offset, Bytes end);
 
-  // Copies the next bytes to the host, or from it.
-  void pack_into(const Buffer& to, Bytes offset, Bytes length);
-  void unpack_from(const Buffer& from, Bytes offset, Bytes length);
-  // Waits until all that was given to unpack_from() is in place. Nothing may follow.
+  // Copies the next bytes to the host if it packs, and else from there.
+  void convey(const Buffer& host, Bytes offset, Bytes length);
+  // Waits until all that it was given to unpack is in place. Nothing may follow.
   void flush();
 
  private:

@@ -168,7 +168,7 @@ void drop_device_work(const Request& request) {
 void pack_from_device(const Request& send, std::byte* payload, Bytes length) {
   Conveyor* const conveyor = conveyor_for(send, Direction::pack, send.moved, length, send.limit);
   if (conveyor == nullptr) return send.buffer.pack(send.moved, payload, length);
-  conveyor->pack_into({payload, length}, 0, length);
+  conveyor->convey({payload, length}, 0, length);
   if (send.moved + length == send.limit) state_of(*send.lane).forget(send);
 }
 
@@ -181,7 +181,7 @@ void store_on_device(const Request& receive, Bytes offset, const std::byte* payl
   if (payload == nullptr && !state.conveyors.contains(&receive)) return;
   Conveyor* const conveyor = conveyor_for(receive, Direction::unpack, offset, length, end);
   if (conveyor == nullptr) return receive.buffer.unpack(offset, payload, length);
-  if (payload != nullptr) conveyor->unpack_from({payload, length}, 0, length);
+  if (payload != nullptr) conveyor->convey({payload, length}, 0, length);
   if (payload != nullptr && offset + length < end) return;
   conveyor->flush();
   state.forget(receive);
