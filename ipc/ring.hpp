@@ -29,6 +29,8 @@ struct Ring {
   static constexpr std::uint32_t least_capacity = 256 << 10;
   static constexpr std::uint32_t most_capacity = 1 << 20;
   static constexpr std::uint32_t largest_payload(std::uint32_t capacity) { return std::max(32U << 10, capacity / 16); }
+  // Longer ones are copied in a stream, which the processor's own prefetching serves.
+  static constexpr std::uint32_t short_payload = 512;
   // From here on, copying counts for more than the miss on the slot.
   static constexpr std::uint32_t long_payload = 8 << 10;
 
@@ -107,9 +109,6 @@ class RingWriter {
   std::uint32_t frames() const { return next_.frames; }
 
  private:
-  // Longer ones are copied in a stream, which the processor's own prefetching serves.
-  static constexpr std::uint32_t short_payload = 512;
-
   [[gnu::always_inline]] Cell claim_room(std::uint32_t length, Relay& relay) {
     const std::uint32_t frame = next_.frames;
     const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
@@ -126,7 +125,7 @@ class RingWriter {
     next_.frames = frame + 1;
     prefetch_to_write(&ring_->slot(frame + 2));
     prefetch_to_write(&ring_->slot(frame + 9));
-    if (length != 0 && length <= short_payload) {
+    if (length != 0 && length <= Ring::short_payload) {
       // The reader may be polling all of these, and stores alone would take them back one by one.
       prefetch_to_write(&ring_->slot(frame));
       prefetch_payload(start, length);
@@ -171,7 +170,7 @@ class RingReader {
     }
     if (heading.stamp() != frames_ + 1) {
       prefetch_payload(bytes_, expected_);
-      if (expected_ != 0) prefetch_to_read(&ring_->slot(frames_ + 1));
+      if (expects_two_) prefetch_to_read(&ring_->slot(frames_ + 1));
       return {};
     }
     prefetch_to_read(&ring_->slot(frames_ + 1));
@@ -192,9 +191,12 @@ class RingReader {
       turn_began_ = frames_;
       turn_ends_ = frames_ + turn_length;
       const std::uint32_t length = Ring::padded(cell.heading.payload());
-      expected_ = turn_length <= short_turn && length <= polled_payload ? length * turn_length : 0;
-    } else if (turn_length > short_turn) {
+      expected_ = turn_length <= polled_turn && length <= polled_payload ? length * turn_length : 0;
+      expects_two_ = turn_length == polled_turn;
+      if (turn_length > 1 && turn_length <= fetched_turn) fetch_turn(turn_length, length);
+    } else if (turn_length > polled_turn) {
       expected_ = 0;
+      expects_two_ = false;
     }
   }
   // Whether the peer's turn has been as long as its last. A look at the next slot would then be a miss for nothing.
@@ -257,7 +259,10 @@ class RingReader {
   // Sixteenths of the smallest ring: a writer that waits for room takes the line from the reader at each report.
   static constexpr std::uint32_t report_frames = Ring::slot_count / 16;
   static constexpr std::uint32_t report_bytes = Ring::least_capacity / 16;
-  static constexpr std::uint32_t short_turn = 2;
+  // The lines of a turn of this many frames are polled. Those of a longer one, such as a grid's six faces, are fetched
+  // together once its first frame has come.
+  static constexpr std::uint32_t polled_turn = 2;
+  static constexpr std::uint32_t fetched_turn = 8;
   static constexpr std::uint32_t fetched_payload = 1 << 10;
   static constexpr std::uint32_t polled_payload = 256;
 
@@ -266,6 +271,10 @@ class RingReader {
   }
   [[gnu::always_inline]] std::byte* payload_of(Heading heading, std::uint32_t start, const Relay& relay) const {
     return heading.tray() == 0 ? ring_->payload(start, capacity_) : relay.trays.at(heading.tray());
+  }
+  [[gnu::always_inline]] void fetch_turn(std::uint32_t frames, std::uint32_t length) const {
+    for (std::uint32_t frame = 2; frame < frames; ++frame) prefetch_to_read(&ring_->slot(frames_ + frame));
+    if (length <= Ring::short_payload) prefetch_payload(bytes_, frames * length);
   }
   void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 
@@ -277,6 +286,7 @@ class RingReader {
   std::uint32_t bytes_ = 0;
   std::uint32_t turn_ends_ = 0;
   std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
+  bool expects_two_ = false;
   RingPosition ahead_{};
 };
 
