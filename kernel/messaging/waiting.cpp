@@ -35,9 +35,14 @@ constexpr Nanoseconds lost_slice = 500 * microsecond;
 constexpr Nanoseconds lost_slice_among_links = 3 * millisecond;
 constexpr Nanoseconds shortest_shunning = 2 * millisecond;
 constexpr Nanoseconds longest_shunning = 128 * millisecond;
-// It also ends after twice as many waits as the one before had, and these: ranks that go from computing to a run of
-// short waits no longer keep each other from the core.
-constexpr int spare_early_sleeps = 16;
+// It also ends after twice as many brief sleeps as the one before had, and a few more: ranks that go from computing to
+// a run of short waits no longer keep each other from the core.
+constexpr Nanoseconds brief_sleep = 150 * microsecond;
+constexpr int spare_brief_sleeps = 16;
+// On a crowded node, most waits are over after one turn of the other ranks, and need no clock. Now and then one is
+// timed all the same, for only then is it noticed if yielding has grown costly.
+constexpr std::uint32_t most_bare_yields = 2;
+constexpr std::uint32_t waits_per_check = 16;
 // Waking takes tens of microseconds, so a rank with a core of its own sleeps only when that is a small share.
 constexpr Nanoseconds yielding_alone = 10 * millisecond;
 // On a shared core, ranks that only yield still take their share of it.
@@ -51,9 +56,10 @@ constexpr Nanoseconds longest_nap = 25 * millisecond;
 
 constinit std::atomic<bool> core_is_shared = false;
 constinit std::atomic<Nanoseconds> sleep_early_until = 0;
-constinit std::atomic<int> early_sleeps = 0;
-constinit std::atomic<int> most_early_sleeps = 0;
+constinit std::atomic<int> brief_sleeps = 0;
+constinit std::atomic<int> most_brief_sleeps = 0;
 constinit thread_local int slices_lost = 0;  // in a row
+constinit thread_local std::uint32_t crowded_waits = 0;
 constinit std::atomic<void*> first_waiter = nullptr;
 constinit std::atomic<bool> several_threads = false;
 
@@ -74,7 +80,7 @@ Nanoseconds yield_core() {
   slices_lost = lost ? std::min(slices_lost + 1, 16) : 0;
   if (slices_lost >= 2) {
     sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
-    most_early_sleeps = 2 * early_sleeps.exchange(0) + spare_early_sleeps;
+    most_brief_sleeps = 2 * brief_sleeps.exchange(0) + spare_brief_sleeps;
   }
   if (node.crowded() && !several_threads)
     after - before > lost_slice ? put_off_going_home(after) : go_home_if_due(after);
@@ -190,7 +196,9 @@ constinit thread_local Tests tests;
 
 bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
 
-bool yielding_is_cheap() { return slices_lost == 0; }
+std::uint32_t bare_yields() {
+  return slices_lost == 0 && this_node().crowded() && ++crowded_waits % waits_per_check != 0 ? most_bare_yields : 0;
+}
 
 bool several_threads_have_waited() { return several_threads; }
 
@@ -219,6 +227,8 @@ void Waiter::idle() {
     restart();
   } else if (stage_ == Stage::sleeping) {
     sleep();
+  } else if (spins() && polls_ == 1 && awaited_.as<Request>() != nullptr && bare_yields() > 0) {
+    sched_yield();
   } else {
     yield();
   }
@@ -234,8 +244,7 @@ void Waiter::yield() {
     own.attended.store(interests_of(lanes_), std::memory_order_relaxed);
   }
   const bool sleeps_early =
-      since_ < sleep_early_until.load(std::memory_order_relaxed) && early_sleeps < most_early_sleeps;
-  if (sleeps_early) ++early_sleeps;
+      since_ < sleep_early_until.load(std::memory_order_relaxed) && brief_sleeps < most_brief_sleeps;
   const Nanoseconds waited = sleeps_early ? 0 : yield_core() - since_;
   if (waited > knock_delay() && !std::exchange(knocked_, true) && tend(interests_of(lanes_), false, LocalRank::any)) {
     return restart();
@@ -258,7 +267,9 @@ void Waiter::sleep() {
   const Nanoseconds asleep_at = ipc::now();
   own.doorbell.sleep(ticket_, interests, nap_);
   add_to(Counter::sleeps);
-  add_to(Counter::sleep_time, ipc::now() - asleep_at);
+  const Nanoseconds slept = ipc::now() - asleep_at;
+  add_to(Counter::sleep_time, slept);
+  if (slept < brief_sleep && brief_sleeps < most_brief_sleeps) ++brief_sleeps;
   --own.sleepers;
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;

@@ -16,8 +16,8 @@ constexpr LaneSet every_lane = (1 << lane_count) - 1;
 
 // Whether spinning would keep another thread or rank waiting.
 bool sharing_core();
-// False once a yield of this thread has given a whole time slice away, until one has not.
-bool yielding_is_cheap();
+// How often a wait that begins now may just yield and look again, before it goes the way of a Waiter.
+std::uint32_t bare_yields();
 bool several_threads_have_waited();
 
 inline bool poll(Lane& lane) {

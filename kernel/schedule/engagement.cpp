@@ -8,10 +8,6 @@
 namespace weft {
 namespace {
 
-// On a crowded node, most collectives are over after one turn of the other ranks.
-constexpr int bare_yields = 2;
-// Now and then a wait does without them, for only then is it noticed if yielding has grown costly.
-constexpr std::uint64_t waits_per_check = 16;
 // Lingering lasts about as long as a request would have cost. If it is in vain, the ranks are not in step.
 constexpr int lingering_looks = 16;
 constexpr Bytes longest_lingering = 4 << 10;
@@ -64,7 +60,7 @@ void Engagement::pass_on_skip() {
 }
 
 weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
-  for (int left = yields_barely_ && ++waits_ % waits_per_check != 0 ? bare_yields : 0; left > 0; --left) {
+  for (std::uint32_t left = bare_yields(); left > 0; --left) {
     if (is_over(headway)) return headway;
     sched_yield();
     headway = advance(WEFT_IN_PROGRAM);
@@ -76,7 +72,6 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
   }
   // Only a wait finds out whether the core is shared.
   when_blocked_ = circumstances_of_waiting();
-  yields_barely_ = lane.node.crowded() && yielding_is_cheap();
   return headway;
 }
 

@@ -166,8 +166,6 @@ class Engagement : public Object {
   weft_crew* crew_ = nullptr;
   std::uint64_t from_ = Series::never;
   unsigned when_blocked_ = WEFT_IN_PROGRAM;
-  bool yields_barely_ = false;
-  std::uint64_t waits_ = 0;
   int rests_ = 0;                      // unfinished operations until the next that lingers
   std::optional<weft_headway> begun_;  // how far the operation that is to be begun next has come already
   std::deque<Request*> line_;
