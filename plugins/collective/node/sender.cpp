@@ -20,19 +20,16 @@ Bytes room_for_piece(const Arena& arena, Cut cut) {
 }
 
 void Stream::narrow(const Board& board, int writer, Cut cut) {
-  table = offset = 0;
+  slice = 0;
   if (cut == Cut::whole) return;
-  const int index = board.rank() - (board.rank() > writer ? 1 : 0);
-  if (post.loans) [[unlikely]] {
-    table = index * Bytes{sizeof(Loan)};
-    post.length = loan().length;
-    offset = index * post.piece;
-    return;
-  }
-  table = table_size(board.size(), cut);
+  slice = board.rank() - (board.rank() > writer ? 1 : 0);
+  const Bytes table = table_size(board.size(), cut);
   if (post.in_line) post.length = post.piece = static_cast<std::uint32_t>(post.length - table) / (board.size() - 1U);
-  if (table > 0) std::memcpy(&post.length, post.data + index * sizeof(Bytes), sizeof(Bytes));
-  offset = index * post.piece;
+  if (post.loans) {
+    post.length = loan().length;
+  } else if (table > 0) {
+    std::memcpy(&post.length, post.data + (board.size() - 1) * post.piece + slice * sizeof(Bytes), sizeof(Bytes));
+  }
 }
 
 void Sender::send(const Region& region, Bytes piece) {
@@ -122,11 +119,12 @@ void Sender::fill(const Board& board, std::byte* payload) {
   const Bytes at = (loans_.empty() ? posted_ : posted_ - 1) * piece_;
   if (cut_ == Cut::whole) return write(board, region_.part(at, piece_), payload, timed_slices - 1);
   payloads_[posted_ % sequel_count] = payload;
-  const Bytes table = posted_ == 0 ? table_size(board.size(), cut_) : 0;
+  const bool measures = posted_ == 0 && table_size(board.size(), cut_) > 0;
+  std::byte* const table = payload + (board.size() - 1) * piece_;
   for (int index = 0; index < board.size() - 1; ++index) {
     const Region block = slice(board, index);
-    if (table > 0) std::memcpy(payload + index * sizeof(Bytes), &block.length, sizeof(Bytes));
-    write(board, block.part(at, piece_), payload + table + index * piece_, index % (timed_slices - 1));
+    if (measures) std::memcpy(table + index * sizeof(Bytes), &block.length, sizeof(Bytes));
+    write(board, block.part(at, piece_), payload + index * piece_, index % (timed_slices - 1));
   }
 }
 

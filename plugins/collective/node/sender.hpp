@@ -11,7 +11,7 @@ namespace weft::node {
 enum class Cut : std::uint8_t {
   whole,
   slices,
-  measured_slices,  // the first post begins with the length of each block, which only its two ends know
+  measured_slices,  // the first post ends with the length of each block, which only its two ends know
   answered_slices,  // each post ends with room for a slice of the result
 };
 
@@ -33,17 +33,15 @@ struct Stream {
   void narrow(const Board& board, int writer, Cut cut);
   // Moves on to a round after the first, if that is there.
   bool find(Board& board, int writer, std::int64_t round) {
-    table = 0;
     return board.find_sequel(writer, Track::data, round, post);
   }
-  const std::byte* data() const { return post.data + table + offset; }
+  const std::byte* data() const { return post.data + slice * post.piece; }
   // If the head is one of loans.
-  const Loan& loan() const { return *reinterpret_cast<const Loan*>(post.data + table); }
+  const Loan& loan() const { return reinterpret_cast<const Loan*>(post.data)[slice]; }
 
   Post post;
   std::int64_t rounds;
-  Bytes table;
-  Bytes offset;
+  int slice;
 };
 
 class Sender {
