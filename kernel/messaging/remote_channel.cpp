@@ -54,6 +54,14 @@ bool is_well_formed(const ipc::Cell& cell) {
   return is_exact(frame.envelope) && frame.size >= 0 && frame.claim == no_claim && synchronous <= 1;
 }
 
+// A packet holds a little under 64 KiB. Each fragment of a long message would spill its headers into a second one.
+Bytes copied_fragment(const Request& send) {
+  constexpr Bytes room_for_headers = 1 << 10;
+  const bool packs_many =
+      send.limit > link::longest_copied_payload && send.buffer.layout() != nullptr && !send.buffer.on_device();
+  return link::longest_copied_payload - (packs_many ? room_for_headers : 0);
+}
+
 }  // namespace
 
 RemoteChannel::RemoteChannel(Lane& lane, link::Link& link)
@@ -99,7 +107,7 @@ bool RemoteChannel::send_fragments(Request& send) {
   const Bytes start = send.moved;
   // It keeps to its choice through a swap: a send that has lent a part must wait for that.
   if (start == 0 || start == send.limit) send.lends_device = start == 0 && hands_over(send.buffer);
-  const Bytes longest = lends(send) ? link::longest_payload : link::longest_copied_payload;
+  const Bytes longest = lends(send) ? link::longest_payload : copied_fragment(send);
   while (send.moved < send.limit) {
     const Bytes length = std::min(send.limit - send.moved, longest);
     if (!send_fragment(send, length)) break;
