@@ -1,4 +1,4 @@
-/* The memory behind MPI_Alloc_mem, which the other ranks of a node can map. A plugin gets these with
+/* The memory behind MPI's windows, which the other ranks of a node can map. A plugin gets these with
    host->services(host, WEFT_HEAP_SERVICES), inside a rank only. */
 #ifndef WEFT_HEAP_H
 #define WEFT_HEAP_H

@@ -17,6 +17,7 @@
 
 #include "ipc/slot.hpp"
 #include "kernel/control/job.hpp"
+#include "kernel/memory/fork_copies.hpp"
 #include "kernel/memory/free_space.hpp"
 #include "kernel/session/runtime.hpp"
 #include "kernel/sharing/shared_segment.hpp"
@@ -41,10 +42,22 @@ struct Arena {
 };
 
 // Doubling exhausts any address space sooner. An entry is written before the count that covers it.
-constinit std::array<Arena, 40> arenas{};
+constinit std::array<Arena, 64> arenas{};
+constinit std::mutex listing;
 constinit std::atomic<std::size_t> arena_count = 0;
 
 std::span<const Arena> own_arenas() { return std::span(arenas).first(arena_count.load(std::memory_order_acquire)); }
+
+// The segment then lasts as long as the process.
+Result<> list(Use use, void* start, std::unique_ptr<SharedSegment> segment) {
+  const std::lock_guard lock(listing);
+  if (arena_count == arenas.size()) return fail(MPI_ERR_NO_MEM, "this process shares too many segments");
+  const weft_ticket ticket = segment->ticket();
+  if (use == Use::program) WEFT_TRY(copy_at_fork(start, ticket.size, segment->file()));
+  arenas[arena_count] = {address_of(start), ticket, segment.release()};
+  ++arena_count;
+  return {};
+}
 
 // The system refuses private memory beyond this, but would let shared memory grow until it kills the process.
 Bytes machine_memory() {
@@ -55,6 +68,8 @@ Bytes machine_memory() {
 
 class Heap {
  public:
+  explicit Heap(Use use) : use_(use) {}
+
   void* allocate(Bytes size, Bytes alignment) {
     const std::lock_guard lock(mutex_);
     void* memory = take_shared(size, alignment);
@@ -78,19 +93,7 @@ class Heap {
     return true;
   }
 
-  Result<> adopt(void* start, int file) {
-    const std::lock_guard lock(mutex_);
-    if (arena_count == arenas.size()) return fail(MPI_ERR_NO_MEM, "this process shares too many segments");
-    list(start, WEFT_TRY(SharedSegment::offer(file)).release());
-    return {};
-  }
-
  private:
-  static void list(const void* start, const SharedSegment* segment) {
-    arenas[arena_count] = {address_of(start), segment->ticket(), segment};
-    ++arena_count;
-  }
-
   void* take_shared(Bytes size, Bytes alignment) {
     if (!runtime_held() || joined_job()->local_size == 1) return nullptr;
     std::optional<std::uintptr_t> start = free_.take(size, alignment);
@@ -102,16 +105,17 @@ class Heap {
   }
 
   bool grow(Bytes wanted) {
-    if (arena_count == arenas.size() || wanted > machine_memory()) return false;
+    if (wanted > machine_memory()) return false;
     const Bytes size = round_up(std::max(wanted + granule, reserved_), least_segment);
     auto made = SharedSegment::create(size);
     if (!made) return false;
-    const SharedSegment* segment = made.take().release();
-    madvise(segment->base(), size, MADV_HUGEPAGE);
-    list(segment->base(), segment);
+    std::unique_ptr<SharedSegment> segment = made.take();
+    std::byte* const base = segment->base();
+    madvise(base, size, MADV_HUGEPAGE);
+    if (!list(use_, base, std::move(segment))) return false;
     reserved_ += size;
     // The gap keeps a block from spanning two segments that happen to lie side by side.
-    free_.add(address_of(segment->base()), size - granule);
+    free_.add(address_of(base), size - granule);
     return true;
   }
 
@@ -125,6 +129,7 @@ class Heap {
     peak_ = in_use_;
   }
 
+  Use use_;
   std::mutex mutex_;
   FreeSpace free_;
   std::unordered_map<void*, Bytes> blocks_;  // a size of 0 marks private memory
@@ -133,9 +138,9 @@ class Heap {
   Bytes peak_ = 0;  // since pages were last returned
 };
 
-Heap& the_heap() {
-  static auto& heap = *new Heap;
-  return heap;
+Heap& heap_for(Use use) {
+  static auto& heaps = *new std::array{Heap(Use::program), Heap(Use::window)};
+  return heaps[static_cast<int>(use)];
 }
 
 // A segment that could not be mapped is not tried again.
@@ -162,22 +167,22 @@ Result<Bytes> alignment_in(const Info& hints) {
   return std::max(alignment, granule);
 }
 
-Result<void*> allocate(Bytes size, Bytes alignment) {
+Result<void*> allocate(Use use, Bytes size, Bytes alignment) {
   // Beyond any address space, and low enough for the sums here.
   constexpr Bytes impossible = Bytes{1} << 60;
   if (size < impossible && alignment < impossible) {
-    void* memory = the_heap().allocate(round_up(std::max<Bytes>(size, 1), granule), std::max(alignment, granule));
+    void* memory = heap_for(use).allocate(round_up(std::max<Bytes>(size, 1), granule), std::max(alignment, granule));
     if (memory != nullptr) return memory;
   }
   return fail(MPI_ERR_NO_MEM, "cannot allocate {} bytes", size);
 }
 
-Result<> release(void* memory) {
-  if (memory == nullptr || the_heap().release(memory)) return {};
+Result<> release(Use use, void* memory) {
+  if (memory == nullptr || heap_for(use).release(memory)) return {};
   return fail(MPI_ERR_BASE, "the memory at {} is not from MPI_Alloc_mem, or has been freed already", memory);
 }
 
-Result<> adopt(void* start, int file) { return the_heap().adopt(start, file); }
+Result<> adopt(void* start, int file) { return list(Use::program, start, WEFT_TRY(SharedSegment::offer(file))); }
 
 weft_heap_place locate(const void* address, Bytes size) noexcept {
   for (const Arena& arena : own_arenas()) {

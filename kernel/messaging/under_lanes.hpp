@@ -25,4 +25,17 @@ void under_each_lane(Visit visit) {
   }
 }
 
+// What is done to a lane may complete requests that its threads are sleeping on.
+template <class Visit>
+void change_lanes(unsigned lanes, Visit visit) {
+  for (int index = 0; index < lane_count; ++index) {
+    Lane& lane = lane_at(index);
+    if ((lanes & lane.topic) == 0) continue;
+    const GuestOf guest(lane);
+    const std::uint64_t completions = lane.completions;
+    visit(lane);
+    if (lane.completions != completions) lane.announce();
+  }
+}
+
 }  // namespace weft

@@ -9,14 +9,14 @@ namespace {
 void* allocate(Bytes size, Bytes alignment) noexcept {
   void* memory = nullptr;
   serve([&]() -> Result<> {
-    memory = WEFT_TRY(heap::allocate(size, alignment));
+    memory = WEFT_TRY(heap::allocate(heap::Use::window, size, alignment));
     return {};
   });
   return memory;
 }
 
 void release(void* memory) noexcept {
-  serve([&] { return heap::release(memory); });
+  serve([&] { return heap::release(heap::Use::window, memory); });
 }
 
 void* reach(const weft_heap_place* place) noexcept {

@@ -1,3 +1,4 @@
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -149,6 +150,33 @@ TEST_F(Environment, MemoryIsAlignedAsAsked) {
   MPI_Info_set(info, "mpi_minimum_memory_alignment", "48");
   EXPECT_EQ(MPI_Alloc_mem(100, info, &memory), MPI_ERR_INFO_VALUE);
   EXPECT_EQ(MPI_Alloc_mem(-1, MPI_INFO_NULL, &memory), MPI_ERR_ARG);
+}
+
+TEST_F(Environment, AForkedChildHasItsOwnCopyOfMemoryFromMpi) {
+  constexpr int count = 5 << 20;  // more than the first segment holds
+  int* near = nullptr;
+  int* far = nullptr;
+  MPI_Alloc_mem(sizeof(int), MPI_INFO_NULL, static_cast<void*>(&near));
+  MPI_Alloc_mem(count * sizeof(int), MPI_INFO_NULL, static_cast<void*>(&far));
+  *near = far[count - 1] = 1;
+  int line[2];
+  ASSERT_EQ(pipe(line), 0);
+  const pid_t child = fork();
+  if (child == 0) {
+    char go = 0;
+    const bool had_a_copy = read(line[0], &go, 1) == 1 && *near == 1 && far[count - 1] == 1;
+    *near = far[count - 1] = 3;
+    _exit(had_a_copy ? 0 : 1);
+  }
+  *near = far[count - 1] = 2;
+  int status = -1;
+  ASSERT_EQ(write(line[1], "", 1), 1);
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  EXPECT_EQ(*near, 2);
+  EXPECT_EQ(far[count - 1], 2);
+  for (const int end : line) close(end);
+  for (int* block : {near, far}) MPI_Free_mem(block);
 }
 
 TEST_F(Environment, HandlesAndStatusesSurviveTheTripThroughFortran) {

@@ -311,30 +311,55 @@ static void lock_holder(void) {
   OK(MPI_Win_free(&window));
 }
 
-/* Most of the heap's first segment, which it can give only while nothing else is taken from it. */
-static void* take_widest_block(void) {
+/* The root's broadcast fails after it has lent its buffer, which it then changes. */
+static void failed_loan(void) {
+  char* data = NULL;
+  OK(MPI_Alloc_mem(large, MPI_INFO_NULL, &data));
+  memset(data, 1, large);
+  for (int round = 0; round < 100; ++round) OK(MPI_Bcast(data, 1, MPI_BYTE, 0, WORLD));
+  kill_rank(3);
+  await_failures(1);
+  /* Until the shortcuts serve again. */
+  for (int round = 0; round < 100 && rank < 2; ++round) {
+    usleep(500);
+    for (int turn = 0; turn < 50; ++turn)
+      OK(MPI_Sendrecv_replace(&value, 1, MPI_INT, !rank, 0, !rank, 0, WORLD, IGNORE));
+  }
+  if (rank == 1) OK(MPI_Recv(NULL, 0, MPI_INT, 0, 1, WORLD, IGNORE));
+  if (rank == 2) return;
+  OK(MPI_Ibcast(data, large, MPI_BYTE, 0, WORLD, &request));
+  if (MPI_Wait(&request, IGNORE) == MPI_SUCCESS) EXPECT(data[large - 1], 1);
+  if (rank == 0) {
+    memset(data, 2, large);
+    OK(MPI_Send(NULL, 0, MPI_INT, 1, 1, WORLD));
+  }
+}
+
+/* Most of the first segment of the windows' heap, which it can give only while nothing else is taken from it. */
+static void* take_widest_block(MPI_Win* window) {
   void* block = NULL;
-  OK(MPI_Alloc_mem((16 << 20) - 256, MPI_INFO_NULL, &block));
+  OK(MPI_Win_allocate((16 << 20) - (32 << 10), 1, MPI_INFO_NULL, MPI_COMM_SELF, &block, window));
   return block;
 }
 
 static void wrecked_windows(void) {
   MPI_Win windows[3];
   MPI_Comm survivors;
-  void* const block = take_widest_block();
-  OK(MPI_Free_mem(block));
+  MPI_Win widest;
+  void* const block = take_widest_block(&widest);
+  OK(MPI_Win_free(&widest));
   for (int index = 0; index < 3; ++index) windows[index] = make_window(WORLD);
   kill_rank(3);
   await_failures(1);
   for (int index = 0; index < 3 && rank != 1; ++index) OK(MPI_Win_free(&windows[index]));
   /* Rank 1 may still store into them, and then dies without having freed them. */
-  EXPECT(take_widest_block() == block, 0);
+  EXPECT(take_widest_block(&widest) == block, 0);
   kill_rank(1);
   await_failures(2);
   OK(MPIX_Comm_shrink(WORLD, &survivors));
   windows[0] = make_window(survivors);
   OK(MPI_Win_free(&windows[0]));
-  EXPECT(take_widest_block() == block, 1);
+  EXPECT(take_widest_block(&widest) == block, 1);
 }
 
 static void half_an_accumulate(void) {
@@ -423,6 +448,7 @@ int main(int argc, char** argv) {
   CASE(half_a_message);
   CASE(taken_message);
   CASE(collectives);
+  CASE(failed_loan);
   CASE(revocation);
   CASE(taken_back);
   CASE(agreement);

@@ -68,13 +68,13 @@ double wtick() {
 
 Result<> alloc_mem(Bytes size, const Info& hints, void*& memory) {
   if (size < 0) return check::negative(MPI_ERR_ARG, size, "size");
-  memory = WEFT_TRY(heap::allocate(size, WEFT_TRY(heap::alignment_in(hints))));
+  memory = WEFT_TRY(heap::allocate(heap::Use::program, size, WEFT_TRY(heap::alignment_in(hints))));
   return {};
 }
 
 int query_cuda_support() { return supports_memory_kind("cuda") ? 1 : 0; }
 
-Result<> free_mem(void* memory) { return heap::release(memory); }
+Result<> free_mem(void* memory) { return heap::release(heap::Use::program, memory); }
 
 Result<> abi_get_version(int& major, int& minor) {
   major = MPI_ABI_VERSION;
