@@ -75,6 +75,12 @@ weft_headway Engagement::wait(Lane& lane, weft_headway headway) {
   return headway;
 }
 
+void Engagement::disband() {
+  if (begun_ && !is_over(*begun_)) calls_->advance(crew_, WEFT_GIVING_UP);
+  begun_.reset();
+  from_ = Series::never;
+}
+
 weft_headway Engagement::give_up() {
   calls_->advance(crew_, WEFT_GIVING_UP);
   disband();

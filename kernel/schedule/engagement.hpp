@@ -89,8 +89,8 @@ class Engagement : public Object {
   weft_headway unless_doomed(weft_headway headway) {
     return headway == WEFT_STUCK && trouble_.doomed() ? give_up() : headway;
   }
-  // The crew begins no other operation.
-  void disband() { from_ = Series::never; }
+  // The crew begins no other operation, and gives up one that a shortcut has begun.
+  void disband();
   // After WEFT_FAULTED.
   const weft_fault& fault() const { return operation_.fault; }
   // The latest.

@@ -51,6 +51,11 @@ def test_the_memory_of_broken_windows_is_freed_once_no_neighbour_can_touch_it(jo
     assert finished(jobs.run(*TOLERANT, "-n", 4, cases, "wrecked_windows")) == [0, 2]
 
 
+def test_no_rank_copies_a_buffer_whose_collective_has_failed(jobs, cases):
+    lending = {"WEFT_NODE_MAPPED_LOAN_BYTES": "1M"}
+    assert finished(jobs.run(*TOLERANT, "-n", 4, cases, "failed_loan", env=lending)) == [0, 1, 2]
+
+
 def test_a_large_rank_is_dead_only_when_all_its_threads_are(jobs, cases):
     assert finished(jobs.run(*TOLERANT, "-n", 4, cases, "large_rank")) == [0, 1, 2]
 
