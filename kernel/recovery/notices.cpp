@@ -19,6 +19,8 @@ namespace weft {
 namespace {
 
 constinit std::mutex mourning;  // taken before any lane
+// Whoever finds that a revocation is no news may circulate the bulletin, which must hold it by then.
+constinit std::mutex noting;
 
 // As it stands in a letter.
 struct Item {
@@ -55,8 +57,10 @@ Weft__Agent__Notice notice_of(ProcessName process) {
 }
 
 bool take_note_of(CommunicatorName name) {
+  std::unique_lock lock(noting);
   const bool is_news = record_revocation(name);
   if (is_news) add_to_bulletin(Item::of(name));
+  lock.unlock();
   // Also if another thread has just recorded it: the caller may go on to rely on it.
   Series::assess_all();
   return is_news;
