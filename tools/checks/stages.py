@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -63,6 +64,13 @@ def sanitized_tests(name: str, *options: str) -> Tally:
     return meson_tests(build(name, "meson-test-prereq"), "--timeout-multiplier", "2", *options)
 
 
+def files_of_unit(unit: Path) -> list[Path]:
+    """Meson compiles some files as one, through a unit of its own that includes them."""
+    if not unit.match("*-unity[0-9]*.cpp"):
+        return [unit.resolve()]
+    return [Path(name).resolve() for name in re.findall("<(.*)>", unit.read_text())]
+
+
 def search_flags(folder: Path) -> dict[Path, list[str]]:
     """The include folders and the macros with which each file is built."""
     flags = {}
@@ -70,7 +78,7 @@ def search_flags(folder: Path) -> dict[Path, list[str]]:
         words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
         includes = [f"-I{(folder / word[2:]).resolve()}" for word in words if word.startswith("-I")]
         others = [word for word in words if word.startswith(("-D", "-isystem"))]
-        flags[(folder / entry["file"]).resolve()] = includes + others
+        flags |= dict.fromkeys(files_of_unit(folder / entry["file"]), includes + others)
     return flags
 
 
