@@ -2,7 +2,7 @@
 // difference ends the job. That takes one message, and a blocking call waits for no rank but the one before.
 #pragma once
 
-#include "kernel/api/mpi/form.hpp"
+#include "kernel/schedule/form.hpp"
 
 namespace weft {
 

@@ -4,6 +4,7 @@
 
 #include "kernel/messaging/progress.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 
 namespace weft {
 namespace {
@@ -52,8 +53,7 @@ bool LaneWatch::drive() {
   bool moved = false;
   const ipc::Nanoseconds start = ipc::now();
   for (ipc::Nanoseconds moved_at = 0; !stopping_; ipc::relax()) {
-    lane_.mutex.lock_as_guest();
-    const std::lock_guard lock(lane_, std::adopt_lock);
+    const GuestOf guest(lane_);
     if (moved_at != 0 && lane_.polls != polls_) break;
     // A program that has polled since the last look goes on to do so, and arming its port would only slow it.
     const bool back = lane_.polls != polls_;

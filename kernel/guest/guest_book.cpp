@@ -19,6 +19,7 @@
 #include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/remote_channel.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/recovery/notices.hpp"
 #include "kernel/session/world.hpp"
@@ -76,15 +77,10 @@ void review_within(Nanoseconds wait) {
 }
 
 void visit_guest_lanes(auto visit) {
-  for (int index = 0; index < lane_count; ++index) {
-    Lane& lane = lane_at(index);
-    lane.mutex.lock_as_guest();
-    const std::lock_guard lock(lane, std::adopt_lock);
+  change_lanes(~0U, [&](Lane& lane) {
     if (!lane.guests) lane.guests = std::make_unique<GuestLane>(lane);
-    const std::uint64_t completions = lane.completions;
     visit(lane);
-    if (lane.completions != completions) lane.announce();
-  }
+  });
 }
 
 std::string describe(const Guest& guest) {

@@ -4,6 +4,7 @@
 #include "kernel/messaging/progress.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/stalemate.hpp"
 
 namespace weft {
 

@@ -14,11 +14,7 @@ class Inbound {
  public:
   std::uint64_t expected() const { return expected_; }
   bool acknowledgement_due() const { return acknowledgement_due_; }
-  bool unacknowledged() const { return acknowledged_ != expected_; }
-  void note_acknowledged() {
-    acknowledged_ = expected_;
-    acknowledgement_due_ = false;
-  }
+  void note_acknowledged() { acknowledgement_due_ = false; }
 
   // Sets `place` if the frame's payload is wanted.
   bool arrive(Receiver& receiver, const Header& header, ByteSpan records, Bytes payload_size, std::byte*& place);
@@ -46,7 +42,6 @@ class Inbound {
   bool take_waiting(Receiver& receiver);
 
   std::uint64_t expected_ = 0;
-  std::uint64_t acknowledged_ = 0;
   std::size_t taken_ = 0;  // bytes of the expected frame's records, which a replay must not deliver again
   bool acknowledgement_due_ = false;
   std::map<std::uint64_t, Waiting> waiting_;

@@ -12,7 +12,7 @@ namespace {
 // Gives the kind of a lent payload, having fetched it from its device if the port cannot.
 [[gnu::noinline]] weft_memory_kind prepare_payload(Outbound::Frame& frame, const Port& port) {
   if (kind_at(frame.payload) == MemoryKind::host) return WEFT_HOST_MEMORY;
-  if (port.takes_device_memory()) return WEFT_CUDA_MEMORY;
+  if (port.takes_device_memory()) return static_cast<weft_memory_kind>(MemoryKind::device);
   auto storage = std::make_unique_for_overwrite<std::byte[]>(frame.head_size + frame.payload_size);
   std::byte* const payload = std::copy_n(frame.storage.get(), frame.head_size, storage.get());
   Buffer(frame.payload, frame.payload_size, MemoryKind::device).pack(0, payload, frame.payload_size);

@@ -10,6 +10,7 @@
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 
 namespace weft {
 namespace {
@@ -48,23 +49,9 @@ State& state() {
   return state;
 }
 
-// What is done to a lane may complete requests that its threads are sleeping on.
-template <class Visit>
-void visit_lanes(unsigned lanes, Visit visit) {
-  for (int index = 0; index < lane_count; ++index) {
-    Lane& lane = lane_at(index);
-    if ((lanes & lane.topic) == 0) continue;
-    lane.mutex.lock_as_guest();
-    const std::lock_guard lock(lane, std::adopt_lock);
-    const std::uint64_t completions = lane.completions;
-    visit(lane);
-    if (lane.completions != completions) lane.announce();
-  }
-}
-
 LinkFigures sum_figures() {
   LinkFigures sum;
-  visit_lanes(~0U, [&](Lane& lane) {
+  change_lanes(~0U, [&](Lane& lane) {
     const LinkFigures& figures = lane.remote->board().figures();
     sum.bytes_sent += figures.bytes_sent;
     sum.bytes_received += figures.bytes_received;
@@ -87,12 +74,12 @@ void drain_accesses() {
   const Nanoseconds deadline = ipc::now() + longest_drain;
   for (; ipc::now() < deadline; sched_yield()) {
     bool idle = true;
-    visit_lanes(~0U, [&](Lane& lane) {
+    change_lanes(~0U, [&](Lane& lane) {
       lane.remote->board().remote_access().pause(true);
       idle &= lane.remote->board().remote_access().idle();
     });
     if (idle) return;
-    visit_lanes(~0U, [&](Lane& lane) {
+    change_lanes(~0U, [&](Lane& lane) {
       lane.remote->poll(Driver::service);
       lane.remote->board().flush();
       lane.announce();
@@ -127,7 +114,7 @@ void tell_leftovers() {
 void attach(Attachment& attachment, Transport* transport) {
   attachment.started_at = ipc::now();
   attachment.received_before = 0;
-  visit_lanes(~0U, [&](Lane& lane) {
+  change_lanes(~0U, [&](Lane& lane) {
     link::Switchboard& board = lane.remote->board();
     attachment.received_before += board.figures().bytes_received;
     board.attach(transport != nullptr ? &transport->port(lane.index) : nullptr, attachment.epoch);
@@ -196,7 +183,7 @@ void abandon_transport() {
   const std::lock_guard lock(state().mutex);
   state().prepared = {};
   tell_leftovers();
-  visit_lanes(~0U, [](Lane& lane) {
+  change_lanes(~0U, [](Lane& lane) {
     lane.remote->board().remote_access().pause(false);
     lane.announce();
   });
@@ -208,12 +195,12 @@ void learn_address(Epoch epoch, Rank peer, std::string_view address, std::string
   if (epoch < state().serving.epoch) return;
   const unsigned lanes = address_book().learn(epoch, peer, address, host);
   if (epoch != state().serving.epoch) return;
-  visit_lanes(lanes, [&](Lane& lane) { lane.remote->board().introduce(peer, address); });
+  change_lanes(lanes, [&](Lane& lane) { lane.remote->board().introduce(peer, address); });
 }
 
 void learn_of_end(Rank peer) {
   address_book().forget(peer);
-  visit_lanes(~0U, [&](Lane& lane) {
+  change_lanes(~0U, [&](Lane& lane) {
     lane.remote->end(peer);
     lane.announce();
   });

@@ -22,8 +22,6 @@ constexpr Bytes largest_rounded_piece = 32 << 20;
 constexpr std::size_t most_flat_types = 64;
 constexpr Bytes widest_granule = 16;
 
-const weft_memory_calls& calls() { return *memory_plugin.load(); }
-
 [[noreturn]] void give_up(std::string_view attempt) {
   abort_job(MPI_ERR_OTHER, fmt::format("cannot {}: {}", attempt, take_plugin_explanation()));
 }
@@ -59,8 +57,8 @@ Device& Device::of(const Buffer& buffer) {
   static constinit std::mutex listing;
   static auto& devices = *new std::map<weft_device*, Device*>;
   const Bytes lowest = buffer.layout() != nullptr ? buffer.layout()->true_lower_bound() : 0;
-  weft_device* const handle =
-      needed(calls().device_at(pointer_to(address_of(buffer.address()) + lowest)), "find the device of a buffer");
+  weft_device* const handle = needed(memory_calls().device_at(pointer_to(address_of(buffer.address()) + lowest)),
+                                     "find the device of a buffer");
   const std::lock_guard lock(listing);
   Device*& device = devices[handle];
   if (device == nullptr) device = new Device(handle);
@@ -71,7 +69,7 @@ Device::Queue Device::take_queue() {
   std::unique_lock lock(mutex_);
   if (queues_.empty()) {
     lock.unlock();
-    return {needed(calls().open_queue(handle_), "open a queue on the device")};
+    return {needed(memory_calls().open_queue(handle_), "open a queue on the device")};
   }
   const Queue queue = queues_.back();
   queues_.pop_back();
@@ -89,13 +87,13 @@ std::byte* Device::take_memory(Bytes size) {
       return address;
     }
   }
-  if (void* const memory = calls().allocate(handle_, size)) return static_cast<std::byte*>(memory);
+  if (void* const memory = memory_calls().allocate(handle_, size)) return static_cast<std::byte*>(memory);
   release_spares(0);
-  return static_cast<std::byte*>(calls().allocate(handle_, size));
+  return static_cast<std::byte*>(memory_calls().allocate(handle_, size));
 }
 
 void Device::give_back(Spare spare) {
-  if (spare.size > most_spare_bytes) return calls().release(handle_, spare.address);
+  if (spare.size > most_spare_bytes) return memory_calls().release(handle_, spare.address);
   {
     const std::lock_guard lock(mutex_);
     spares_.push_back(spare);
@@ -110,7 +108,7 @@ void Device::release_spares(Bytes most_kept) {
     spares_.erase(spares_.begin());
     spare_bytes_ -= oldest.size;
     lock.unlock();
-    calls().release(handle_, oldest.address);
+    memory_calls().release(handle_, oldest.address);
   }
 }
 
@@ -142,7 +140,8 @@ Shuttle::~Shuttle() {
 
 Buffer Shuttle::pinned() {
   if (queue_.pinned == nullptr) {
-    queue_.pinned = static_cast<std::byte*>(needed(calls().allocate_pinned(device_.handle_, room), "pin memory"));
+    queue_.pinned =
+        static_cast<std::byte*>(needed(memory_calls().allocate_pinned(device_.handle_, room), "pin memory"));
   }
   return {queue_.pinned, room};
 }
@@ -159,21 +158,23 @@ void Shuttle::start_copy(const Buffer& to, Bytes to_offset, const Buffer& from, 
   };
   weft_copy copy{end_in(to, to_offset, types_[0]), end_in(from, from_offset, types_[1]), length};
   copy.granule = measures & -measures;
-  if (calls().copy(queue_.handle, &copy) != 0) give_up("copy on the device");
+  if (memory_calls().copy(queue_.handle, &copy) != 0) give_up("copy on the device");
   started_ = true;
 }
 
 void Shuttle::start_combining(const weft_reduction& reduction, const Buffer& out, const Buffer& left,
                               const Buffer& right) {
   wait();
-  if (calls().combine(queue_.handle, &reduction, out.address(), left.address(), right.address(), out.size()) != 0) {
+  if (memory_calls().combine(queue_.handle, &reduction, out.address(), left.address(), right.address(), out.size()) !=
+      0) {
     give_up("reduce on the device");
   }
   started_ = true;
 }
 
 void Shuttle::wait() {
-  if (std::exchange(started_, false) && calls().finish(queue_.handle) != 0) give_up("finish the work on the device");
+  if (std::exchange(started_, false) && memory_calls().finish(queue_.handle) != 0)
+    give_up("finish the work on the device");
 }
 
 }  // namespace weft

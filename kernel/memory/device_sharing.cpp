@@ -13,8 +13,6 @@ namespace {
 // Looking through so many takes about as long as one mapping. Beyond it, both sides start afresh.
 constexpr std::size_t most_shared = 1024;
 
-const weft_memory_calls& calls() { return *memory_plugin.load(); }
-
 class Exports {
  public:
   std::optional<DeviceTicket> share(const weft_allocation& allocation, Bytes offset, Share when) {
@@ -24,7 +22,7 @@ class Exports {
       if (seen_.size() == most_shared) seen_.clear();
       if (when == Share::if_seen_before && seen_.insert(allocation.id).second) return {};
       Export made{allocation.base, {}};
-      if (calls().share(&allocation, &made.handle) != 0) return {};
+      if (memory_calls().share(&allocation, &made.handle) != 0) return {};
       forget_freed();
       known = shared_.emplace(allocation.id, made).first;
     }
@@ -41,7 +39,7 @@ class Exports {
     const bool full = shared_.size() == most_shared;
     const auto is_gone = [&](const auto& entry) {
       weft_allocation present{};
-      return full || calls().identify(entry.second.base, &present) != 0 || present.id != entry.first;
+      return full || memory_calls().identify(entry.second.base, &present) != 0 || present.id != entry.first;
     };
     if (std::erase_if(shared_, is_gone) > 0) ++generation_;
   }
@@ -80,13 +78,13 @@ class Imports {
     }
     // One that was refused stays as null, so that it is not tried for every message.
     const auto [mapping, is_new] = mappings_.try_emplace(place.id);
-    if (is_new) mapping->second = static_cast<std::byte*>(calls().map(device_.handle(), &place.handle));
+    if (is_new) mapping->second = static_cast<std::byte*>(memory_calls().map(device_.handle(), &place.handle));
     return mapping->second;
   }
 
   void drop_all() {
     for (const auto& [id, base] : std::exchange(mappings_, {})) {
-      if (base != nullptr) calls().unmap(device_.handle(), base);
+      if (base != nullptr) memory_calls().unmap(device_.handle(), base);
     }
   }
 
@@ -101,7 +99,7 @@ class Imports {
 std::optional<DeviceTicket> share(const Buffer& buffer, Share when) {
   static auto& exports = *new Exports;
   weft_allocation allocation{};
-  if (buffer.kind() != MemoryKind::device || calls().identify(buffer.address(), &allocation) != 0) return {};
+  if (buffer.kind() != MemoryKind::device || memory_calls().identify(buffer.address(), &allocation) != 0) return {};
   const Bytes offset = buffer.address() - static_cast<std::byte*>(allocation.base);
   if (offset + buffer.size() > allocation.size) return {};
   return exports.share(allocation, offset, when);

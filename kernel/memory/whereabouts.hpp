@@ -13,6 +13,7 @@ namespace weft {
 
 // Null until a driver has been noticed, and constant from then on.
 extern constinit std::atomic<const weft_memory_calls*> memory_plugin;
+inline const weft_memory_calls& memory_calls() { return *memory_plugin.load(); }
 
 inline bool devices_present() { return memory_plugin.load(std::memory_order_acquire) != nullptr; }
 // Whether a driver may be there that has yet to be noticed, or one has been.

@@ -9,8 +9,6 @@
 
 namespace weft {
 
-class Lane;
-
 // One lane's account, which it settles with the process's total only now and then.
 class Credit {
  public:
@@ -35,17 +33,5 @@ class Credit {
   const Node* node_;
   Bytes unsettled_ = 0;
 };
-
-// Whether a rank can only be woken by another, and by which.
-struct Standing {
-  bool idle;
-  LocalRank awaited;
-};
-
-Standing standing_of(const Presence& rank);
-
-// Whether every rank that this one's wait depends on is itself asleep in a wait, so that only credit can end it.
-// Ranks on other nodes are asked, so the answer is false until a later call has their replies. Needs the lane's lock.
-bool stalemate(Lane& lane, LocalRank awaited);
 
 }  // namespace weft

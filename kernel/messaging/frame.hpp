@@ -10,6 +10,7 @@
 
 namespace weft {
 
+// What a slot's body holds beside the envelope.
 constexpr Bytes tiny_limit = 40;
 
 enum class FrameKind : std::uint8_t {
@@ -107,5 +108,6 @@ struct Contents {
 }
 
 constexpr std::uint8_t label_of(FrameKind kind) { return static_cast<std::uint8_t>(kind); }
+constexpr bool is_whole(std::uint8_t label) { return label <= label_of(FrameKind::whole); }
 
 }  // namespace weft

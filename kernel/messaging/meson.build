@@ -22,6 +22,7 @@ kernel_sources += files(
   'remote_lane.cpp',
   'send_buffer.cpp',
   'sending.cpp',
+  'stalemate.cpp',
   'transfer.cpp',
   'waiting.cpp',
 )

@@ -5,8 +5,10 @@
 #include <mutex>
 
 #include "kernel/control/service.hpp"
+#include "kernel/control/settings.hpp"
 #include "kernel/messaging/endpoint.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/messaging/waiting.hpp"
 
 namespace weft {
@@ -64,12 +66,7 @@ bool settled() {
 
 void enter(Phase phase) {
   node->own().phase = phase;
-  if (!has_links()) return;
-  for (Lane* lane : lanes) {
-    lane->mutex.lock_as_guest();
-    const std::lock_guard lock(*lane, std::adopt_lock);
-    lane->remote->tell_phase();
-  }
+  if (has_links()) under_each_lane([](Lane& lane) { lane.remote->tell_phase(); });
 }
 
 }  // namespace
@@ -80,7 +77,8 @@ Result<> start_messaging(const Job& job) {
     WEFT_TRY(opened->open(job));
     node = opened.release();
     linked = job.spans_nodes();
-    BiasedLock::enable_bias();
+    // The shortcuts, which carry no types, serve only a favoured thread.
+    if (!settings().check) BiasedLock::enable_bias();
     for (int index = 0; index < lane_count; ++index) lanes[index] = new Lane(*node, index);
     lanes_made = true;
   }
@@ -104,11 +102,7 @@ Result<> require_links() {
   const std::lock_guard once(linking);
   if (linked) return {};
   stop_service();
-  for (Lane* lane : lanes) {
-    lane->mutex.lock_as_guest();
-    const std::lock_guard lock(*lane, std::adopt_lock);
-    lane->remote = std::make_unique<RemoteLane>(*lane);
-  }
+  under_each_lane([](Lane& lane) { lane.remote = std::make_unique<RemoteLane>(lane); });
   linked = true;
   return start_service(node->job());
 }

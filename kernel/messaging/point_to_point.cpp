@@ -118,7 +118,7 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
       ipc::relax();
       cell = channel->peek();
     }
-    if (!cell || cell.heading.label() > label_of(FrameKind::whole)) return false;
+    if (!cell || !is_whole(cell.heading.label())) return false;
     const auto& frame = body_of<EagerFrame>(cell);
     const auto [bytes, size] = contents_of(cell);
     const Envelope wanted{endpoint.context(), from, tag == any_tag ? frame.envelope.tag : tag};

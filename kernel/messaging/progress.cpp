@@ -52,7 +52,7 @@ enum class Unexpected { keep, leave, keep_all };
 
 [[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, Request* receive) noexcept {
   const Envelope envelope = body_of<EagerFrame>(cell).envelope;
-  const bool whole = cell.heading.label() <= label_of(FrameKind::whole);
+  const bool whole = is_whole(cell.heading.label());
   const Bytes size = whole ? contents_of(cell).size : body_of<OpeningFrame>(cell).size;
   record_passage(Passage::arrived, channel, envelope, size);
   if (receive == nullptr && number(envelope.tag) >= 0) record_passage(Passage::kept, channel, envelope, size);
@@ -74,7 +74,7 @@ enum class Unexpected { keep, leave, keep_all };
   if (observed()) [[unlikely]] {
     record_arrival(channel, cell, receive);
   }
-  if (label <= label_of(FrameKind::whole)) [[likely]] {
+  if (is_whole(label)) [[likely]] {
     const auto [bytes, size] = contents_of(cell);
     if (receive != nullptr) {
       deliver(lane, *receive, envelope, bytes, size);

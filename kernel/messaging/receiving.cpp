@@ -22,8 +22,13 @@ using State = Message::State;
 
 // No other MPI completes a longer send before its match, so no program leans on that.
 constexpr Bytes absorbing_limit = 256 << 10;
+// The search for offers goes through every message, so it gets only one such share of the time.
+constexpr int absorbing_shares = 10;
+constexpr Bytes allocation_overhead = 16;
 
-Bytes cost_of(Bytes size) { return Bytes{sizeof(Message)} + (size > Bytes{sizeof Message::bytes} ? size + 16 : 0); }
+Bytes cost_of(Bytes size) {
+  return Bytes{sizeof(Message)} + (size > Bytes{sizeof Message::bytes} ? size + allocation_overhead : 0);
+}
 
 bool absorbable(const Message& message) {
   return message.state == State::offered && !message.synchronous && message.size <= absorbing_limit;
@@ -261,8 +266,7 @@ bool absorb_offers(Lane& lane, Absorb how_many) {
     accept_offer(lane, *message.channel, offer, make_filler(lane, message));
   });
   if (how_many == Absorb::all) lane.credit.extend();
-  // The search goes through every message, so it gets only a tenth of the time.
-  lane.absorb_after = start + 10 * (ipc::now() - start);
+  lane.absorb_after = start + absorbing_shares * (ipc::now() - start);
   return true;
 }
 

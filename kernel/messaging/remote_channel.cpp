@@ -54,6 +54,12 @@ bool is_well_formed(const ipc::Cell& cell) {
   return is_exact(frame.envelope) && frame.size >= 0 && frame.claim == no_claim && synchronous <= 1;
 }
 
+bool read_data_frame(const link::Record& record, DataFrame& frame) {
+  if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return false;
+  std::memcpy(&frame, record.body.data(), sizeof frame);
+  return true;
+}
+
 // A packet holds a little under 64 KiB. Each fragment of a long message would spill its headers into a second one.
 Bytes copied_fragment(const Request& send) {
   constexpr Bytes room_for_headers = 1 << 10;
@@ -189,7 +195,7 @@ bool RemoteChannel::take_own(FrameKind kind, const ipc::Cell& cell) {
 // Whether the protocols could have sent this frame now. They trust every length and handle in one that has passed.
 bool RemoteChannel::makes_sense(const ipc::Cell& cell) {
   const std::uint8_t label = cell.heading.label();
-  if (label <= label_of(FrameKind::whole)) return is_exact(body_of<EagerFrame>(cell).envelope);
+  if (is_whole(label)) return is_exact(body_of<EagerFrame>(cell).envelope);
   const auto& opening = body_of<OpeningFrame>(cell);
   switch (static_cast<FrameKind>(label)) {
     case FrameKind::first:
@@ -223,8 +229,7 @@ const Request* RemoteChannel::send_named(Handle handle) const {
 
 // The receive whose next bytes the record has, if it is a `data` frame that makes sense.
 Request* RemoteChannel::receive_of(const link::Record& record, DataFrame& frame) const {
-  if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return nullptr;
-  std::memcpy(&frame, record.body.data(), sizeof frame);
+  if (!read_data_frame(record, frame)) return nullptr;
   const bool eager = frame.receiver == Handle::none;
   Request* receive = eager ? channel_.arriving : accepted_.front();
   if (receive == nullptr || (!eager && receive->handle != frame.receiver)) return nullptr;
@@ -242,8 +247,7 @@ std::byte* RemoteChannel::place(const link::Record& record) {
 
 std::byte* RemoteChannel::place_ahead(const link::Record& record) {
   DataFrame frame{};
-  if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return nullptr;
-  std::memcpy(&frame, record.body.data(), sizeof frame);
+  if (!read_data_frame(record, frame)) return nullptr;
   const Request* receive = accepted_.front();
   for (int passed = 0; receive != nullptr && receive->handle != frame.receiver; ++passed) {
     receive = passed < most_receives_ahead ? accepted_.after(*receive) : nullptr;

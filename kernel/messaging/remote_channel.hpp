@@ -6,7 +6,7 @@
 
 #include "kernel/link/link.hpp"
 #include "kernel/messaging/channel.hpp"
-#include "kernel/messaging/credit.hpp"
+#include "kernel/messaging/stalemate.hpp"
 
 namespace weft {
 

@@ -11,6 +11,8 @@
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
+#include "kernel/messaging/stalemate.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/tool/observation.hpp"
 
@@ -35,6 +37,7 @@ constexpr Nanoseconds lost_slice = 500 * microsecond;
 constexpr Nanoseconds lost_slice_among_links = 3 * millisecond;
 constexpr Nanoseconds shortest_shunning = 2 * millisecond;
 constexpr Nanoseconds longest_shunning = 128 * millisecond;
+constexpr int most_slices_lost = 16;  // bounds the doubling
 // It also ends after twice as many brief sleeps as the one before had, and a few more: ranks that go from computing to
 // a run of short waits no longer keep each other from the core.
 constexpr Nanoseconds brief_sleep = 150 * microsecond;
@@ -77,7 +80,7 @@ Nanoseconds yield_core() {
   const Node& node = this_node();
   const bool lost = after - before > lost_slice &&
                     (after - before > lost_slice_among_links || !node.crowded() || !node.job().spans_nodes());
-  slices_lost = lost ? std::min(slices_lost + 1, 16) : 0;
+  slices_lost = lost ? std::min(slices_lost + 1, most_slices_lost) : 0;
   if (slices_lost >= 2) {
     sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
     most_brief_sleeps = 2 * brief_sleeps.exchange(0) + spare_brief_sleeps;
@@ -129,8 +132,7 @@ bool take_back_from_the_departed(Lane& lane) {
 bool tend(LaneSet lanes, bool blocked, LocalRank awaited) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) {
-    lane.mutex.lock_as_guest();
-    const std::lock_guard lock(lane, std::adopt_lock);
+    const GuestOf guest(lane);
     if (progress(lane, Driver::program) || sweep_trouble_if_due(lane) ||
         (lane.offers > 0 && !lane.own.congested && absorb_offers(lane, Absorb::within_credit))) {
       moved = true;

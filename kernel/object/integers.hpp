@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "kernel/object/units.hpp"
 
@@ -25,12 +24,6 @@ class Integers {
     Integers sized = *this;
     sized.size_ = size;
     return sized;
-  }
-
-  std::vector<std::int64_t> to_vector() const {
-    std::vector<std::int64_t> values(size_);
-    for (Count index = 0; index < size_; ++index) values[index] = (*this)[index];
-    return values;
   }
 
  private:

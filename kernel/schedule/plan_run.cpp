@@ -29,7 +29,7 @@ bool is_unmatched(const Request* request) {
 [[gnu::always_inline]] inline bool receive_at_once(Lane& lane, Channel& channel, const Buffer& into, Envelope wanted) {
   if (!channel.reads_ring() || !lane.posted.empty() || !lane.kept.empty()) return false;
   const ipc::Cell cell = channel.peek();
-  if (!cell || cell.heading.label() > label_of(FrameKind::whole)) return false;
+  if (!cell || !is_whole(cell.heading.label())) return false;
   const auto [bytes, size] = contents_of(cell);
   if (body_of<EagerFrame>(cell).envelope != wanted || size != into.size()) return false;
   channel.expect_more_like(cell);

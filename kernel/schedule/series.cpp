@@ -7,6 +7,7 @@
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/recovery/mishaps.hpp"
 #include "kernel/schedule/engagement.hpp"
 
@@ -23,16 +24,6 @@ auto name_of(const Tally& tally) { return std::tuple(tally.context, tally.first_
 // Another job knows nothing of this one's swaps.
 bool can_swap(const Endpoint& endpoint, const Group& local) {
   return local.guests().empty() && endpoint.peers().guests().empty();
-}
-
-template <class Visit>
-void under_each_lane(Visit visit) {
-  for (int index = 0; index < lane_count; ++index) {
-    Lane& lane = lane_at(index);
-    lane.mutex.lock_as_guest();
-    const std::lock_guard lock(lane, std::adopt_lock);
-    visit(lane);
-  }
 }
 
 }  // namespace

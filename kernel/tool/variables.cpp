@@ -6,6 +6,7 @@
 #include "kernel/messaging/lane.hpp"
 #include "kernel/messaging/messaging.hpp"
 #include "kernel/messaging/remote_lane.hpp"
+#include "kernel/messaging/under_lanes.hpp"
 #include "kernel/tool/observation.hpp"
 
 namespace weft {
@@ -15,12 +16,7 @@ using Scope = std::optional<Context>;
 
 std::uint64_t sum_lanes(auto count) {
   std::uint64_t sum = 0;
-  for (int index = 0; has_lanes() && index < lane_count; ++index) {
-    Lane& lane = lane_at(index);
-    lane.mutex.lock_as_guest();
-    const std::lock_guard lock(lane, std::adopt_lock);
-    count(lane, sum);
-  }
+  if (has_lanes()) under_each_lane([&](Lane& lane) { count(lane, sum); });
   return sum;
 }
 

@@ -17,7 +17,6 @@ class Attention {
   void note_flush() {
     if (run_ > 0) former_run_ = std::exchange(run_, 0);
   }
-  bool attentive() const { return attentive_; }
 
   // Beside a copy goes a ping, for which nobody waits and nobody is woken. Says whether one is due.
   bool take_ping() {

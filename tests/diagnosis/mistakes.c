@@ -74,6 +74,11 @@ static void correct(void) {
 }
 
 static void expected_message(void) { pass(1, MPI_INT, 1, MPI_FLOAT, 0); }
+/* After enough traffic for the shortcuts to serve. */
+static void late_message(void) {
+  for (int round = 0; round < 2000; ++round) pass(1, MPI_INT, 1, MPI_INT, 0);
+  expected_message();
+}
 static void early_message(void) { pass(1, MPI_INT, 1, MPI_UNSIGNED, 1); }
 static void large_message(void) { pass(MANY, MPI_INT, MANY / 2, MPI_DOUBLE, 1); }
 static void mixed_message(void) { pass(2, pair_of(MPI_INT, MPI_FLOAT), 2, pair_of(MPI_FLOAT, MPI_INT), 0); }
@@ -124,6 +129,7 @@ static const struct {
   void (*run)(void);
 } cases[] = {CASE(correct),
              CASE(expected_message),
+             CASE(late_message),
              CASE(early_message),
              CASE(large_message),
              CASE(mixed_message),

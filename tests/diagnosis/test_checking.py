@@ -9,6 +9,7 @@ MESSAGE = "differ on MPI_COMM_WORLD: its rank 0 sends the message with tag 5 as 
 # Each of two ranks may be the first to notice.
 MISTAKES = {
     "expected_message": [MESSAGE.format("1 of MPI_INT", "1 of MPI_FLOAT")],
+    "late_message": [MESSAGE.format("1 of MPI_INT", "1 of MPI_FLOAT")],
     "early_message": [
         MESSAGE.format("1 of MPI_INT", "1 of MPI_UNSIGNED"),
         r"\n  in MPI_Recv at mistakes.c:\d+ in pass\n",

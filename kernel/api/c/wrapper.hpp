@@ -7,8 +7,8 @@
 
 #include "kernel/api/c/private_name.hpp"
 #include "kernel/api/mpi/check.hpp"
-#include "kernel/api/mpi/form.hpp"
 #include "kernel/object/integers.hpp"
+#include "kernel/schedule/form.hpp"
 
 // A profiling tool defines MPI_X itself and calls PMPI_X. The library of another ABI overrides both.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare

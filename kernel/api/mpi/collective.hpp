@@ -3,10 +3,10 @@
 #pragma once
 
 #include "kernel/api/mpi/check.hpp"
-#include "kernel/api/mpi/form.hpp"
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/object/integers.hpp"
 #include "kernel/reduction/reduction.hpp"
+#include "kernel/schedule/form.hpp"
 
 namespace weft::mpi {
 

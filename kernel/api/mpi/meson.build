@@ -1,7 +1,6 @@
 kernel_sources += files('attribute.cpp', 'check.cpp', 'environment.cpp', 'error.cpp', 'info.cpp', 'raise.cpp')
-kernel_sources += files('tool.cpp', 'tool_event.cpp', 'tool_performance.cpp')
+kernel_sources += files('tool.cpp', 'tool_category.cpp', 'tool_event.cpp', 'tool_performance.cpp')
 kernel_sources += files('file.cpp')
-kernel_sources += files('tool.cpp')
 kernel_sources += files('buffer.cpp', 'point_to_point.cpp', 'request.cpp', 'status.cpp')
 kernel_sources += files('datatype.cpp', 'datatype_arrays.cpp', 'datatype_constructors.cpp', 'pack.cpp', 'reduction.cpp')
 kernel_sources += files('communicator.cpp', 'dynamic.cpp', 'group.cpp', 'session.cpp', 'topology.cpp')

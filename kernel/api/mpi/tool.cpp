@@ -20,6 +20,7 @@ struct Variable {
 };
 
 using tool::index_of;
+using tool::listed_settings;
 using tool::Lock;
 
 // Guarded by a Lock.
@@ -30,11 +31,6 @@ constinit std::uintptr_t last_handle = 4096;
 std::map<MPI_T_cvar_handle, Variable>& variables(const Lock& /*lock*/) {
   static auto& variables = *new std::map<MPI_T_cvar_handle, Variable>;
   return variables;
-}
-
-Result<std::span<const Setting>> listed_settings() {
-  WEFT_TRY(tool::check_initialized());
-  return all_settings();
 }
 
 Result<const Setting*> setting_at(int index) { return tool::item_at(WEFT_TRY(listed_settings()), index); }
@@ -75,57 +71,6 @@ Result<Items> items_of(MPI_T_enum enumeration) {
   if (enumeration == tool::handle_of(message_elements)) return Items{"message_elements", {"peer", "tag", "bytes"}};
   if (enumeration == tool::handle_of(link_elements)) return Items{"link_elements", {"peer"}};
   return Error{MPI_T_ERR_INVALID_HANDLE};
-}
-
-struct Category {
-  std::string name;
-  std::string description;
-  std::vector<int> settings;
-  std::vector<int> variables;
-  std::vector<int> events;
-  std::vector<int> categories;
-};
-
-std::vector<int> places_with(Subject subject, const auto& list) {
-  std::vector<int> places;
-  for (int place = 0; place < std::ssize(list); ++place) {
-    if (list[place].subject == subject) places.push_back(place);
-  }
-  return places;
-}
-
-Result<std::vector<Category>> categories() {
-  std::vector<Category> list;
-  int index = 0;
-  for (const Setting& setting : WEFT_TRY(listed_settings())) {
-    if (std::ranges::count(list, setting.owner, &Category::name) == 0) {
-      list.push_back({setting.owner, list.empty() ? "The kernel" : "The plugin " + setting.owner});
-    }
-    std::ranges::find(list, setting.owner, &Category::name)->settings.push_back(index++);
-  }
-  const auto add = [&](Subject subject, const char* name, const char* description) {
-    list.front().categories.push_back(static_cast<int>(list.size()));
-    list.push_back({name,
-                    description,
-                    {},
-                    places_with(subject, performance_variables()),
-                    places_with(subject, tool::event_types())});
-  };
-  add(Subject::messaging, "kernel_messaging", "Messages, their matching, and waiting for them");
-  add(Subject::links, "kernel_links", "The links to other nodes");
-  return list;
-}
-
-Result<Category> category_at(int index) {
-  const std::vector<Category> list = WEFT_TRY(categories());
-  if (index < 0 || index >= std::ssize(list)) return Error{MPI_T_ERR_INVALID_INDEX};
-  return list[index];
-}
-
-Result<> list_members(int index, std::vector<int> Category::* kind, std::span<int> members) {
-  const Category category = WEFT_TRY(category_at(index));
-  std::copy_n((category.*kind).begin(), std::min(members.size(), (category.*kind).size()), members.begin());
-  return {};
 }
 
 }  // namespace
@@ -248,53 +193,6 @@ Result<> t_enum_get_item(MPI_T_enum enumeration, int index, int& value, std::str
   const Items found = WEFT_TRY(items_of(enumeration));
   name = *WEFT_TRY(tool::item_at(std::span(found.items), index));
   value = index;
-  return {};
-}
-
-Result<> t_category_get_num(int& count) {
-  count = static_cast<int>(WEFT_TRY(categories()).size());
-  return {};
-}
-
-// The categories never change.
-Result<> t_category_changed(int& stamp) {
-  stamp = 0;
-  return tool::check_initialized();
-}
-
-Result<> t_category_get_index(std::string_view name, int& index) {
-  return index_of(WEFT_TRY(categories()), name, index);
-}
-
-Result<> t_category_get_info(int index, std::string& name, std::string& description, int& control_variables,
-                             int& performance_variables, int& categories) {
-  const Category category = WEFT_TRY(category_at(index));
-  name = category.name;
-  description = category.description;
-  control_variables = static_cast<int>(category.settings.size());
-  performance_variables = static_cast<int>(category.variables.size());
-  categories = static_cast<int>(category.categories.size());
-  return {};
-}
-
-Result<> t_category_get_cvars(int index, std::span<int> members) {
-  return list_members(index, &Category::settings, members);
-}
-
-Result<> t_category_get_pvars(int index, std::span<int> members) {
-  return list_members(index, &Category::variables, members);
-}
-
-Result<> t_category_get_events(int index, std::span<int> members) {
-  return list_members(index, &Category::events, members);
-}
-
-Result<> t_category_get_categories(int index, std::span<int> members) {
-  return list_members(index, &Category::categories, members);
-}
-
-Result<> t_category_get_num_events(int index, int& count) {
-  count = static_cast<int>(WEFT_TRY(category_at(index)).events.size());
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "kernel/communicator/communicator.hpp"
+#include "kernel/control/setting_registry.hpp"
 #include "kernel/tool/events.hpp"
 #include "kernel/tool/variables.hpp"
 
@@ -32,6 +33,11 @@ class Lock {
 };
 
 inline Result<> check_initialized() { return Lock().check_initialized(); }
+
+inline Result<std::span<const Setting>> listed_settings() {
+  WEFT_TRY(tool::check_initialized());
+  return all_settings();
+}
 
 template <class T>
 Result<const T*> item_at(std::span<const T> list, int index) {

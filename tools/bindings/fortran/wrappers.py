@@ -1,7 +1,6 @@
 """Writes the C++ function behind a Fortran procedure, which calls the C function of whichever mpi.h it is given."""
 
-from dataclasses import dataclass, field
-
+from ..c_arguments import Crossing
 from ..c_syntax import type_of
 from ..kinds import Family
 from ..model import Direction, Parameter
@@ -34,15 +33,6 @@ _COMMANDS = {
     "array_of_argv": "texts.argument_lists(root_ && !argvs_null.is(array_of_argv) ? array_of_argv : nullptr, "
     "array_of_argv_length, *count)",
 }
-
-
-@dataclass
-class Crossing:
-    """How an argument reaches C, and how an output comes back."""
-
-    argument: str
-    before: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
 
 
 def plain(procedure: Procedure, name: str, gives_address: bool = False) -> list[str]:
