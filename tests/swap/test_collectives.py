@@ -37,9 +37,9 @@ def test_plugins_are_swapped_with_every_form_in_flight(site):
         wait_until(lambda: shown(job, "mover", "serves") == {0})
         os.kill(max(shown(job, "planner", "sidecar_pid")), signal.SIGKILL)
         swapped = json.loads(site.weft("swap", job.pid, "node", "--json"))
-        assert (swapped["to"], swapped["ranks"]) == ("node@1.0.0," + swapped["from"], 3)
+        assert (swapped["to"], swapped["ranks"]) == ("node@1.1.0," + swapped["from"], 3)
         job.swap("node,classic")
-    assert "node@1.0.0,classic@" in site.weft("status", job.pid)
+    assert "node@1.1.0,classic@" in site.weft("status", job.pid)
     job.finish()
 
 
