@@ -87,6 +87,7 @@ class Context final : public fabric::Network {
       for (const char* name : {"TX_BUFS_GROW", "RX_BUFS_GROW"}) prefer(read, "TCP", name, "1");
       prefer(read, "RNDV_THRESH", "520K");
       // Otherwise even the shortest message is sent as a list of pieces.
+      prefer(read, "BCOPY_THRESH", "1");
       prefer(read, "ZCOPY_THRESH", "8K");
     }
 
