@@ -102,11 +102,13 @@ class Arena {
                       : ranks <= 32 ? 8
                                     : 4),
         buffer_size_(room / buffer_count_ / ipc::line_pair * ipc::line_pair),
-        store_size_((notes_size + room + page - 1) / page * page) {}
+        long_note_size_(room / 4 / head_count / ipc::line_pair * ipc::line_pair),
+        store_size_((notes_size + room + head_count * long_note_size_ + page - 1) / page * page) {}
 
   int ranks() const { return ranks_; }
   int buffer_count() const { return buffer_count_; }
   Bytes buffer_size() const { return buffer_size_; }
+  Bytes long_note_size() const { return long_note_size_; }
   Bytes size() const { return store(ranks_); }
 
   std::byte* at(Bytes offset) const { return base_ + offset; }
@@ -116,6 +118,8 @@ class Arena {
   // Room for a short payload beside each head of the data track.
   Bytes note(int rank, int head) const { return store(rank) + head * Desk::note_size; }
   Bytes buffer(int rank, int index) const { return store(rank) + notes_size + index * buffer_size_; }
+  // The same as a note, for a longer payload of a rank that is so far ahead that all its buffers are in use.
+  Bytes long_note(int rank, int head) const { return buffer(rank, buffer_count_) + head * long_note_size_; }
 
  private:
   static constexpr Bytes notes_size = head_count * Desk::note_size;
@@ -126,6 +130,7 @@ class Arena {
   int ranks_;
   int buffer_count_;
   Bytes buffer_size_;
+  Bytes long_note_size_;
   Bytes store_size_;
 };
 

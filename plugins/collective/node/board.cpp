@@ -95,7 +95,8 @@ std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece)
       for (Bytes at = 0; at < size; at += ipc::cache_line) ipc::prefetch_to_write(note + at);
     }
   } else if (!take_buffer(0)) {
-    return nullptr;
+    if (size > arena_.long_note_size() || track != Track::data) return nullptr;
+    claimed_ = {arena_.long_note(rank_, static_cast<int>(operation_ % head_count)), false};
   }
   claimed_length_ = length;
   claimed_piece_ = piece;
