@@ -11,25 +11,27 @@ class Integers {
  public:
   Integers() = default;
   // An array whose length depends on a communicator comes without one: see first().
-  Integers(const int* values, Count size = 0) : values_(values), size_(size) {}
-  Integers(const std::int64_t* values, Count size = 0) : values_(values), size_(size), wide_(true) {}
+  Integers(const int* values, Count size = 0) : values_(values), shape_(2 * size) {}
+  Integers(const std::int64_t* values, Count size = 0) : values_(values), shape_(2 * size + 1) {}
 
   bool null() const { return values_ == nullptr; }
-  Count size() const { return size_; }
+  Count size() const { return shape_ >> 1; }
   std::int64_t operator[](Count index) const {
-    return wide_ ? static_cast<const std::int64_t*>(values_)[index] : static_cast<const int*>(values_)[index];
+    return wide() ? static_cast<const std::int64_t*>(values_)[index] : static_cast<const int*>(values_)[index];
   }
 
   Integers first(Count size) const {
     Integers sized = *this;
-    sized.size_ = size;
+    sized.shape_ = 2 * size + (shape_ & 1);
     return sized;
   }
 
  private:
+  bool wide() const { return (shape_ & 1) != 0; }
+
   const void* values_ = nullptr;
-  Count size_ = 0;
-  bool wide_ = false;
+  // Twice the size, plus one if they are wide. Two whole words are passed in registers.
+  Count shape_ = 0;
 };
 
 }  // namespace weft

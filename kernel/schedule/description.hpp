@@ -3,6 +3,7 @@
 
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/messaging/endpoint.hpp"
+#include "kernel/object/recycled.hpp"
 #include "kernel/reduction/reducer.hpp"
 #include "kernel/schedule/question.hpp"
 
@@ -17,11 +18,8 @@ inline const void* displaced(const void* address, Bytes distance) {
 
 struct Description {
   // What only the v, w and neighbourhood forms need. It is apart so that the others are quick to make.
-  struct Lists {
+  struct Lists : Recycled<Lists> {
     Lists() {}  // a defaulted one would have all the room of the lists zeroed
-    // They are too large for the allocator's quick way, so the memory of one is kept for the next.
-    static void* operator new(std::size_t size);
-    static void operator delete(void* memory);
 
     Listed asked;
     boost::container::small_vector<Buffer, short_list> input_blocks;

@@ -20,14 +20,14 @@ Schedule::Lists& Schedule::lists() {
 }
 
 void Schedule::add_input_block(const Buffer& block) {
-  lists().input_blocks.push_back(block);
+  lists().input_blocks.emplace_back().assign(block);
   call_.lists->asked.input_sizes.push_back(block.size());
   call_.asked.input_bytes += block.size();
   ++call_.asked.input_blocks;
 }
 
 void Schedule::add_output_block(const Buffer& block) {
-  lists().output_blocks.push_back(block);
+  lists().output_blocks.emplace_back().assign(block);
   call_.lists->asked.output_sizes.push_back(block.size());
   call_.asked.output_bytes += block.size();
   ++call_.asked.output_blocks;

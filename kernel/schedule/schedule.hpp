@@ -13,7 +13,7 @@ namespace weft {
 
 class DeviceRun;
 
-class Schedule final : public Operation {
+class Schedule final : public Operation, public Recycled<Schedule> {
  public:
   using Lists = Description::Lists;
 
