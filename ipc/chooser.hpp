@@ -25,6 +25,9 @@ class Chooser {
     return {other_ != challenger, false};
   }
 
+  // Whether the next use goes the usual way, and is no part of a trial.
+  bool rests_on_usual() const { return untimed_ != 0 && !other_ && samples_ < trial_length; }
+
   struct Use {
     std::int64_t bytes;
     Nanoseconds time;

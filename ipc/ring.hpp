@@ -96,9 +96,9 @@ class RingWriter {
   explicit operator bool() const { return ring_ != nullptr; }
 
   // Empty if the ring is full. A cell must be published before the next is claimed.
-  [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay) {
+  [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay, bool wants_tray = true) {
     Cell cell = claim_room(length, relay);
-    if (length < Trays::shortest_payload || !cell) return cell;
+    if (length < Trays::shortest_payload || !cell || !wants_tray) return cell;
     if (const unsigned tray = relay.trays.take(); tray != 0) {
       cell.payload = relay.trays.at(tray);
       cell.heading.set_tray(tray);
@@ -201,6 +201,12 @@ class RingReader {
   }
   // Whether the peer's turn has been as long as its last. A look at the next slot would then be a miss for nothing.
   bool turn_seems_over() const { return frames_ == turn_ends_; }
+  // Whether the peer's turn seems to have that many frames to go, of which the last has not come.
+  bool is_yet_to_get(std::uint32_t count) const {
+    const std::uint32_t last = frames_ + count - 1;
+    return turn_ends_ - frames_ - count < Ring::slot_count &&
+           ring_->slot(last).heading.load(std::memory_order_relaxed).stamp() != last + 1;
+  }
 
   // Says whether the writer was told of new room, which happens only every so often.
   [[gnu::always_inline]] bool consume(const Cell& cell, Relay& relay) {

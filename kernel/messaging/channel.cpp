@@ -88,7 +88,7 @@ void Channel::publish_remotely(ipc::Cell cell, std::uint8_t label) { remote_->pu
 
 ipc::Cell Channel::claim_without_ring(Bytes payload) {
   if (remote_ != nullptr) return remote_->claim(payload);
-  if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return writer_.claim(payload, relay_);
+  if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return claim_in_ring(payload);
   return peer_node_->inbox(seat_, lane_).claim(payload, signature_);
 }
 

@@ -46,7 +46,9 @@ class Channel {
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
     return writer_ ? claim_in_ring(payload) : claim_without_ring(payload);
   }
-  [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) { return writer_.claim(payload, relay_); }
+  [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) {
+    return writer_.claim(payload, relay_, payloads_.wants_tray(payload));
+  }
   [[gnu::always_inline]] void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset) {
     if (from.layout() != nullptr) return fill_by_layout(cell, from, offset);
     // A link's frame is read next by this very processor.
@@ -97,6 +99,7 @@ class Channel {
     reader_.expect_more_like(cell, relay_, writer_.frames());
   }
   bool turn_seems_over() const { return reader_.turn_seems_over(); }
+  bool is_yet_to_get(std::uint32_t frames) const { return reader_.is_yet_to_get(frames); }
   void open_reader(int ring);
   void close_reader();
 

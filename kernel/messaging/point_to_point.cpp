@@ -12,6 +12,14 @@ constexpr int tries_for_room = 150;
 // About 2 µs, during which no other channel is served.
 constexpr int looks_for_reply = 64;
 
+// Needs the lane's lock. Null unless that rank writes to a ring of this one's.
+[[gnu::always_inline]] inline Channel* find_ring_from(const Endpoint& endpoint, Rank from) {
+  const Lane& lane = endpoint.lane();
+  Channel* channel = endpoint.routes.find(from);
+  if (channel == nullptr) channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
+  return channel != nullptr && channel->reads_ring() ? channel : nullptr;
+}
+
 // For a probe that has found nothing. Needs the lane's lock, under which a dead rank's last messages have come in.
 [[gnu::cold]] Result<> check_source(const Endpoint& endpoint, Rank from) {
   if (from != any_source) return has_failed(endpoint.peers().member(from)) ? failure_of(from) : Result<>();
@@ -109,9 +117,8 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
   Lane& lane = endpoint.quick_lane();
   if (number(from) < 0 || lane.remote || sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    Channel* channel = endpoint.routes.find(from);
-    if (channel == nullptr) channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
-    if (channel == nullptr || !channel->reads_ring() || !lane.posted.empty() || !lane.kept.empty()) return false;
+    Channel* const channel = find_ring_from(endpoint, from);
+    if (channel == nullptr || !lane.posted.empty() || !lane.kept.empty()) return false;
     if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
     ipc::Cell cell = channel->peek();
     for (int looks = 0; !cell && looks < looks_for_reply; ++looks) {
@@ -127,6 +134,21 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
     into.unpack(0, bytes, size);
     describe(status, from, wanted.tag, size);
     channel->consume(cell);
+    return true;
+  });
+}
+
+void fall_behind_stream(const Request& request) {
+  Lane& lane = *request.lane;
+  lane.mutex.if_favoured([&] {
+    if (request.flags.kind != Request::Kind::receive || request.stage != Request::Stage::posted) return false;
+    if (request.buffer.size() <= tiny_limit || request.buffer.size() > short_limit) return false;
+    if (request.endpoint == nullptr || number(request.envelope.source) < 0) return false;
+    if (request.done() || !lane.busy.empty() || sharing_core()) return false;
+    const Channel* const channel = find_ring_from(*request.endpoint, request.envelope.source);
+    for (int looks = 0; channel != nullptr && looks < looks_for_reply && channel->is_yet_to_get(stream_lag); ++looks) {
+      ipc::relax();
+    }
     return true;
   });
 }

@@ -95,10 +95,17 @@ inline Result<> send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, S
 // straight from it. That spares a reply the posting and the matching. Says whether it got the message.
 bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status);
 
-inline Result<> receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
+[[gnu::always_inline]] inline Result<> receive(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag,
+                                               Status* status) {
   if (receive_next(endpoint, into, from, tag, status)) return {};
   return conclude(post_receive(endpoint, into, from, tag), status);
 }
+
+// A reader that keeps up with a stream takes each line from its writer twice, which slows both. A call that waits for
+// this many more requests can stay that far behind at no cost.
+constexpr std::uint32_t stream_lag = 16;
+// Waits a moment for those, if the request is a short receive in what seems to be a stream.
+void fall_behind_stream(const Request& request);
 
 // A probe that is given `taken` removes the message and hands it out as a request of Kind::message, which stays null
 // for no_process. `status` may be null.

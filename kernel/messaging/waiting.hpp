@@ -87,7 +87,7 @@ void wait_until(LaneSet lanes, Done done, Awaited awaited = nullptr) {
 }
 
 // Says whether the request is done, which it is unless it has been orphaned.
-inline bool wait_for(const Request& request) {
+[[gnu::always_inline]] inline bool wait_for(const Request& request) {
   if (request.done()) return true;
   Lane& lane = *request.lane;
   Waiter waiter(lane.topic, &request);

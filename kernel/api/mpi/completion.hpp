@@ -6,6 +6,7 @@
 #include "kernel/api/mpi/held_request.hpp"
 #include "kernel/api/mpi/request.hpp"
 #include "kernel/hook/messages.hpp"
+#include "kernel/messaging/point_to_point.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/request/life_cycle.hpp"
 #include "kernel/tool/observation.hpp"
@@ -251,6 +252,7 @@ Result<> complete_all(std::span<AbiHandle> requests, AbiStatus* statuses) {
   harvest.add_successes(at);
   for (; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
+    if (requests.size() - at > stream_lag && held.pending()) fall_behind_stream(*held.request);
     if (held.request != nullptr && !wait_for(*held.request)) [[unlikely]] {
       harvest.add_orphan(held, at);
       continue;
