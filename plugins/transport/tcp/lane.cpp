@@ -29,7 +29,8 @@ constexpr std::uint64_t most_receipts_owed = 4;
 constexpr Nanoseconds receipt_delay = 20 * microsecond;
 
 // What is read ahead may turn out to be payload, which is then copied twice. After a payload, that is likely.
-constexpr std::size_t read_ahead = 16 << 10;
+// A second system call costs as much as copying 32 KiB, so a frame with that much still comes in one.
+constexpr std::size_t read_ahead = 36 << 10;
 constexpr std::size_t read_ahead_of_gap = 1 << 10;
 
 std::size_t lending_threshold(const weft_host& host) {
