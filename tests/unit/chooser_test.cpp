@@ -30,6 +30,21 @@ TEST(Chooser, KeepsTheUsualWayInATie) {
   EXPECT_LT(others(chooser, {1, 97, 1000}), 100);
 }
 
+TEST(Chooser, RestsOnTheUsualWayOnlyBetweenTrialsThatItHasWon) {
+  for (const Nanoseconds other_time : {50, 200}) {
+    Chooser chooser;
+    int rests = 0;
+    for (int use = 0; use < 10000; ++use) {
+      const bool is_resting = chooser.rests_on_usual();
+      const Chooser::Choice choice = chooser.next();
+      EXPECT_EQ(is_resting, !choice.other && !choice.timed);
+      rests += is_resting ? 1 : 0;
+      if (choice.timed) chooser.record(choice, {1, choice.other ? other_time : 100});
+    }
+    EXPECT_EQ(rests > 9800, other_time > 100);
+  }
+}
+
 TEST(Chooser, TriesNoOtherWayWhileTheUsualOneIsUnbeatable) {
   for (const Nanoseconds unbeatable : {Nanoseconds{0}, std::numeric_limits<Nanoseconds>::max()}) {
     Chooser chooser;

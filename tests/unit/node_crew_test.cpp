@@ -220,6 +220,8 @@ class Simulation {
     std::vector<std::size_t> next(ranks());
     std::vector<bool> begun(ranks());
     asleep.assign(ranks(), false);
+    for (int rank = 0; rank < ranks(); ++rank)
+      next[rank] = std::ranges::count(parts_[rank], WEFT_FINISHED, &Part::headway);
     for (std::vector<int> awake;; awake.clear()) {
       for (int rank = 0; rank < ranks(); ++rank) {
         if (!asleep[rank] && next[rank] < parts_[rank].size()) awake.push_back(rank);
@@ -337,6 +339,25 @@ TEST(NodeCrew, AWriterThatRunsAheadOverwritesNothing) {
     for (int index = 0; index < cases; ++index) {
       const auto collective = std::array{WEFT_BROADCAST, WEFT_REDUCE, WEFT_GATHER}[index / 200];
       simulation.add({collective, ranks, 1, 1 + simulation.below(1 << simulation.below(10)), false, Word(index)});
+    }
+    ASSERT_TRUE(simulation.run());
+    for (int index = 0; index < cases; ++index) simulation.expect_right(index);
+  }
+}
+
+TEST(NodeCrew, AWriterWhoseBuffersAreAllInUseGoesOnWithLongNotes) {
+  for (const int ranks : {2, 3}) {
+    Tuning tuning = small_tuning(ranks, true);
+    tuning.room = 2 << 20;
+    Simulation simulation(ranks, tuning, ranks);
+    constexpr int cases = 3 * head_count;
+    for (int index = 0; index < cases; ++index) {
+      simulation.add({WEFT_BROADCAST, ranks, 0, 300 + simulation.below(1700), false, Word(index)});
+      for (int rank = 0; rank < ranks; ++rank) simulation.part(rank, index).operation.number = index;
+    }
+    for (int index = 0; index < head_count; ++index) {
+      Part& part = simulation.part(0, index);
+      ASSERT_EQ(part.headway = Crew::begin(simulation.crew(0), &part.operation, 0), WEFT_FINISHED);
     }
     ASSERT_TRUE(simulation.run());
     for (int index = 0; index < cases; ++index) simulation.expect_right(index);

@@ -121,6 +121,28 @@ TEST(Ring, ServesAnotherWriterOnceClosed) {
   }
 }
 
+TEST(Ring, ExpectsMoreFramesOnlyWithinATurnAsLongAsTheLast) {
+  const auto ring = std::make_unique<Ring>();
+  Relay none;
+  RingWriter out(*ring);
+  RingReader in(*ring);
+  const auto write = [&](std::uint32_t count) {
+    for (std::uint32_t number = 0; number < count; ++number) {
+      Cell cell = out.claim(99, none);
+      fill(cell, {number, 99});
+    }
+  };
+  write(20);
+  EXPECT_FALSE(in.is_yet_to_get(30));
+  while (const Cell cell = in.peek(none)) in.consume(cell, none);
+  write(5);
+  in.expect_more_like(in.peek(none), none, 1);
+  EXPECT_FALSE(in.is_yet_to_get(5));
+  EXPECT_TRUE(in.is_yet_to_get(6));
+  EXPECT_TRUE(in.is_yet_to_get(20));
+  EXPECT_FALSE(in.is_yet_to_get(21));
+}
+
 TEST(Inbox, KeepsEachWritersOrder) {
   constexpr std::uint32_t writers = 4;
   constexpr std::uint32_t frames = 3000;
