@@ -107,6 +107,7 @@ bool SharedSegment::offer() {
 void SharedSegment::withdraw() {
   const std::lock_guard lock(offering);
   stop_offering();
+  file_.reset();
 }
 
 void SharedSegment::stop_offering() {
@@ -116,7 +117,6 @@ void SharedSegment::stop_offering() {
     shutdown(listener_.get(), SHUT_RDWR);
   }
   listener_.reset();
-  file_.reset();
 }
 
 int segment_requests() { return listeners; }

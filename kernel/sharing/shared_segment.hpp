@@ -29,7 +29,7 @@ class SharedSegment : public weft_segment {
 
   std::byte* base() const { return mapping_.base(); }
   weft_ticket ticket() const { return ticket_; }
-  // For as long as this process offers it.
+  // Of a segment that this process made, until it is withdrawn.
   int file() const { return file_.get(); }
   // Ends the ticket's validity, if this process made the segment.
   void withdraw();
