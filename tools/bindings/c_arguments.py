@@ -9,7 +9,7 @@ from .model import Call, Direction, Parameter
 
 @dataclass
 class Crossing:
-    """The C++ that takes one parameter in and back out. A value that the wrapper derives is named after it, with an underscore."""
+    """The C++ for one parameter. A value that the wrapper derives is named after it, with an underscore."""
 
     argument: str
     before: list[str] = field(default_factory=list)

@@ -73,7 +73,7 @@ def files_of_unit(unit: Path) -> list[Path]:
 
 def search_flags(folder: Path) -> dict[Path, list[str]]:
     """The include folders and the macros with which each file is built."""
-    flags = {}
+    flags: dict[Path, list[str]] = {}
     for entry in json.loads((folder / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace(" -isystem ", " -isystem"))
         includes = [f"-I{(folder / word[2:]).resolve()}" for word in words if word.startswith("-I")]
