@@ -4,6 +4,10 @@
 #include <cerrno>
 #include <cstring>
 
+// ThreadSanitizer's, if the program has that. It cannot see an order that another process gives.
+extern "C" [[gnu::weak]] void AnnotateBenignRaceSized(  // NOLINT(readability-identifier-naming)
+    const char* file, int line, const volatile void* start, std::size_t size, const char* reason);
+
 namespace weft {
 namespace {
 
@@ -73,6 +77,10 @@ Result<> Node::map(const Job& job) {
                 bytes >> 20, size(), std::strerror(errno));
   }
   lay_out(segment_.base());
+  if (AnnotateBenignRaceSized != nullptr) {
+    AnnotateBenignRaceSized(__FILE__, __LINE__, rings_, segment_.base() + bytes - rings_,
+                            "a ring or a tray passes from lane to lane by way of the peer's process");
+  }
   return {};
 }
 
