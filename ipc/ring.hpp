@@ -68,7 +68,9 @@ class Relay {
   static constexpr std::uint8_t rest_after_crossing = 64;
 
   [[gnu::always_inline]] bool take_turn() {
-    if (state_ != State::writing || (rest_ != 0 && --rest_ != 0)) return false;
+    if (state_ != State::writing) return false;
+    if (rest_ != 0) --rest_;
+    if (rest_ != 0) return false;
     state_ = State::reading;
     turn_ = !turn_;
     return true;

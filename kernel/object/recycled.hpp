@@ -19,6 +19,9 @@ struct Recycled {
   }
 
  private:
+  friend T;
+  Recycled() = default;
+
   // Each thread has its own, since a locked instruction would wait for the last message's store.
   static void*& spare() {
     struct Spare {
