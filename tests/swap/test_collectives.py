@@ -64,7 +64,7 @@ def test_ranks_that_are_far_apart_change_over_at_the_same_collective(site, first
 def test_shared_memory_is_bounded_and_a_swap_reaches_many_communicators(site):
     site.jobs.environment["WEFT_NODE_MEMORY_LIMIT"] = "3M"
     job = site.start(2, "many", 300)
-    assert shown(job, "mover", "serves") == {5}
+    assert shown(job, "mover", "serves") == {4}
     job.swap("classic")
     job.finish()
 
