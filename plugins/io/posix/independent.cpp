@@ -38,7 +38,7 @@ class Mover {
     if (!passage_.writes) return end_read(bytes, passage_.storage.read(run, bytes), run.size());
     const auto turn = passage_.take_turn(run);
     if (passage_.contended && weft_is_plain(&passage_.data)) {
-      passage_.storage.write_by_detour(run, bytes, workspace_->detour);
+      passage_.storage.write_from_cache(run, bytes, workspace_->detour);
     } else {
       passage_.storage.write(run, bytes, workspace_->detour);
     }

@@ -17,6 +17,7 @@
 
 #include "ipc/copy.hpp"
 #include "ipc/prefetch.hpp"
+#include "ipc/slot.hpp"
 #include "plugins/io/posix/failure.hpp"
 
 namespace weft::posix {
@@ -179,17 +180,24 @@ Bytes Storage::read(Stretch stretch, std::byte* to) const {
 
 void Storage::write(Stretch stretch, const std::byte* from, Scratch& detour) {
   if (needs_detour(stretch.first, reinterpret_cast<std::uintptr_t>(from), stretch.size())) {
-    return write_by_detour(stretch, from, detour);
+    return write_from_cache(stretch, from, detour);
   }
   write_directly(stretch, from);
 }
 
 // The parts end at multiples of their size, so that a new file gets folios of that size.
-void Storage::write_by_detour(Stretch stretch, const std::byte* from, Scratch& detour) {
+void Storage::write_from_cache(Stretch stretch, const std::byte* from, Scratch& detour) {
   for (Bytes at = stretch.first; at < stretch.end;) {
     const Stretch part{at, std::min((at / detour_size + 1) * detour_size, stretch.end)};
-    std::byte* const bytes = Image(detour, part).at(at);
-    ipc::copy(bytes, from + (at - stretch.first), part.size());
+    const std::byte* bytes = from + (at - stretch.first);
+    if (needs_detour(at, reinterpret_cast<std::uintptr_t>(bytes), part.size())) {
+      std::byte* const copy = Image(detour, part).at(at);
+      ipc::copy(copy, bytes, part.size());
+      bytes = copy;
+    } else {
+      // Loads proved quicker than prefetches.
+      for (Bytes line = 0; line < part.size(); line += ipc::cache_line) asm volatile("" : : "r"(bytes[line]));
+    }
     write_directly(part, bytes);
     at = part.end;
   }

@@ -37,7 +37,7 @@ class Storage {
   void write(Stretch stretch, const std::byte* from, Scratch& detour);
   // The same, by way of this core's cache. A local file system lets one process write to a file at a time, and that
   // one's turn is less than half as long if it need not fetch its data from memory meanwhile.
-  void write_by_detour(Stretch stretch, const std::byte* from, Scratch& detour);
+  void write_from_cache(Stretch stretch, const std::byte* from, Scratch& detour);
   // The blocks' bytes lie back to back.
   void write(Blocks blocks, const std::byte* from, Scratch& detour);
   // Whether `size` bytes in so many runs are written through a mapping, which takes no turn.
