@@ -115,6 +115,8 @@ TEST(Communicator, AHundredThousandLiveAtOnceInLittleMemory) {
   const std::size_t before = mallinfo2().uordblks;
   for (std::size_t index = 0; index < count; ++index) comms[index] = {dup(MPI_COMM_WORLD), index};
   EXPECT_LE(mallinfo2().uordblks, before + count * 448);
+  // The messages of a rank that is ahead would count too.
+  MPI_Barrier(MPI_COMM_WORLD);
   expect_isolated(comms);
 }
 
