@@ -170,6 +170,7 @@ TEST_F(Observation, CallbacksHearOfEachMessageOfTheirCommunicatorInOrder) {
   }
   stop_listening(sends, sent);
   stop_listening(arrivals, arrived);
+  MPI_Barrier(MPI_COMM_WORLD);  // or the peer's next message may arrive while this rank still listens
   exchange(1);
   EXPECT_EQ(sent.events, expected);
   EXPECT_EQ(arrived.events, expected);

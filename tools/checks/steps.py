@@ -11,11 +11,12 @@ from tools.checks.tally import Tally, count_meson, count_pytest
 WORK = Path("build/check").absolute()
 CORES = len(os.sched_getaffinity(0))
 
-# Some tests ask for more memory than there is, and expect an error.
+# Some tests ask for more memory than there is, and expect an error. GCC 12's runtime misreads a plugin's thread-local
+# storage if that lies 16 bytes into a page, and its leak check then crashes.
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "ASAN_OPTIONS": "allocator_may_return_null=1:intercept_tls_get_addr=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1",
+    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1:intercept_tls_get_addr=0",
 }
 
 Command = Sequence[str | Path]

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 # GoogleTest's line at the end of a case. Its closing list of failures has no times, so nothing counts twice.
 CASE_ENDING = re.compile(r"\[ *(OK|FAILED|SKIPPED) *\] (\S+?)(?:, where .*)? \(\d+ ms\)$", re.MULTILINE)
+LAST_LINES = 30
 
 
 @dataclass
@@ -45,7 +46,8 @@ def count_meson(log: Path) -> Tally:
         # A crash, a leak or a failure on another rank shows in the program's result alone.
         unexplained = program["result"] != "OK" and all(outcome != "FAILED" for outcome, _ in cases)
         if unexplained or not cases:
-            tally.count(program["result"], f"{program['name']} ({program['result']})")
+            last_words = program.get("stderr", "").splitlines()[-LAST_LINES:]
+            tally.count(program["result"], "\n    ".join([f"{program['name']} ({program['result']})", *last_words]))
     return tally
 
 
