@@ -9,7 +9,7 @@ window_variants = {
 }
 foreach plugin : plugins
   if plugin.full_path().contains('/transport-ucx-')
-    window_variants += {'by remote memory': ['WEFT_SPLIT_HOST=1', 'WEFT_TRANSPORT=ucx', 'WEFT_UCX_TRANSPORTS=tcp',
+    window_variants += {'by remote memory': ['WEFT_SPLIT_HOST=1', 'WEFT_TRANSPORT=ucx', 'WEFT_UCX_TRANSPORTS=posix,cma',
       'WEFT_ONESIDED_REMOTE_MEMORY_THRESHOLD=0', 'WEFT_ONESIDED_NETWORK_ATOMICS=true']}
   endif
 endforeach

@@ -110,7 +110,7 @@ def test_nothing_is_lost_over_a_network_library(site, library):
     assert job.finish(notices=r"(?s)(?!.*its link to rank).*").startswith("rounds ")
 
 
-@pytest.mark.parametrize("library", ["ucx-tcp", "ofi-shm"])
+@pytest.mark.parametrize("library", ["ucx-shm", "ofi-shm"])
 def test_network_atomics_hand_over_to_the_processor_at_a_swap(site, library):
     name = site.use_library(library)
     job = site.start(3, "windows", 1, flags=("--transport", name, "--set", "onesided_network_atomics=true"))

@@ -39,6 +39,14 @@ def test_a_job_is_swapped_through_every_library_and_left_as_it_was(site, devices
     assert not any(files_of(pid) for pid in pids)
 
 
+def test_ucx_can_be_swapped_out_while_ranks_connect(site):
+    job = site.start(5, "mixed", 3, flags=("--transport", "tcp"))
+    for name in [site.use_library("ucx-tcp"), "tcp"] * 15:
+        job.swap(name)
+    job.wait_for_traffic()
+    assert job.finish().startswith("rounds ")
+
+
 @pytest.mark.skipif(any(glob.glob(pattern) for pattern in CARDS), reason="this machine has a card")
 def test_without_a_card_the_default_is_tcp_and_no_library_is_loaded(site):
     job = site.start(2, "mixed", 1)

@@ -27,13 +27,34 @@ void prefer(ucp_config_t* config, const std::string& name, const char* value) {
   if (std::getenv(("UCX_" + name).c_str()) == nullptr) ucp_config_modify(config, name.c_str(), value);
 }
 
-// The protocols that are the default from UCX 1.16 have only a card's own atomics, if a peer's death is to be survived.
-bool emulates_atomics() {
+bool is_older_than(unsigned minor_version) {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned release = 0;
   ucp_get_version(&major, &minor, &release);
-  return major == 1 && minor < 16;
+  return major == 1 && minor < minor_version;
+}
+
+// Any payload then goes as one segment, with one system call and no rendezvous.
+constexpr const char* tcp_segment = "520K";
+
+void tune_tcp(ucp_config_t* config) {
+  for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) prefer(config, "TCP", name, tcp_segment);
+  for (const char* name : {"TX_BUFS_GROW", "RX_BUFS_GROW"}) prefer(config, "TCP", name, "1");
+  // Otherwise even the shortest message is sent as a list of pieces.
+  prefer(config, "BCOPY_THRESH", "1");
+  prefer(config, "ZCOPY_THRESH", "8K");
+}
+
+// UCX 1.13 fails an assertion if a TCP connection breaks while its two ends exchange their ids. Only what it calls
+// short messages need no such exchange, so every message is made one, whatever the environment says.
+void make_all_messages_short(ucp_config_t* config) {
+  for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE", "RNDV_THRESH", "ZCOPY_THRESH"}) {
+    ucp_config_modify(config, name, tcp_segment);
+  }
+  ucp_config_modify(config, "BCOPY_THRESH", "0");
+  ucp_config_modify(config, "PROTO_ENABLE", "n");
+  ucp_config_modify(config, "RESOLVE_REMOTE_EP_ID", "n");
 }
 
 bool is_tcp_alone(const std::string& transports) {
@@ -68,7 +89,13 @@ class Context final : public fabric::Network {
     const bool by_tcp =
         is_tcp_alone(transports) || (transports.empty() && setup.one_machine == 0 && setup.has_card == 0);
     if (!by_tcp) fabric::advise_lending(setup);
-    if (emulates_atomics()) reach_ = WEFT_ATOMICS_TOO;
+    // The protocols that are the default from 1.16 have only a card's own atomics, if a peer's death is to be survived.
+    if (is_older_than(16)) reach_ = WEFT_ATOMICS_TOO;
+    if (by_tcp && is_older_than(14)) {
+      sending_ = Worker::Sending::at_once;
+      reach_ = WEFT_NO_REMOTE_MEMORY;
+      transports = "tcp";
+    }
     if (transports.empty()) transports = setup.one_machine != 0 ? "^self" : "^self,sm";
 
     ucp_config_t* read = nullptr;
@@ -81,15 +108,10 @@ class Context final : public fabric::Network {
     ucp_config_modify(read, "MM_ERROR_HANDLING", "y");
     prefer(read, "CMA", "MEMORY_INVALIDATE", "y");
     prefer(read, "TCP", "CONN_NB", "y");
-    if (by_tcp) {
-      // Any payload then goes as one segment, with one system call and no rendezvous.
-      for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"}) prefer(read, "TCP", name, "520K");
-      for (const char* name : {"TX_BUFS_GROW", "RX_BUFS_GROW"}) prefer(read, "TCP", name, "1");
-      prefer(read, "RNDV_THRESH", "520K");
-      // Otherwise even the shortest message is sent as a list of pieces.
-      prefer(read, "BCOPY_THRESH", "1");
-      prefer(read, "ZCOPY_THRESH", "8K");
-    }
+    // The kernel has matched a long message already, and only a card gains from a second rendezvous.
+    if (by_tcp || setup.has_card == 0) prefer(read, "RNDV_THRESH", tcp_segment);
+    if (by_tcp) tune_tcp(read);
+    if (sending_ == Worker::Sending::at_once) make_all_messages_short(read);
 
     ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_MT_WORKERS_SHARED |
                                       UCP_PARAM_FIELD_ESTIMATED_NUM_EPS | UCP_PARAM_FIELD_ESTIMATED_NUM_PPN};
@@ -103,13 +125,14 @@ class Context final : public fabric::Network {
   ~Context() override { ucp_cleanup(context_); }
 
   std::unique_ptr<fabric::Endpoint> make_endpoint(fabric::Listener& listener, Use /*use*/) override {
-    return std::make_unique<Worker>(context_, listener);
+    return std::make_unique<Worker>(context_, listener, sending_);
   }
   weft_remote_reach reach() const override { return reach_; }
 
  private:
   ucp_context_h context_ = nullptr;
   weft_remote_reach reach_ = WEFT_READS_AND_WRITES;
+  Worker::Sending sending_ = Worker::Sending::queued;
 };
 
 std::unique_ptr<fabric::Network> open_network(const weft_host& host, const weft_transport_setup& setup) {

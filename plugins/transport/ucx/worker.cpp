@@ -19,6 +19,8 @@ constexpr std::uint32_t credits = 128;
 constexpr std::size_t shortest_lent = 2 << 10;
 // With long segments UCX promises a longer header than it has room for.
 constexpr std::size_t longest_escort = 2 << 10;
+// With its escort it fits a segment of TCP.
+constexpr std::size_t longest_at_once = 512 << 10;
 constexpr std::size_t most_cached_keys = 256;
 constexpr int polls_to_shut = 16;
 
@@ -39,11 +41,16 @@ void require(ucs_status_t status, const std::string& attempt) {
 }
 
 struct Worker::Connection final : fabric::Route {
-  explicit Connection(Worker& worker) : worker(worker) {}
+  Connection(Worker& worker, Lines::iterator line) : worker(worker), line(line), endpoint(line->endpoint) {
+    line->user = this;
+  }
   Connection(const Connection&) = delete;
   ~Connection() override {
-    const ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
-    if (endpoint != nullptr) forget(ucp_ep_close_nbx(endpoint, &params));
+    line->user = nullptr;
+    // UCX 1.13 may crash if both ends close a TCP connection that is not drained. Whole messages leave it fit for
+    // reuse.
+    worker.sending_ != 0 && !line->failed ? worker.idle_lines_.splice(worker.idle_lines_.end(), worker.lines_, line)
+                                          : close(worker.lines_, line);
     forget_keys();
   }
 
@@ -52,7 +59,8 @@ struct Worker::Connection final : fabric::Route {
   }
 
   Worker& worker;
-  ucp_ep_h endpoint = nullptr;
+  Lines::iterator line;
+  ucp_ep_h endpoint;
   std::map<std::uint64_t, ucp_rkey_h> keys;
 };
 
@@ -76,7 +84,7 @@ std::string Worker::open() {
   require(ucp_worker_query(worker_, &attributes), "give an address");
   std::string address(reinterpret_cast<const char*>(attributes.address), attributes.address_length);
   ucp_worker_release_address(worker_, attributes.address);
-  limits_ = {2 * WEFT_LARGEST_HEAD, credits, shortest_lent, WEFT_LARGEST_PAYLOAD,
+  limits_ = {2 * WEFT_LARGEST_HEAD, credits, shortest_lent, sending_ != 0 ? longest_at_once : WEFT_LARGEST_PAYLOAD,
              std::min(attributes.max_am_header, longest_escort)};
   return address;
 }
@@ -89,23 +97,39 @@ void Worker::shut() {
   ucp_worker_destroy(std::exchange(worker_, nullptr));
   shutting_ = false;
   operations_.clear();
+  idle_lines_.clear();
+}
+
+void Worker::close(Lines& lines, Lines::iterator line) {
+  const ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
+  forget(ucp_ep_close_nbx(line->endpoint, &params));
+  lines.erase(line);
 }
 
 std::unique_ptr<fabric::Route> Worker::reach(std::string_view address) {
-  auto connection = std::make_unique<Connection>(*this);
+  for (auto next = idle_lines_.begin(); next != idle_lines_.end();) {
+    const auto line = next++;
+    if (line->failed) {
+      close(idle_lines_, line);
+    } else if (line->address == address) {
+      lines_.splice(lines_.end(), idle_lines_, line);
+      return std::make_unique<Connection>(*this, line);
+    }
+  }
+  Lines made{{std::string(address)}};
   ucp_ep_params_t params{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                                        UCP_EP_PARAM_FIELD_ERR_HANDLER};
   params.address = reinterpret_cast<const ucp_address_t*>(address.data());
   params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-  params.err_handler.arg = connection.get();
+  params.err_handler.arg = &made.front();
   params.err_handler.cb = [](void* argument, ucp_ep_h /*endpoint*/, ucs_status_t status) {
-    auto& failed = *static_cast<Connection*>(argument);
-    failed.worker.listener_.fail(failed, ucs_status_string(status));
+    auto& line = *static_cast<Line*>(argument);
+    line.failed = true;
+    if (line.user != nullptr) line.user->worker.listener_.fail(*line.user, ucs_status_string(status));
   };
-  ucp_ep_h endpoint = nullptr;
-  require(ucp_ep_create(worker_, &params, &endpoint), "reach the peer");
-  connection->endpoint = endpoint;
-  return connection;
+  require(ucp_ep_create(worker_, &params, &made.front().endpoint), "reach the peer");
+  lines_.splice(lines_.begin(), made);
+  return std::make_unique<Connection>(*this, lines_.begin());
 }
 
 Worker::Operation& Worker::begin(fabric::Transfer* transfer, fabric::Parts bytes, ucp_request_param_t& params) {
@@ -128,6 +152,7 @@ weft_outcome Worker::note_begun(Operation& operation, ucs_status_ptr_t request, 
   const ucs_status_t status = UCS_PTR_STATUS(request);
   if (status == UCS_OK) return WEFT_DONE;
   if (route != nullptr && (status == UCS_ERR_NO_RESOURCE || status == UCS_ERR_NO_MEMORY)) return WEFT_RETRY;
+  if (route != nullptr) static_cast<Connection*>(route)->line->failed = true;
   if (transfer != nullptr) {
     listener_.finish(*transfer, ucs_status_string(status));
   } else if (route != nullptr) {
@@ -148,7 +173,7 @@ void Worker::on_completion(void* request, ucs_status_t status, void* operation) 
 }
 
 [[gnu::flatten]] bool Worker::send(fabric::Route& route, fabric::Parts message) {
-  ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_AM_SEND_FLAG_EAGER};
+  ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS | sending_, .flags = UCP_AM_SEND_FLAG_EAGER};
   Operation& operation = begin(nullptr, message, params);
   ucs_status_ptr_t request = ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, nullptr, 0,
                                              operation.bytes.data(), fabric::size_of(message), &params);
@@ -157,7 +182,7 @@ void Worker::on_completion(void* request, ucs_status_t status, void* operation) 
 
 weft_outcome Worker::lend(fabric::Route& route, fabric::Parts message, const fabric::Cargo& cargo,
                           fabric::Transfer& transfer) {
-  ucp_request_param_t params{};
+  ucp_request_param_t params{.op_attr_mask = sending_};
   Operation& operation = begin(&transfer, message, params);
   ucs_status_ptr_t request =
       ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, operation.bytes.data(),

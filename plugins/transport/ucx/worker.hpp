@@ -4,6 +4,7 @@
 
 #include <ucp/api/ucp.h>
 
+#include <list>
 #include <vector>
 
 #include "plugins/transport/fabric/endpoint.hpp"
@@ -16,7 +17,11 @@ void require(ucs_status_t status, const std::string& attempt);
 
 class Worker final : public fabric::Endpoint {
  public:
-  Worker(ucp_context_h context, fabric::Listener& listener) : context_(context), listener_(listener) {}
+  // Whether UCX keeps a message for which it has no room, or refuses it.
+  enum class Sending : std::uint32_t { queued = 0, at_once = UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL };
+
+  Worker(ucp_context_h context, fabric::Listener& listener, Sending sending)
+      : context_(context), listener_(listener), sending_(static_cast<std::uint32_t>(sending)) {}
   Worker(const Worker&) = delete;
   ~Worker() override;
 
@@ -40,6 +45,13 @@ class Worker final : public fabric::Endpoint {
 
  private:
   struct Connection;
+  struct Line {
+    std::string address;
+    ucp_ep_h endpoint = nullptr;
+    Connection* user = nullptr;
+    bool failed = false;
+  };
+  using Lines = std::list<Line>;
   struct Operation {
     Worker* worker = nullptr;
     fabric::Transfer* transfer = nullptr;
@@ -47,6 +59,7 @@ class Worker final : public fabric::Endpoint {
     std::list<Operation>::iterator position;
   };
 
+  static void close(Lines& lines, Lines::iterator line);
   static ucs_status_t on_message(void* self, const void* header, std::size_t header_size, void* data, std::size_t size,
                                  const ucp_am_recv_param_t* details);
   static void on_completion(void* request, ucs_status_t status, void* operation);
@@ -58,10 +71,13 @@ class Worker final : public fabric::Endpoint {
 
   ucp_context_h context_;
   fabric::Listener& listener_;
+  const std::uint32_t sending_;
   ucp_worker_h worker_ = nullptr;
   int descriptor_ = -1;
   bool shutting_ = false;
   void* arriving_ = nullptr;  // the cargo of the message that is being received, unless that has been refused
+  Lines lines_;
+  Lines idle_lines_;
   fabric::Pool<Operation> operations_;
   std::vector<ucp_mem_h> regions_;
 };
