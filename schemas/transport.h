@@ -140,7 +140,8 @@ struct weft_transport_calls {
   struct weft_lane* (*lane)(struct weft_transport* transport, uint32_t index);
 
   /* Tells where the peer is, before the first post to it and whenever it has moved. The plugin copies the address, and
-     connects no sooner than the first post. Frames arrive from peers that were never introduced, too. */
+     connects no sooner than the first post. Frames arrive from peers that were never introduced, too. A size of 0,
+     which never comes from within a poll, says that the peer is gone and disconnected, and may be forgotten. */
   void (*introduce)(struct weft_lane* lane, struct weft_peer peer, const void* address, uint64_t size);
   /* Sends at once if it can. A failure is reported by a later poll, as `broken`. */
   enum weft_outcome (*post)(struct weft_lane* lane, struct weft_peer peer, const struct weft_frame* frame);

@@ -28,6 +28,7 @@ bool GuestPort::route(Guest& guest, Port& port, std::string_view address) {
 }
 
 void GuestPort::forget(const Guest& guest) {
+  for (Port* port : ports_) port->introduce(guest.name, {});
   routes_.erase(guest.alias);
   aliases_.erase(guest.name);
 }

@@ -249,6 +249,14 @@ TEST_P(Conformance, ADamagedAddressIsReported) {
   }
 }
 
+TEST_P(Conformance, AForgottenPeerCanBeMetAgain) {
+  for (int round = 0; round < 5; ++round) {
+    ASSERT_TRUE(converse(a_, b_));
+    a_.port->disconnect(b_.name);
+    a_.port->introduce(b_.name, {});
+  }
+}
+
 TEST_P(Conformance, AnotherJobIsNotHeard) {
   TransportSetup foreign = setup_for(0);
   foreign.self.job = JobId{78};

@@ -1,4 +1,6 @@
 // What is TCP's own, on loopback: dialling, strangers, resets and scale.
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -53,6 +55,24 @@ class Tcp : public testing::Test {
   Party b_{choice_, 1};
   std::mt19937_64 random_{8};
 };
+
+TEST_F(Tcp, SilenceEndsAConnectionWithinAMinute) {
+  int limit = 0;
+  socklen_t size = sizeof limit;
+  getsockopt(call(b_).get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, &size);
+  EXPECT_TRUE(limit > 0 && limit <= 60'000) << limit;
+}
+
+TEST_F(Tcp, AStoppedProcessOfAnotherJobIsWaitedFor) {
+  TransportSetup setup = setup_for(0);
+  setup.self.job = JobId{78};
+  Party guest(choice_, setup);
+  a_.meet(guest);
+  a_.send(guest, {"late"});
+  run_for({&a_}, 4500 * millisecond);
+  EXPECT_TRUE(run({&a_, &guest}, [&] { return !guest.received.empty(); }));
+  EXPECT_TRUE(a_.causes.empty());
+}
 
 TEST_F(Tcp, OneMachineListensOnLoopbackAndConnectsOnFirstUse) {
   ASSERT_EQ(address_of(a_).ips.size(), 1U);

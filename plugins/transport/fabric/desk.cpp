@@ -50,6 +50,11 @@ void Desk::send(weft_peer peer, const Whereabouts& to, Greeting greeting) {
   flush(contact);
 }
 
+void Desk::forget(weft_peer peer) {
+  const std::lock_guard lock(mutex_);
+  contacts_.erase(contacts_.lower_bound({peer, 0}), contacts_.upper_bound({peer, UINT64_MAX}));
+}
+
 void Desk::flush(Contact& contact) {
   while (contact.failure.empty() && !contact.unsent.empty()) {
     if (!endpoint_->send(*contact.route, {std::as_bytes(std::span(contact.unsent.front()))})) {

@@ -31,6 +31,7 @@ class Desk final : Listener {
 
   // Fills in the sender and the addressee. A failure comes back as mail.
   void send(weft_peer peer, const Whereabouts& to, Greeting greeting);
+  void forget(weft_peer peer);
   // Sends and receives, and leaves the descriptor armed. Gives the time within which to call it again.
   ipc::Nanoseconds serve();
   int descriptor() const { return endpoint_->descriptor(); }

@@ -47,6 +47,11 @@ Lane::Lane(Network& network, Desk& desk, std::uint32_t index)
 
 [[gnu::noinline]] Peer& Lane::look_up(weft_peer name) {
   Peer*& found = by_name_[name];
+  if (found == nullptr && !vacant_.empty()) {
+    found = vacant_.back();
+    found->name = name;
+    vacant_.pop_back();
+  }
   if (found == nullptr) found = &peers_.emplace_back(Peer{name, static_cast<std::uint32_t>(peers_.size())});
   return *(latest_ = found);
 }

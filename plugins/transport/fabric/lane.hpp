@@ -77,6 +77,7 @@ class Lane : Listener {
 
   void open_endpoint();
   void shut_endpoint(std::string_view cause);
+  void forget(weft_peer name);
   void dial(Peer& peer);
   void dial_again(Peer& peer);
   void begin(Peer& peer, const Whereabouts& partner);
@@ -97,6 +98,7 @@ class Lane : Listener {
 
   std::deque<Peer> peers_;
   std::map<weft_peer, Peer*> by_name_;
+  std::vector<Peer*> vacant_;
   Peer* latest_ = nullptr;
   std::uint64_t sessions_ = 0;
   std::vector<Peer*> active_;  // those with output, or with a session that has failed

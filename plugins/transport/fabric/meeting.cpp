@@ -51,6 +51,7 @@ void Lane::close() {
 }
 
 void Lane::introduce(weft_peer name, std::string_view address) {
+  if (address.empty()) return forget(name);
   Peer& peer = find(name);
   const std::optional<Whereabouts> former = std::exchange(peer.introduced, desk_.read_address(address));
   // A session that the peer began may be newer than either address.
@@ -59,6 +60,18 @@ void Lane::introduce(weft_peer name, std::string_view address) {
   peer.partner = {};
   abort(peer, "the peer has moved");
   rouse();
+}
+
+// Its place is used again. The random half of a cookie keeps its late messages from the successor.
+void Lane::forget(weft_peer name) {
+  Peer& peer = find(name);
+  peer.waiting.reset();
+  disconnect(name);
+  peer = {.name = {}, .index = peer.index, .active = peer.active, .watched = peer.watched};
+  vacant_.push_back(&peer);
+  by_name_.erase(name);
+  latest_ = nullptr;
+  desk_.forget(name);
 }
 
 [[gnu::noinline]] void Lane::dial(Peer& peer) {

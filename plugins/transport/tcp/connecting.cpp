@@ -41,6 +41,7 @@ std::string describe(const Peer& peer) {
 }  // namespace
 
 void Lane::introduce(weft_peer name, std::string_view address) {
+  if (address.empty()) return forget(name);
   Peer& peer = find(name);
   if (peer.address == address) return;
   peer.address = address;
@@ -55,8 +56,18 @@ void Lane::disconnect(weft_peer name) {
   peer.failure.clear();
 }
 
+void Lane::forget(weft_peer name) {
+  Peer& peer = find(name);
+  close_all(peer);
+  std::erase(failed_, &peer);
+  latest_ = nullptr;
+  peers_.erase(name);
+}
+
 void Lane::dial(Peer& peer) {
   peer.attempts = 0;
+  peer.silent.reset();
+  peer.patient = false;
   peer.failed_attempts.clear();
   redial(peer, {});
 }
@@ -72,6 +83,7 @@ void Lane::redial(Peer& peer, std::string_view reason) {
   const auto attempted = [&](std::size_t attempt) { return ips[(peer.first_choice + attempt) % ips.size()]; };
   const std::uint16_t port = address->ports[identity_.lane];
   if (peer.attempts > 0) peer.failed_attempts += fmt::format(" {}: {}.", attempted(peer.attempts - 1).text(), reason);
+  if (peer.attempts == ips.size() && peer.silent && !std::exchange(peer.patient, true)) peer.attempts = *peer.silent;
   if (peer.attempts == ips.size()) {
     return fail(peer,
                 fmt::format("{} cannot reach {} at TCP port {}.{} tcp_include and tcp_exclude choose the networks",
@@ -161,10 +173,15 @@ void Lane::expire(Connection& connection) {
   // It may be this side that was away. Then the handshake gets its time anew, which a stranger's never does.
   const bool moved = greet(connection);
   if (connection.stage != Connection::Stage::greeting) return;
-  if (moved && connection.handshake.awaits_answer()) {
+  // No agent can say that a process of another job is only stopped, but its system has taken the call.
+  Peer* const peer = connection.peer;
+  const bool awaits = connection.handshake.awaits_answer();
+  const bool seems_stopped = awaits && peer != nullptr && peer->name.job != identity_.self.job;
+  if ((moved && awaits) || (seems_stopped && peer->patient)) {
     connection.deadline = ipc::now() + handshake_timeout;
     greeting_.splice(greeting_.end(), greeting_, connection.position);
   } else {
+    if (seems_stopped && !peer->silent) peer->silent = peer->attempts - 1;
     refuse(connection, "no answer within 2 s (a firewall may drop the packets, or the rank is stopped)");
   }
 }

@@ -51,6 +51,8 @@ struct Peer {
   std::string address;
   std::size_t first_choice = 0;  // in the dialling order: what worked last
   std::size_t attempts = 0;
+  std::optional<std::size_t> silent;  // the first attempt that was connected, and got no answer
+  bool patient = false;               // it has gone back to that one
   std::string failed_attempts;
   std::string failure;  // found, and not yet reported
 };
@@ -82,6 +84,7 @@ class Lane {
   void watch(Connection& connection);
   void rouse();
 
+  void forget(weft_peer name);
   void dial(Peer& peer);
   void redial(Peer& peer, std::string_view reason);
   bool accept();

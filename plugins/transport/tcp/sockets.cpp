@@ -14,6 +14,8 @@ namespace {
 // A host that has vanished is noticed within a minute of silence.
 constexpr int seconds_until_probes = 30;
 constexpr int seconds_between_probes = 3;
+// Only an idle connection is probed. Data on its way gets as long as nine probes take.
+constexpr int milliseconds_of_silence = (seconds_until_probes + 9 * seconds_between_probes) * 1000;
 
 union SocketAddress {
   sockaddr any;
@@ -56,6 +58,7 @@ ipc::Descriptor new_socket(const SocketAddress& address) {
   set(made, SOL_SOCKET, SO_KEEPALIVE, 1);
   set(made, IPPROTO_TCP, TCP_KEEPIDLE, seconds_until_probes);
   set(made, IPPROTO_TCP, TCP_KEEPINTVL, seconds_between_probes);
+  set(made, IPPROTO_TCP, TCP_USER_TIMEOUT, milliseconds_of_silence);
   return made;
 }
 
