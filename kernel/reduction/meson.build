@@ -1,4 +1,4 @@
-kernel_sources += files('reducer.cpp', 'reduction.cpp', 'user_call.cpp')
+kernel_sources += files('reducer.cpp', 'reduction.cpp', 'scratch.cpp', 'user_call.cpp')
 
 highway_headers = dependency('libhwy').partial_dependency(compile_args: true, includes: true)
 # A fused multiply-add would round a complex product differently on some processors.

@@ -3,37 +3,15 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
-#include <memory>
 
 #include "kernel/datatype/pass.hpp"
+#include "kernel/reduction/scratch.hpp"
 
 namespace weft {
 namespace {
 
 // Unpacked copies span about this much at a time, so that they stay in the second cache.
 constexpr Bytes batch_span = 65536;
-
-// Room for `count` elements as they would lie in the program's memory.
-class Scratch {
- public:
-  Scratch(const Datatype& type, Count count) {
-    const Bytes reach = (count - 1) * type.extent();
-    const Bytes lowest = type.true_lower_bound() + std::min<Bytes>(reach, 0);
-    // Room for the padding after the last element too: a function may well assign whole structures.
-    const Bytes padding = std::min(std::abs(type.extent()), batch_span);
-    const Bytes size = padding + std::abs(reach) + type.true_extent() + padding + alignment;
-    bytes_ = std::make_unique_for_overwrite<std::byte[]>(size);
-    base_ = pointer_to((address_of(bytes_.get()) + padding - lowest + alignment - 1) & -Address{alignment});
-  }
-
-  std::byte* base() const { return base_; }
-
- private:
-  static constexpr Bytes alignment = 64;  // what the program's most demanding vector types need
-
-  std::unique_ptr<std::byte[]> bytes_;
-  std::byte* base_;
-};
 
 }  // namespace
 

@@ -164,6 +164,30 @@ TEST_P(Combining, AUserFunctionSeesItsOwnLayoutAndRankOrder) {
   MPI_Op_free(&join);
 }
 
+TEST_P(Combining, AUserFunctionTakesAddressesThatAreFarApart) {
+#if defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "ThreadSanitizer leaves no room for them";
+#endif
+  static std::array<MPI_Aint, 2> addresses;
+  static int global;
+  int local = 2;
+  global = 1;
+  MPI_Get_address(&global, addresses.data());
+  MPI_Get_address(&local, &addresses[1]);
+  const Type both(MPI_Type_create_hindexed_block, 2, 1, addresses.data(), MPI_INT);
+  const auto add = [](void* in, void* inout, int* /*count*/, MPI_Datatype* /*type*/) {
+    for (const MPI_Aint at : addresses) {
+      *reinterpret_cast<int*>(reinterpret_cast<MPI_Aint>(inout) + at) +=
+          *reinterpret_cast<int*>(reinterpret_cast<MPI_Aint>(in) + at);
+    }
+  };
+  MPI_Op sum = MPI_OP_NULL;
+  MPI_Op_create(add, 1, &sum);
+  COLLECTIVE(Allreduce, allreduce, MPI_IN_PLACE, MPI_BOTTOM, 1, MPI_Datatype{both}, sum, MPI_COMM_WORLD);
+  EXPECT_EQ(std::pair(global, local), std::pair(size, 2 * size));
+  MPI_Op_free(&sum);
+}
+
 TEST_P(Combining, PairsWithPaddingFindTheirLocation) {
   struct Pair {
     double value;
