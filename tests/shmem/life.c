@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <pthread.h>
 #include <shmem.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,20 @@ static void fork_and_change(void) {
   assert(!is_child);
 }
 
+static void* rest(void* unused) {
+  pause();
+  return unused;
+}
+
+static void start_deaf_thread(void) {
+  sigset_t all, before;
+  pthread_t thread;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  assert(pthread_create(&thread, NULL, rest, NULL) == 0);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static void misuse(void) {
   long on_stack = 0;
   shmem_ctx_t context;
@@ -76,10 +91,11 @@ int main(int argc, char** argv) {
     MPI_Init(&argc, &argv);
     MPI_Irecv(vast, 1, MPI_CHAR, 0, 0, MPI_COMM_SELF, &pending);
   }
+  if (is("thread")) start_deaf_thread();
   is("start_pes") ? start_pes(0) : shmem_init();
   const int me = shmem_my_pe();
   assert(shmem_g(&vast[300 << 20], 1 - me) == 7);
-  assert((shmem_ptr(&counter, 1 - me) == NULL) == is("pending"));
+  assert((shmem_ptr(&counter, 1 - me) == NULL) == (is("pending") || is("thread")));
   if (is("exit") && me == 1) shmem_global_exit(atoi(argv[2]));
   if (is("exit")) shmem_wait_until(&counter, SHMEM_CMP_NE, 0);
   if (is("failure") && me == 1) return 3;

@@ -38,7 +38,7 @@ def test_the_library_exports_what_the_headers_declare(weft):
     assert {"shmem_ctx_put128_signal_nbi", "pshmem_complexf_prod_to_all", "shmem_alltoallsmem", "_my_pe"} < declared
 
 
-@pytest.mark.parametrize("way", ["plain", "start_pes", "again", "fork", "mpi", "pending"])
+@pytest.mark.parametrize("way", ["plain", "start_pes", "again", "fork", "mpi", "pending", "thread"])
 def test_ways_to_start_and_end(weft, life, way):
     assert weft.run("oshrun", "-n", "2", life, way) == "well"
 
