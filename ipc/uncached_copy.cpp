@@ -1,7 +1,9 @@
 #include "ipc/uncached_copy.hpp"
 
+#include <algorithm>
 #include <cstring>
 
+#include "ipc/copy.hpp"
 #include "ipc/prefetch.hpp"
 #include "ipc/slot.hpp"
 
@@ -43,6 +45,16 @@ void finish_uncached() {
 #if defined(__SSE2__)
   _mm_sfence();
 #endif
+}
+
+void copy_past_caches(std::byte* to, const std::byte* from, std::int64_t length) {
+  const std::int64_t before =
+      std::min(static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % cache_line), length);
+  const std::int64_t end = length - (length - before) % cache_line;
+  copy(to, from, before);
+  copy(to + end, from + end, length - end);
+  copy_uncached(to + before, from + before, end - before);
+  finish_uncached();
 }
 
 }  // namespace weft::ipc

@@ -13,5 +13,7 @@ namespace weft::ipc {
 void copy_uncached(std::byte* to, const std::byte* from, std::int64_t length, std::span<const std::byte> wanted = {});
 // Orders such copies before the stores that follow.
 void finish_uncached();
+// Both of those, for any alignment.
+void copy_past_caches(std::byte* to, const std::byte* from, std::int64_t length);
 
 }  // namespace weft::ipc

@@ -25,4 +25,5 @@ kernel_sources += files(
   'stalemate.cpp',
   'transfer.cpp',
   'waiting.cpp',
+  'working_set.cpp',
 )

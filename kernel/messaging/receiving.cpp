@@ -3,6 +3,7 @@
 #include <new>
 #include <vector>
 
+#include "ipc/uncached_copy.hpp"
 #include "kernel/checking/messages.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/hook/messages.hpp"
@@ -10,6 +11,7 @@
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
+#include "kernel/messaging/working_set.hpp"
 #include "kernel/recovery/courier.hpp"
 #include "kernel/schedule/device_accord.hpp"
 #include "kernel/schedule/inquiry.hpp"
@@ -86,7 +88,11 @@ void send_receipt(Lane& lane, Channel& channel, Handle sender) {
 void store(Request& receive, Bytes offset, const std::byte* payload, Bytes length) {
   if (receive.buffer.on_device()) return store_on_device(receive, offset, payload, length);
   const Bytes fitting = std::min(length, receive.buffer.size() - offset);
-  if (payload != nullptr && fitting > 0) receive.buffer.unpack(offset, payload, fitting);
+  if (payload == nullptr || fitting <= 0) return;
+  if (receive.size >= working_set::shortest && receive.buffer.plain() && working_set::outgrows_caches()) {
+    return ipc::copy_past_caches(receive.buffer.address() + offset, payload, fitting);
+  }
+  receive.buffer.unpack(offset, payload, fitting);
 }
 
 // Counts bytes of the eager message that is coming in on the channel.

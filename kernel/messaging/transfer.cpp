@@ -8,6 +8,7 @@
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 #include "kernel/messaging/sending.hpp"
+#include "kernel/messaging/working_set.hpp"
 
 namespace weft {
 namespace {
@@ -160,6 +161,7 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   receive.peer_address = offer.address;
   receive.claim = offer.claim;
   receive.stage = Stage::waiting;
+  working_set::note(receive.buffer, receive.length);
   const bool pulls = can_copy_directly(channel, receive) && settings().cross_process_copy;
   receive.timed_since = 0;
   receive.flags.direct = pulls && goes_directly(lane, channel, receive);
@@ -222,6 +224,7 @@ void on_accept(Lane& lane, Channel& channel, const AcceptFrame& frame) {
 void begin_moving(Channel& channel, Request& send, Bytes length, Handle receiver) {
   answer(channel, send);
   ++channel.transfers;
+  working_set::note(send.buffer, length);
   send.length = length;
   send.peer_handle = receiver;
   send.moved = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <climits>
+#include <numeric>
 #include <string>
 
 #include "tests/ranks/traffic.hpp"
@@ -221,6 +222,27 @@ TEST_F(PointToPoint, TypesAndCommunicatorsMayBeFreedWhileInUse) {
   Bytes expected(2 * count);
   for (int at = 0; at < 2 * count; at += 2) expected[at + 1] = out[at];
   EXPECT_EQ(in, expected);
+}
+
+TEST_F(PointToPoint, ThoseThatOutgrowTheCachesArriveWholeAtAnyAlignment) {
+  using Numbers = std::vector<int>;
+  constexpr int count = (5 << 20) / sizeof(int) + 3;
+  const int own = rank_in();
+  const int other = size_of() > 1 ? own ^ 1 : own;
+  std::array<Numbers, 2> from;
+  std::array<Numbers, 2> to;
+  for (int round = 0; own < 2 && round < 4; ++round) {
+    Numbers& sent = from[round % 2];
+    Numbers& room = to[round % 2];
+    sent.resize(count);
+    std::iota(sent.begin(), sent.end(), own + 2 * round);
+    room.assign(count + 8, -1);
+    MPI_Sendrecv(sent.data(), count, MPI_INT, other, 0, &room[round], count, MPI_INT, other, 0, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+    Numbers wanted(count + 8, -1);
+    std::iota(&wanted[round], &wanted[round + count], other + 2 * round);
+    EXPECT_TRUE(room == wanted) << round;
+  }
 }
 
 }  // namespace

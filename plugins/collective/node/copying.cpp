@@ -182,7 +182,7 @@ bool Copying::read_round() {
     if (round_ + 1 < stream.rounds) board.prefetch_sequel(writer, round_ + 1);
     if (const std::int64_t piece = post.loans ? round_ - 1 : round_; piece >= 0) {
       const Region to = output_[writer].part(0, post.length).part(piece * post.piece, post.piece);
-      outgrows_caches_&& to.plain() ? copy_past_caches(to.address(), stream.data(), to.length)
+      outgrows_caches_&& to.plain() ? ipc::copy_past_caches(to.address(), stream.data(), to.length)
                                     : to.unpack(stream.data());
     }
     board.consume(post);

@@ -1,7 +1,6 @@
 #include "plugins/collective/node/region.hpp"
 
 #include "ipc/string_move.hpp"
-#include "ipc/uncached_copy.hpp"
 
 namespace weft::node {
 
@@ -16,15 +15,6 @@ void fetch(std::byte* to, const std::byte* from, Bytes length) {
     for (Bytes at = line; at < runs * run; at += run) std::memcpy(to + at, from + at, ipc::cache_line);
   }
   ipc::copy(to + runs * run, from + runs * run, length - runs * run);
-}
-
-void copy_past_caches(std::byte* to, const std::byte* from, Bytes length) {
-  const Bytes before = std::min(static_cast<Bytes>(-reinterpret_cast<std::uintptr_t>(to) % ipc::cache_line), length);
-  const Bytes end = length - (length - before) % ipc::cache_line;
-  ipc::copy(to, from, before);
-  ipc::copy(to + end, from + end, length - end);
-  ipc::copy_uncached(to + before, from + before, end - before);
-  ipc::finish_uncached();
 }
 
 void Region::pack(std::byte* to) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ipc/copy.hpp"
+#include "ipc/uncached_copy.hpp"
 #include "plugins/collective/node/arena.hpp"
 #include "schemas/datatypes.h"
 
@@ -18,7 +19,6 @@ extern const weft_datatype_services* datatypes;
 }
 // A copy of bytes that another core has just written.
 void fetch(std::byte* to, const std::byte* from, Bytes length);
-void copy_past_caches(std::byte* to, const std::byte* from, Bytes length);
 
 struct Region {
   Region() = default;

@@ -132,7 +132,7 @@ void Sender::fill(const Board& board, std::byte* payload) {
 void Sender::write(const Board& board, const Region& region, std::byte* to, int slice) {
   if (region.length < shortest_timed || !region.plain() || board.claimed_gift()) return region.pack(to);
   choosers_[slice][region.length].write(region.length, [&](ipc::Chooser::Choice choice) {
-    choice.other ? copy_past_caches(to, region.address(), region.length) : region.pack(to);
+    choice.other ? ipc::copy_past_caches(to, region.address(), region.length) : region.pack(to);
   });
 }
 
