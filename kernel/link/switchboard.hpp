@@ -39,17 +39,21 @@ class Switchboard : PortEvents {
   // Destroys a link that has ended.
   void forget(Rank guest);
 
-  // Says whether anything moved. Records that are published from here until flush() leave together.
+  // Says whether anything moved. It begins to gather.
   // It is inlined, as a processor that guards against speculation mispredicts each return after a system call.
   [[gnu::always_inline]] bool poll() {
     note_receiving();
-    rouse();
     flush();
-    gathering_ = true;
+    gather();
     if (!retries_.empty()) retry_due();
     const bool moved = port_ != nullptr && port_->poll(*this);
     if (!rejected_.empty()) break_rejected();
     return (guest_port_ != nullptr && poll_guests()) || moved;
+  }
+  // Records that are published from here until flush() leave together.
+  void gather() {
+    rouse();
+    gathering_ = true;
   }
   void flush() {
     gathering_ = false;

@@ -1,5 +1,6 @@
 #include "kernel/schedule/schedule.hpp"
 
+#include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/waiting.hpp"
 #include "kernel/schedule/device_run.hpp"
 #include "kernel/schedule/inquiry.hpp"
@@ -150,7 +151,15 @@ Progress Schedule::advance(Lane& lane, Driver driver) {
   if (device_run_) [[unlikely]] {
     return advance_for_devices(lane, driver);
   }
-  if (stage_ == Stage::planned) return bystander_ ? Progress::done : run_.advance(lane, driver);
+  if (stage_ == Stage::planned && bystander_) return Progress::done;
+  if (stage_ == Stage::planned) {
+    if (!lane.remote || call_.asked.collective != WEFT_NEIGHBOUR_EXCHANGE) return run_.advance(lane, driver);
+    // In a dimension of two ranks, both neighbours are one.
+    lane.remote->board().gather();
+    const Progress progress = run_.advance(lane, driver);
+    lane.remote->board().flush();
+    return progress;
+  }
   if (stage_ == Stage::over) return Progress::done;
   if (stage_ != Stage::paused) return advance_in_line(lane, driver);
   return take_turn(*starts_) ? go_on(lane, driver, set_out(lane)) : Progress::none;
