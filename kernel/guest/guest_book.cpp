@@ -77,7 +77,7 @@ void review_within(Nanoseconds wait) {
 }
 
 void visit_guest_lanes(auto visit) {
-  change_lanes(~0U, [&](Lane& lane) {
+  change_lanes([&](Lane& lane) {
     if (!lane.guests) lane.guests = std::make_unique<GuestLane>(lane);
     visit(lane);
   });

@@ -51,7 +51,7 @@ State& state() {
 
 LinkFigures sum_figures() {
   LinkFigures sum;
-  change_lanes(~0U, [&](Lane& lane) {
+  change_lanes([&](Lane& lane) {
     const LinkFigures& figures = lane.remote->board().figures();
     sum.bytes_sent += figures.bytes_sent;
     sum.bytes_received += figures.bytes_received;
@@ -74,12 +74,12 @@ void drain_accesses() {
   const Nanoseconds deadline = ipc::now() + longest_drain;
   for (; ipc::now() < deadline; sched_yield()) {
     bool idle = true;
-    change_lanes(~0U, [&](Lane& lane) {
+    change_lanes([&](Lane& lane) {
       lane.remote->board().remote_access().pause(true);
       idle &= lane.remote->board().remote_access().idle();
     });
     if (idle) return;
-    change_lanes(~0U, [&](Lane& lane) {
+    change_lanes([&](Lane& lane) {
       lane.remote->poll(Driver::service);
       lane.remote->board().flush();
       lane.announce();
@@ -114,7 +114,7 @@ void tell_leftovers() {
 void attach(Attachment& attachment, Transport* transport) {
   attachment.started_at = ipc::now();
   attachment.received_before = 0;
-  change_lanes(~0U, [&](Lane& lane) {
+  change_lanes([&](Lane& lane) {
     link::Switchboard& board = lane.remote->board();
     attachment.received_before += board.figures().bytes_received;
     board.attach(transport != nullptr ? &transport->port(lane.index) : nullptr, attachment.epoch);
@@ -183,7 +183,7 @@ void abandon_transport() {
   const std::lock_guard lock(state().mutex);
   state().prepared = {};
   tell_leftovers();
-  change_lanes(~0U, [](Lane& lane) {
+  change_lanes([](Lane& lane) {
     lane.remote->board().remote_access().pause(false);
     lane.announce();
   });
@@ -195,12 +195,12 @@ void learn_address(Epoch epoch, Rank peer, std::string_view address, std::string
   if (epoch < state().serving.epoch) return;
   const unsigned lanes = address_book().learn(epoch, peer, address, host);
   if (epoch != state().serving.epoch) return;
-  change_lanes(lanes, [&](Lane& lane) { lane.remote->board().introduce(peer, address); });
+  change_lanes([&](Lane& lane) { lane.remote->board().introduce(peer, address); }, lanes);
 }
 
 void learn_of_end(Rank peer) {
   address_book().forget(peer);
-  change_lanes(~0U, [&](Lane& lane) {
+  change_lanes([&](Lane& lane) {
     lane.remote->end(peer);
     lane.announce();
   });

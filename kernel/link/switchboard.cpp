@@ -221,7 +221,10 @@ void Switchboard::broken(ProcessName peer, std::string_view cause) {
   access_.lose(peer.rank);
   const Nanoseconds now = surroundings_.now();
   const std::uint32_t failures = link->failures_++;
-  if (failures == 0) link->failing_since_ = now;
+  // A guest's first retry may wait for as long as it is stopped.
+  if (failures == 0 || (failures == 1 && is_guest(peer.rank) && now - link->failing_since_ > patience_ / 2)) {
+    link->failing_since_ = now;
+  }
   const bool gone = failures > 0 && is_guest(peer.rank) && surroundings_.has_finalized(peer.rank);
   if (gone || now - link->failing_since_ > patience_) surroundings_.give_up(epoch_, peer.rank, cause);
   if (link->route_ != Link::Route::open) return;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ipc/timer.hpp"
 #include "kernel/memory/whereabouts.hpp"
 
 namespace weft {
@@ -56,7 +57,15 @@ class Imports {
   static Imports& of(Device& device, ProcessName owner) {
     static constinit std::mutex listing;
     static auto& all = *new std::map<std::tuple<Device*, JobId, Rank>, Imports>;
+    static auto& swept_at = *new std::map<Device*, ipc::Nanoseconds>;
     const std::lock_guard lock(listing);
+    // Only a device that is in use is sure not to have been reset.
+    if (const ipc::Nanoseconds now = ipc::now(); now - swept_at[&device] > mapping_lapse) {
+      swept_at[&device] = now;
+      for (auto& [name, imports] : all) {
+        if (&imports.device_ == &device) imports.drop_idle(now - mapping_lapse);
+      }
+    }
     return all.try_emplace({&device, owner.job, owner.rank}, device).first->second;
   }
 
@@ -74,23 +83,38 @@ class Imports {
   std::byte* reach(const DeviceTicket& place) {
     if (place.generation > generation_) {
       generation_ = place.generation;
-      drop_all();
+      drop_unused_since(ipc::never);
     }
     // One that was refused stays as null, so that it is not tried for every message.
     const auto [mapping, is_new] = mappings_.try_emplace(place.id);
-    if (is_new) mapping->second = static_cast<std::byte*>(memory_calls().map(device_.handle(), &place.handle));
-    return mapping->second;
+    auto& [base, used_at] = mapping->second;
+    if (is_new) base = static_cast<std::byte*>(memory_calls().map(device_.handle(), &place.handle));
+    used_at = ipc::now();
+    return base;
   }
 
-  void drop_all() {
-    for (const auto& [id, base] : std::exchange(mappings_, {})) {
-      if (base != nullptr) memory_calls().unmap(device_.handle(), base);
-    }
+  void drop_idle(ipc::Nanoseconds since) {
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) drop_unused_since(since);
   }
+
+  void drop_unused_since(ipc::Nanoseconds since) {
+    std::erase_if(mappings_, [&](const auto& mapping) {
+      const auto [base, used_at] = mapping.second;
+      if (used_at < since && base != nullptr) memory_calls().unmap(device_.handle(), base);
+      return used_at < since;
+    });
+  }
+
+  struct Mapping {
+    std::byte* base;
+    ipc::Nanoseconds used_at;
+  };
+  // A mapping keeps memory that its owner may have freed. After so long, making it anew costs little.
+  static constexpr ipc::Nanoseconds mapping_lapse = 2 * ipc::second;
 
   Device& device_;
   std::mutex mutex_;
-  std::unordered_map<std::uint64_t, std::byte*> mappings_;
+  std::unordered_map<std::uint64_t, Mapping> mappings_;
   std::uint64_t generation_ = 0;
 };
 

@@ -18,8 +18,9 @@ class GuestOf {
 };
 
 template <class Visit>
-void under_each_lane(Visit visit) {
+void under_each_lane(Visit visit, unsigned lanes = ~0U) {
   for (int index = 0; index < lane_count; ++index) {
+    if ((lanes & lane_at(index).topic) == 0) continue;
     const GuestOf guest(lane_at(index));
     visit(lane_at(index));
   }
@@ -27,15 +28,13 @@ void under_each_lane(Visit visit) {
 
 // What is done to a lane may complete requests that its threads are sleeping on.
 template <class Visit>
-void change_lanes(unsigned lanes, Visit visit) {
-  for (int index = 0; index < lane_count; ++index) {
-    Lane& lane = lane_at(index);
-    if ((lanes & lane.topic) == 0) continue;
-    const GuestOf guest(lane);
+void change_lanes(Visit visit, unsigned lanes = ~0U) {
+  const auto change = [&](Lane& lane) {
     const std::uint64_t completions = lane.completions;
     visit(lane);
     if (lane.completions != completions) lane.announce();
-  }
+  };
+  under_each_lane(change, lanes);
 }
 
 }  // namespace weft

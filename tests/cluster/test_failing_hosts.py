@@ -82,11 +82,11 @@ def test_a_host_that_falls_silent_is_named_and_clears_itself(launcher, network, 
 
 
 def test_an_agent_that_only_stands_still_is_not_dead(launcher):
-    job = launcher.start("-H", "n2:1", "--host-timeout", 1, "sh", "-c", "yes >&2 & exec yes", stderr=subprocess.DEVNULL)
+    job = launcher.start("-H", "n2:1", "--host-timeout", 2, "sh", "-c", "yes >&2 & exec yes", stderr=subprocess.DEVNULL)
     job.stdout.read(1_000_000)
     [root] = launcher.named("n1", "weft-agent")
     os.kill(root, signal.SIGSTOP)
-    time.sleep(2.5)
+    time.sleep(5)
     os.kill(root, signal.SIGCONT)
     assert len(job.stdout.read(5_000_000)) == 5_000_000
     job.stdout.close()

@@ -240,6 +240,19 @@ TEST_F(Messages, MemoryThatIsFreedAndAllocatedAgainIsMappedAgain) {
   EXPECT_LE(ledger()->mappings_held, held + 2);
 }
 
+TEST_F(Messages, AMappingThatLiesIdleIsDropped) {
+  NEEDS(ledger() != nullptr && size == 2 && on_one_node());
+  const Array from(own(long_count));
+  const Array used(unset(long_count));
+  const Array idle(unset(long_count));
+  for (int round = 0; round < 3; ++round) {
+    for (const Array<int>* to : {&used, &idle}) pass(from, *to);
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+  pass(from, used);
+  EXPECT_EQ(ledger()->mappings_held, 1);
+}
+
 TEST_F(Messages, TheyGoThroughTheHostIfTheDeviceRefuses) {
   NEEDS(ledger() != nullptr);
   for (const auto refusal : {&Ledger::refuses_mappings, &Ledger::has_no_memory}) {

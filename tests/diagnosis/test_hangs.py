@@ -229,11 +229,11 @@ def test_a_message_in_a_stopped_rank_or_sidecar_is_still_on_its_way(make_site):
 
 def test_a_timeout_says_who_waits_even_without_debug_information(make_site, build_program):
     site = make_site()
-    job = site.start(3, "one_sleeps", "--timeout", 2.5, program=build_program(SOURCE, "-s", "-pthread"))
+    job = site.start(3, "one_sleeps", "--timeout", 4.5, program=build_program(SOURCE, "-s", "-pthread"))
     result = Jobs.finish(job)
     assert result.returncode == 124
     assert result.stderr.startswith("mpiexec: not every rank waits in MPI\n")
-    assert result.stderr.endswith("\nmpiexec: the job timed out after 2.5 s\n")
+    assert result.stderr.endswith("\nmpiexec: the job timed out after 4.5 s\n")
     assert re.search(r"\nranks 1-2: MPI_Recv at hangs\+0x[0-9a-f]+[,\n]", result.stderr), result.stderr
 
 

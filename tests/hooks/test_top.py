@@ -56,7 +56,11 @@ def test_the_rank_that_the_others_wait_for_stands_out(stage):
 
 def test_a_call_that_began_before_the_watch_counts_and_queues_show(stage):
     with running(stage, 2, "stuck") as job:
-        frame = frame_with(stage, job, lambda frame: frame["ranks"][0]["mpi_share"] > 0.7)
+        frame = frame_with(
+            stage,
+            job,
+            lambda seen: seen["ranks"][0].get("mpi_share", 0) > 0.7 and seen["ranks"][1].get("mpi_share") == 0,
+        )
         waiting, absent = frame["ranks"]
         assert (waiting["posted"], waiting["unexpected"], waiting["unexpected_bytes"]) == (3, 3, 300)
         assert (absent["mpi_share"], absent["transports"], frame["slowest"]) == (0, "shm", 1)

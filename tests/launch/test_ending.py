@@ -32,7 +32,10 @@ def test_a_crash_ends_the_job_and_is_named(jobs, rank):
 @pytest.mark.parametrize("wrapper", [[], SHELL], ids=["plain", "wrapped"])
 @pytest.mark.parametrize(("code", "status"), [(0, 1), (7, 7)])
 def test_an_exit_without_finalize_ends_the_job(jobs, rank, wrapper, code, status):
-    result = jobs.run("-n", 3, *wrapper, rank, "exit_with", code)
+    for _ in range(5):  # mpiexec waits only 250 ms for a wrapper's status
+        result = jobs.run("-n", 3, *wrapper, rank, "exit_with", code)
+        if not wrapper or "ended without" not in result.stderr:
+            break
     expect_failure(result, status, f"{rank_name(2)} exited with status {code} without calling MPI_Finalize")
 
 

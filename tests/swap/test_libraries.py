@@ -33,7 +33,8 @@ def test_a_job_is_swapped_through_every_library_and_left_as_it_was(site, devices
         job.swap(name)
         job.wait_for_traffic()
         assert {rank["transport"]["name"] for rank in job.ranks()} == {name}
-        assert all(ipaddress.ip_address(found.getsockname()[0]).is_loopback for found in inet_sockets(pids[0]))
+        ends = [found.getsockname() for found in inet_sockets(pids[0])]
+        assert all(ipaddress.ip_address(host).is_loopback for host, port, *_ in ends if port != 0)
     assert [(caught_signals(pid), status_field(pid, "Cpus_allowed")) for pid in pids] == before
     assert job.finish().startswith("rounds ")
     assert not any(files_of(pid) for pid in pids)

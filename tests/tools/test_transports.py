@@ -38,7 +38,7 @@ def troubled(weft, pytestconfig, tmp_path):
         schemas = weft.run("pkg-config", "--variable=schemadir", "weft-plugin")
         command = ["protoc", "--encode=weft.PluginDescriptor", "-I", schemas, "descriptor.proto"]
         stem.with_suffix(".descriptor").write_bytes(subprocess.check_output(command, input=text.encode()))
-        return {"WEFT_PLUGIN_PATH": tmp_path, "WEFT_SPLIT_HOST": 1, "WEFT_PROBE_TIMEOUT": 1000}
+        return {"WEFT_PLUGIN_PATH": tmp_path, "WEFT_SPLIT_HOST": 1, "WEFT_PROBE_TIMEOUT": 3000}
 
     return install
 

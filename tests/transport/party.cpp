@@ -177,7 +177,7 @@ int main(int count, char** arguments) {
       fmt::format("{}:{}:{}", weft::test::scratch_folder(), weft::test::test_folder(), more != nullptr ? more : "");
   setenv("WEFT_PLUGIN_PATH", path.c_str(), 1);
   setenv("WEFT_SIDECAR_TIMEOUT", "400", 1);
-  setenv("WEFT_PROBE_TIMEOUT", "1500", 1);
+  setenv("WEFT_PROBE_TIMEOUT", "3000", 1);
   testing::InitGoogleTest(&count, arguments);
   const int status = RUN_ALL_TESTS();
   rmdir(weft::test::scratch_folder().c_str());

@@ -54,10 +54,10 @@ TEST_F(Sidecar, OneThatIsKilledIsReplacedAtTheSameAddress) {
     setup.former_address = party.transport->address();
     ASSERT_TRUE(converse(peer, party));
     kill(party.transport->sidecar_pid(), SIGKILL);
+    ASSERT_TRUE(comes_to(party.transport->sidecar_pid(), 'Z'));
     EXPECT_PRED2(has, supervise_until_failure(*party.transport), "was killed");
     party.send(peer, {"into the void", "payload"});
     ASSERT_TRUE(run({&party, &peer}, [&] { return std::ssize(peer.causes) > round; }));
-    ASSERT_TRUE(comes_to(party.transport->sidecar_pid(), 'Z'));
   }
 }
 
@@ -65,6 +65,7 @@ TEST_F(Sidecar, ACrashIsNamed) {
   Party party({std::make_shared<Plugin>(troubled("crash_posting")), Placement::sidecar}, 0);
   party.send(party, {"boom"});
   party.step();
+  ASSERT_TRUE(comes_to(party.transport->sidecar_pid(), 'Z'));
   EXPECT_PRED2(has, supervise_until_failure(*party.transport), "crashed with SIGSEGV");
 }
 
@@ -87,6 +88,7 @@ TEST_F(Sidecar, AnIdleOneSleepsAndIsNotSuspected) {
   for (int look = 0; look < 14; ++look) {
     ASSERT_TRUE(party.transport->supervise()) << last_failure();
     usleep(50'000);
+    ASSERT_TRUE(comes_to(party.transport->sidecar_pid(), 'S'));
   }
   EXPECT_LT(time_run() - before, 20 * millisecond);
 }

@@ -45,7 +45,7 @@ struct WaitReport {
 };
 
 // That an agent gives to looking up source lines. It does nothing else meanwhile.
-constexpr Seconds agents_time_for_lines{1};
+constexpr Seconds agents_time_for_lines{3};
 
 // The call that one rank's account tells of, as "MPI_Recv at solver.c:41 in main". Empty if it tells of none.
 std::string name_call_site(std::string_view account);
