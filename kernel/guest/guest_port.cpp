@@ -47,9 +47,9 @@ void GuestPort::disconnect(ProcessName alias) {
   for (Port* port : ports_) port->disconnect(guest(alias.rank).name);
 }
 
-bool GuestPort::poll(PortEvents& events) {
+int GuestPort::poll(PortEvents& events) {
   events_ = &events;
-  bool moved = false;
+  int moved = 0;
   for (Port* port : ports_) {
     polled_ = port;
     moved |= port->poll(*this);

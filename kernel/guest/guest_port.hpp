@@ -30,7 +30,7 @@ class GuestPort final : public Port, PortEvents {
   void introduce(ProcessName alias, std::string_view address) override;
   weft_outcome post(ProcessName alias, const weft_frame& frame) override;
   void disconnect(ProcessName alias) override;
-  bool poll(PortEvents& events) override;
+  int poll(PortEvents& events) override;
   int descriptor() const override { return descriptors_.get(); }
   ipc::Nanoseconds arm() override;
 

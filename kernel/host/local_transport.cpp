@@ -74,14 +74,12 @@ class LocalPort final : public Port {
     return calls_.post(lane_, to_peer(peer), &frame);
   }
   void disconnect(ProcessName peer) override { calls_.disconnect(lane_, to_peer(peer)); }
-  bool poll(PortEvents& events) override {
+  int poll(PortEvents& events) override {
     forwarder_.events = &events;
-    const bool moved = calls_.poll(lane_, &forwarder_) != 0;
-    if (!forwarder_.starved.empty()) break_starved(events);
-    return moved;
+    return forwarder_.starved.empty() ? calls_.poll(lane_, &forwarder_) : break_starved(events);
   }
   int descriptor() const override { return calls_.descriptor(lane_); }
-  ipc::Nanoseconds arm() override { return calls_.arm(lane_); }
+  ipc::Nanoseconds arm() override { return forwarder_.starved.empty() ? calls_.arm(lane_) : 0; }
 
   weft_remote_reach reach() const override {
     return calls_.remote_memory != nullptr ? calls_.remote_memory->reach(lane_) : WEFT_NO_REMOTE_MEMORY;
@@ -102,11 +100,12 @@ class LocalPort final : public Port {
   }
 
  private:
-  [[gnu::noinline]] void break_starved(PortEvents& events) {
+  [[gnu::noinline]] int break_starved(PortEvents& events) {
     for (const ProcessName peer : std::exchange(forwarder_.starved, {})) {
       disconnect(peer);
       events.broken(peer, "there was no memory for what came from it");
     }
+    return 1;
   }
 
   const weft_transport_calls& calls_;

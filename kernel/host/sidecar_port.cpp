@@ -61,8 +61,8 @@ void SidecarPort::disconnect(ProcessName peer) {
   line_.send({.kind = Kind::disconnect, .peer = to_peer(peer)});
 }
 
-bool SidecarPort::poll(PortEvents& events) {
-  if (tie_.offence.load(std::memory_order_relaxed) != nullptr) return false;
+int SidecarPort::poll(PortEvents& events) {
+  if (tie_.offence.load(std::memory_order_relaxed) != nullptr) return 0;
   if (!line_.ready()) give_way(true);
   bool moved = line_.flush();
   bool sane = true;

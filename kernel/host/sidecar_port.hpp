@@ -31,7 +31,7 @@ class SidecarPort final : public Port {
   void introduce(ProcessName peer, std::string_view address) override;
   weft_outcome post(ProcessName peer, const weft_frame& frame) override;
   void disconnect(ProcessName peer) override;
-  bool poll(PortEvents& events) override;
+  int poll(PortEvents& events) override;
   int descriptor() const override { return eventfd_.get(); }
   ipc::Nanoseconds arm() override;
 

@@ -52,8 +52,9 @@ class Port {
   virtual weft_outcome post(ProcessName peer, const weft_frame& frame) = 0;
   // Afterwards none of the peer's payloads is touched. The peer may be told `broken`.
   virtual void disconnect(ProcessName peer) = 0;
-  // Says whether anything moved.
-  virtual bool poll(PortEvents& events) = 0;
+  // Nonzero if anything moved. The type is the plugin's, so that a port can end by jumping to its plugin: a processor
+  // that guards against speculation mispredicts each return after a system call.
+  virtual int poll(PortEvents& events) = 0;
 
   // Never changes; -1 if there is none. It may be readable for no reason until arm() is called.
   virtual int descriptor() const = 0;

@@ -1,7 +1,7 @@
 #include "kernel/link/link.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <new>
 
 #include "kernel/link/switchboard.hpp"
 #include "kernel/memory/whereabouts.hpp"
@@ -88,14 +88,15 @@ bool Link::flush() {
 
 bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
   const Grant grant = board_.surroundings_.grant();
-  const Header header{board_.epoch_of(peer()),
-                      static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
-                      static_cast<std::uint16_t>(grant.window / Header::window_unit),
-                      frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
-  weft_frame posted{&header, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
+  Header bare;
+  const Header& header = *new (frame != nullptr ? static_cast<void*>(frame->storage.get()) : &bare) Header{
+      board_.epoch_of(peer()), static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
+      static_cast<std::uint16_t>(grant.window / Header::window_unit),
+      frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
+  weft_frame posted{&bare, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
   if (frame != nullptr) {
     if (frame->lent && devices_present()) posted.memory_kind = prepare_payload(*frame, *board_.port_of(peer()));
-    posted.head = std::memcpy(frame->storage.get(), &header, sizeof header);
+    posted.head = frame->storage.get();
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;
     posted.payload_size = frame->payload_size;

@@ -100,7 +100,7 @@ void Switchboard::end(Rank peer) {
 
 bool Switchboard::poll_guests() {
   polling_guests_ = true;
-  const bool moved = guest_port_->poll(*this);
+  const bool moved = guest_port_->poll(*this) != 0;
   if (!rejected_.empty()) break_rejected();
   polling_guests_ = false;
   return moved;

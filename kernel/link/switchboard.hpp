@@ -40,13 +40,13 @@ class Switchboard : PortEvents {
   void forget(Rank guest);
 
   // Says whether anything moved. It begins to gather.
-  // It is inlined, as a processor that guards against speculation mispredicts each return after a system call.
+  // It is inlined to spare a return: see Port::poll.
   [[gnu::always_inline]] bool poll() {
     note_receiving();
     flush();
     gather();
     if (!retries_.empty()) retry_due();
-    const bool moved = port_ != nullptr && port_->poll(*this);
+    const bool moved = port_ != nullptr && port_->poll(*this) != 0;
     if (!rejected_.empty()) break_rejected();
     return (guest_port_ != nullptr && poll_guests()) || moved;
   }

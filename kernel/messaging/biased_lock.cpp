@@ -1,13 +1,11 @@
 #include "kernel/messaging/biased_lock.hpp"
 
-#include <linux/membarrier.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "ipc/process_fence.hpp"
 #include "kernel/tool/events.hpp"
 
 namespace weft {
@@ -23,9 +21,7 @@ constinit std::atomic<bool> bias_enabled = false;
 
 }  // namespace
 
-void BiasedLock::enable_bias() {
-  bias_enabled = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
-}
+void BiasedLock::enable_bias() { bias_enabled = ipc::allow_process_fence(); }
 
 // Says whether a favour had to be ended.
 bool BiasedLock::lock_mutex() {
@@ -33,7 +29,7 @@ bool BiasedLock::lock_mutex() {
   Seat* seat = favoured_.load(std::memory_order_relaxed);
   if (seat != nullptr) {
     favoured_.store(nullptr, std::memory_order_seq_cst);
-    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    ipc::process_fence();
     while (seat->inside.load(std::memory_order_acquire)) sched_yield();
     streak_ = 0;
     streak_needed_ = std::max(streak_needed_, shortest_streak);

@@ -84,7 +84,7 @@ ProcessName Channel::process() const {
   return guest != nullptr ? guest->name : ProcessName{node_->job().self.job, node_->rank_of(peer_)};
 }
 
-void Channel::publish_remotely(ipc::Cell cell, std::uint8_t label) { remote_->publish(cell, label); }
+void Channel::publish_remotely(std::uint8_t label, Bytes payload) { remote_->publish(label, payload); }
 
 ipc::Cell Channel::claim_without_ring(Bytes payload) {
   if (remote_ != nullptr) return remote_->claim(payload);

@@ -56,7 +56,7 @@ class Channel {
     payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? this : nullptr);
   }
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
-    if (!writer_ && remote_ != nullptr) return publish_remotely(cell, label);
+    if (!writer_ && remote_ != nullptr) return publish_remotely(label, cell.heading.payload());
     publish_locally(cell, label);
   }
   [[gnu::always_inline]] void publish_locally(ipc::Cell cell, std::uint8_t label) {
@@ -130,7 +130,7 @@ class Channel {
 
   void fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset);
   ipc::Cell claim_without_ring(Bytes payload);
-  void publish_remotely(ipc::Cell cell, std::uint8_t label);
+  void publish_remotely(std::uint8_t label, Bytes payload);
   bool open_writer();
   bool tell(const Note& note);
   bool try_tell(const Note& note);

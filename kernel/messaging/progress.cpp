@@ -195,11 +195,22 @@ bool advance(Lane& lane, Channel& channel) {
 
 bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.runnable.empty(); }
 
-[[gnu::noinline]] bool advance_with_links(Lane& lane, Driver driver) {
-  bool moved = lane.remote->poll(driver);
+[[gnu::always_inline]] inline bool end_pass(Lane& lane, std::uint32_t polls, bool moved) {
+  if (moved) lane.announce();
+  if (polls % polls_per_sweep == 0) [[unlikely]] {
+    sweep_rings(lane, ipc::now());
+    // A call on a lane that keeps moving never waits for long enough to do this.
+    moved |= sweep_trouble_if_due(lane);
+  }
+  return moved;
+}
+
+// It ends the pass itself, to spare a return: see Port::poll.
+[[gnu::noinline]] bool end_pass_with_links(Lane& lane, Driver driver, std::uint32_t polls, bool moved) {
+  moved |= lane.remote->poll(driver);
   if (has_runnable_work(lane)) moved |= advance_work(lane, driver);
   lane.remote->board().flush();
-  return moved;
+  return end_pass(lane, polls, moved);
 }
 
 }  // namespace
@@ -225,17 +236,10 @@ bool progress(Lane& lane, Driver driver) {
     }
   }
   if (lane.remote) [[unlikely]] {
-    moved |= advance_with_links(lane, driver);
-  } else if (has_runnable_work(lane)) {
-    moved |= advance_work(lane, driver);
+    return end_pass_with_links(lane, driver, polls, moved);
   }
-  if (moved) lane.announce();
-  if (polls % polls_per_sweep == 0) [[unlikely]] {
-    sweep_rings(lane, ipc::now());
-    // A call on a lane that keeps moving never waits for long enough to do this.
-    moved |= sweep_trouble_if_due(lane);
-  }
-  return moved;
+  if (has_runnable_work(lane)) moved |= advance_work(lane, driver);
+  return end_pass(lane, polls, moved);
 }
 
 void abandon_ring(Lane& lane, Channel& channel) {

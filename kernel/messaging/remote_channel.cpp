@@ -78,9 +78,8 @@ ipc::Cell RemoteChannel::claim(Bytes payload) {
   return room != nullptr ? ipc::Cell{&outgoing_, room, ipc::Heading(0, payload)} : ipc::Cell{};
 }
 
-void RemoteChannel::publish(const ipc::Cell& cell, std::uint8_t label) {
-  const Bytes payload = cell.heading.payload();
-  const bool more = label == label_of(FrameKind::first) && body_of<OpeningFrame>(cell).size > payload;
+void RemoteChannel::publish(std::uint8_t label, Bytes payload) {
+  const bool more = label == label_of(FrameKind::first) && body_of<OpeningFrame>({&outgoing_}).size > payload;
   link_.publish(label, {outgoing_.body, body_size(label)}, payload, more || more_);
 }
 

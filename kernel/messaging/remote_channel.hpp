@@ -19,7 +19,7 @@ class RemoteChannel final : public link::Receiver {
 
   // As in Channel.
   ipc::Cell claim(Bytes payload);
-  void publish(const ipc::Cell& cell, std::uint8_t label);
+  void publish(std::uint8_t label, Bytes payload);
   // While this is set, what is published waits for a record that follows.
   void expect_more(bool more) { more_ = more; }
 

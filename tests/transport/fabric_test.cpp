@@ -37,14 +37,14 @@ struct Weather final : fabric::Network {
       return true;
     }
     bool is_sending() const override { return false; }
-    bool poll() override {
+    unsigned poll() override {
       auto& queue = weather.queues[address];
-      if (queue.empty()) return false;
+      if (queue.empty()) return 0;
       std::swap(queue[weather.random() % queue.size()], queue.back());
       const std::vector<std::byte> message = std::move(queue.back());
       queue.pop_back();
       listener.receive(message, {});
-      return true;
+      return 1;
     }
 
     Weather& weather;

@@ -46,7 +46,7 @@ void FakeNetwork::End::disconnect(ProcessName /*peer*/) {
   other().broken = true;
 }
 
-bool FakeNetwork::End::poll(PortEvents& events) {
+int FakeNetwork::End::poll(PortEvents& events) {
   const ProcessName peer{fake_job, Rank{1 - rank}};
   if (std::exchange(broken, false)) {
     events.broken(peer, "the wire was cut");

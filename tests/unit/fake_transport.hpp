@@ -53,7 +53,7 @@ class FakeNetwork {
     void introduce(ProcessName /*peer*/, std::string_view /*address*/) override { introduced = true; }
     weft_outcome post(ProcessName peer, const weft_frame& frame) override;
     void disconnect(ProcessName peer) override;
-    bool poll(PortEvents& events) override;
+    int poll(PortEvents& events) override;
     int descriptor() const override { return -1; }
     ipc::Nanoseconds arm() override { return 0; }
 

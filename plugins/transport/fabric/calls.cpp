@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "ipc/process_fence.hpp"
 #include "plugins/transport/fabric/lane.hpp"
 
 struct weft_lane final : weft::fabric::Lane {
@@ -50,6 +51,7 @@ constinit weft_transport* first_open = nullptr;
   if (getpid() != process) return;
   exiting = true;
   const std::lock_guard lock(opening);
+  if (first_open != nullptr && ipc::allow_process_fence()) ipc::process_fence();
   const ipc::Nanoseconds deadline = ipc::now() + time_to_leave;
   const auto is_in_use = [](const weft_lane& lane) { return lane.calls_within > 0; };
   for (weft_transport* transport = first_open; transport != nullptr; transport = transport->next) {
@@ -62,8 +64,10 @@ constinit weft_transport* first_open = nullptr;
 
 template <class Answer, class Call>
 Answer unless_exiting(weft_lane* lane, Answer otherwise, Call call) noexcept {
-  const int outer = lane->calls_within.fetch_add(1);
-  const Answer answer = exiting ? otherwise : call();
+  const int outer = lane->calls_within.load(std::memory_order_relaxed);
+  lane->calls_within.store(outer + 1, std::memory_order_relaxed);
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  const Answer answer = exiting.load(std::memory_order_relaxed) ? otherwise : call();
   lane->calls_within.store(outer, std::memory_order_release);
   return answer;
 }

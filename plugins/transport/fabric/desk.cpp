@@ -83,7 +83,7 @@ ipc::Nanoseconds Desk::serve() {
   const std::lock_guard lock(mutex_);
   ipc::Nanoseconds wait = 0;
   for (int polls = 0; wait == 0 && polls < polls_per_turn; ++polls) {
-    const bool moved = endpoint_->poll();
+    const bool moved = endpoint_->poll() != 0;
     flush();
     if (!moved) wait = endpoint_->arm();
   }
@@ -98,7 +98,7 @@ void Desk::close() {
   endpoint_.reset();
 }
 
-void Desk::receive(ByteSpan message, Cargo cargo) {
+void Desk::receive(ByteSpan message, const Cargo& cargo) {
   if (cargo.handle != nullptr) endpoint_->refuse(cargo);
   auto greeting = Greeting::decode({reinterpret_cast<const char*>(message.data()), message.size()}, secret_);
   if (!greeting || greeting->fields.addressee != own_.incarnation || greeting->fields.lane >= mailboxes_.size()) return;

@@ -57,7 +57,7 @@ class Desk final : Listener {
   };
   using Contacts = std::map<std::pair<weft_peer, std::uint64_t>, Contact>;  // by name and incarnation
 
-  void receive(ByteSpan message, Cargo cargo) override;
+  void receive(ByteSpan message, const Cargo& cargo) override;
   void finish(Transfer& /*transfer*/, const char* /*failure*/) override {}
   void fail(Route& route, const char* cause) override;
 

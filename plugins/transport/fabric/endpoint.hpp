@@ -77,7 +77,7 @@ struct Access : weft_remote_access {
 class Listener {
  public:
   // Only from a poll. It may send, lend, fetch, refuse and access.
-  virtual void receive(ByteSpan message, Cargo cargo) = 0;
+  virtual void receive(ByteSpan message, const Cargo& cargo) = 0;
   // These two only take note, and may be called at any time. `failure` is null for success.
   virtual void finish(Transfer& transfer, const char* failure) = 0;
   virtual void fail(Route& route, const char* cause) = 0;
@@ -117,7 +117,8 @@ class Endpoint {
   virtual bool send(Route& route, Parts message) = 0;
   // Whether a message may still need polls to leave.
   virtual bool is_sending() const = 0;
-  virtual bool poll() = 0;
+  // Nonzero if anything moved.
+  virtual unsigned poll() = 0;
 
   // -1 if there is none, and the endpoint must be looked at from time to time.
   virtual int descriptor() const { return -1; }

@@ -85,13 +85,13 @@ void Lane::watch(Peer& peer) {
   watched_.push_back(&peer);
 }
 
-[[gnu::flatten]] void Lane::receive(ByteSpan message, Cargo cargo) {
+[[gnu::flatten]] void Lane::receive(ByteSpan message, const Cargo& given) {
   // A payload that has just landed need not hold this message back.
   if (!finished_.empty()) conclude_finished();
   Prefix prefix{};
   if (message.size() >= sizeof prefix) std::memcpy(&prefix, message.data(), sizeof prefix);
-  if (prefix.kind == Prefix::Kind::escort && cargo.size == 0)
-    cargo = {.size = prefix.payload_size, .tag = tag_of(prefix)};
+  const Cargo tagged{.size = prefix.payload_size, .tag = tag_of(prefix)};
+  const Cargo& cargo = prefix.kind == Prefix::Kind::escort && given.size == 0 ? tagged : given;
   const auto index = static_cast<std::uint32_t>(prefix.cookie);
   Peer* const peer = index < peers_.size() ? &peers_[index] : nullptr;
   if (peer == nullptr || !peer->session || peer->cookie != prefix.cookie) {
@@ -125,7 +125,7 @@ bool Lane::poll(weft_transport_events& events) {
   // Not told by `armed_`, which a post that is refused again and again clears before each poll.
   const bool woken = polls_ == 0;
   rouse();
-  bool moved = !address_.empty() && surroundings_.endpoint->poll();
+  bool moved = !address_.empty() && surroundings_.endpoint->poll() != 0;
   if (!finished_.empty()) {
     conclude_finished();
     moved = true;

@@ -7,6 +7,6 @@ if fabric_sodium.found()
   fabric_parts = declare_dependency(dependencies: [fabric_sodium, hwloc, fmt, ipc], link_with: [
     # A message passes through all of these, which are compiled as one so that it makes few calls on its way.
     static_library('fabric-lanes', 'calls.cpp', 'lane.cpp', 'meeting.cpp', 'receiving.cpp', 'sending.cpp',
-      override_options: as_one_unit, kwargs: fabric_options),
+      cpp_args: scalar_moves, override_options: as_one_unit, kwargs: fabric_options),
     static_library('fabric-parts', 'cards.cpp', 'desk.cpp', 'greeting.cpp', kwargs: fabric_options)])
 endif

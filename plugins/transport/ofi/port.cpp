@@ -180,7 +180,7 @@ void Port::forget(Destination& destination) {
   }
 }
 
-bool Port::poll() {
+unsigned Port::poll() {
   std::array<fi_cq_msg_entry, completions_per_poll> entries;
   const ssize_t count = fi_cq_read(queue_.get(), entries.data(), entries.size());
   for (ssize_t index = 0; index < count; ++index) {

@@ -34,7 +34,7 @@ class Port final : public fabric::Endpoint {
   std::unique_ptr<fabric::Route> reach(std::string_view address) override;
   bool send(fabric::Route& route, fabric::Parts message) override;
   bool is_sending() const override { return !operations_.taken().empty(); }
-  bool poll() override;
+  unsigned poll() override;
   int descriptor() const override { return descriptor_; }
   ipc::Nanoseconds arm() override;
 

@@ -50,10 +50,10 @@ class Mailbox final : public fabric::Endpoint {
   }
   // The hub's buffers outlast a mailbox.
   bool is_sending() const override { return false; }
-  bool poll() override {
+  unsigned poll() override {
     hub->exchange(number_, letters_);
     for (const Letter& letter : letters_) listener_.receive({letter.bytes.get(), letter.size}, {});
-    return !letters_.empty();
+    return letters_.size();
   }
 
  private:

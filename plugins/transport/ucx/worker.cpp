@@ -93,7 +93,7 @@ void Worker::shut() {
   if (worker_ == nullptr) return;
   // Connections finish closing in polls.
   shutting_ = true;
-  for (int polls = 0; polls < polls_to_shut && poll();) ++polls;
+  for (int polls = 0; polls < polls_to_shut && poll() != 0;) ++polls;
   ucp_worker_destroy(std::exchange(worker_, nullptr));
   shutting_ = false;
   operations_.clear();

@@ -30,7 +30,7 @@ class Worker final : public fabric::Endpoint {
   std::unique_ptr<fabric::Route> reach(std::string_view address) override;
   bool send(fabric::Route& route, fabric::Parts message) override;
   bool is_sending() const override { return !operations_.taken().empty(); }
-  bool poll() override { return ucp_worker_progress(worker_) != 0; }
+  unsigned poll() override { return ucp_worker_progress(worker_); }
   int descriptor() const override { return descriptor_; }
   ipc::Nanoseconds arm() override { return ucp_worker_arm(worker_) == UCS_OK ? WEFT_NO_DEADLINE : 0; }
 
