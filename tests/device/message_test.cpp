@@ -245,12 +245,17 @@ TEST_F(Messages, AMappingThatLiesIdleIsDropped) {
   const Array from(own(long_count));
   const Array used(unset(long_count));
   const Array idle(unset(long_count));
+  // The other device may hold some from earlier tests.
+  const auto held_after_a_lapse = [&]() -> long {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+    for (int round = 0; round < 3; ++round) pass(from, used);
+    return ledger()->mappings_held;
+  };
+  const long held = held_after_a_lapse();
   for (int round = 0; round < 3; ++round) {
-    for (const Array<int>* to : {&used, &idle}) pass(from, *to);
+    for (const Array<int>* to : {&idle, &used}) pass(from, *to);
   }
-  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
-  pass(from, used);
-  EXPECT_EQ(ledger()->mappings_held, 1);
+  EXPECT_EQ(held_after_a_lapse(), held);
 }
 
 TEST_F(Messages, TheyGoThroughTheHostIfTheDeviceRefuses) {

@@ -42,6 +42,7 @@ constinit const weft_host* host = nullptr;
 constinit OpenNetwork* open_network = nullptr;
 constinit std::atomic<pid_t> process = 0;
 constinit std::atomic<bool> exiting = false;
+constinit std::atomic<bool> exit_fences_all = false;
 constinit std::mutex opening;
 constinit weft_transport* first_open = nullptr;
 
@@ -51,7 +52,7 @@ constinit weft_transport* first_open = nullptr;
   if (getpid() != process) return;
   exiting = true;
   const std::lock_guard lock(opening);
-  if (first_open != nullptr && ipc::allow_process_fence()) ipc::process_fence();
+  if (first_open != nullptr) ipc::process_fence();
   const ipc::Nanoseconds deadline = ipc::now() + time_to_leave;
   const auto is_in_use = [](const weft_lane& lane) { return lane.calls_within > 0; };
   for (weft_transport* transport = first_open; transport != nullptr; transport = transport->next) {
@@ -66,7 +67,8 @@ template <class Answer, class Call>
 Answer unless_exiting(weft_lane* lane, Answer otherwise, Call call) noexcept {
   const int outer = lane->calls_within.load(std::memory_order_relaxed);
   lane->calls_within.store(outer + 1, std::memory_order_relaxed);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
+  exit_fences_all ? std::atomic_signal_fence(std::memory_order_seq_cst)
+                  : std::atomic_thread_fence(std::memory_order_seq_cst);
   const Answer answer = exiting.load(std::memory_order_relaxed) ? otherwise : call();
   lane->calls_within.store(outer, std::memory_order_release);
   return answer;
@@ -156,6 +158,7 @@ const weft_transport_calls* start(const weft_host* host, OpenNetwork* open_netwo
   fabric::open_network = open_network;
   fabric::host = host;
   process = getpid();
+  exit_fences_all = ipc::allow_process_fence();
   if (sodium_init() >= 0) return &calls;
   host->explain_failure(host, "libsodium cannot start");
   return nullptr;
