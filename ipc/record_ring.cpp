@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "ipc/round_up.hpp"
+
 namespace weft::ipc {
 namespace {
 
@@ -12,7 +14,7 @@ struct Seal {
   std::uint64_t checksum;
 };
 
-std::uint64_t footprint(std::uint64_t size) { return (sizeof(Seal) + size + cache_line - 1) / cache_line * cache_line; }
+std::uint64_t footprint(std::uint64_t size) { return round_up(sizeof(Seal) + size, cache_line); }
 
 // Against accidents only, and as fast as a copy. The position makes a record of an earlier lap fail.
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t position) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "kernel/control/installation.hpp"
+#include "kernel/control/small_file.hpp"
 
 namespace weft {
 namespace {

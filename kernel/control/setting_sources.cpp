@@ -7,13 +7,12 @@
 #include <cstdlib>
 
 #include "kernel/control/installation.hpp"
+#include "kernel/control/small_file.hpp"
 #include "kernel/control/words.hpp"
 #include "schemas/layout.h"
 
 namespace weft {
 namespace {
-
-constexpr std::string_view variable_prefix = "WEFT_";
 
 // Variables of the launcher, the wrappers and the tests, and those that environment modules define for any package.
 bool is_no_setting(std::string_view name) {
@@ -83,13 +82,5 @@ Result<std::vector<Assignment>> read_assignments() {
   add_environment(assignments);
   return assignments;
 }
-
-std::string setting_name(std::string_view spelling) {
-  std::string name = upper_case(trimmed(spelling));
-  std::ranges::replace_if(name, [](char letter) { return letter == '-' || letter == '.' || letter == ' '; }, '_');
-  return lower_case(std::string_view(name).substr(name.starts_with(variable_prefix) ? variable_prefix.size() : 0));
-}
-
-std::string setting_variable(std::string_view name) { return std::string(variable_prefix) + upper_case(name); }
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernel/error/result.hpp"
+#include "schemas/spelling.hpp"
 
 namespace weft {
 
@@ -25,9 +26,5 @@ Result<std::vector<Assignment>> read_assignments();
 
 // Those of one TOML text. A key in a table is named TABLE_KEY.
 Result<std::vector<Assignment>> parse_settings_file(std::string_view contents, const std::string& path);
-
-// "direct_copy_threshold" for "Direct-Copy-Threshold" or "WEFT_DIRECT_COPY_THRESHOLD".
-std::string setting_name(std::string_view spelling);
-std::string setting_variable(std::string_view name);
 
 }  // namespace weft

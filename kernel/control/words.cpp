@@ -6,15 +6,6 @@
 namespace weft {
 namespace {
 
-// Not tolower: the program may have chosen a locale, such as Turkish, in which "I" is not the capital of "i".
-std::string with_letters_moved(std::string_view text, char from, char to) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= from && letter <= from + ('z' - 'a')) letter = static_cast<char>(letter - from + to);
-  }
-  return result;
-}
-
 std::size_t edit_distance(std::string_view left, std::string_view right) {
   std::vector<std::size_t> row(right.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -30,15 +21,6 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
 }
 
 }  // namespace
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view spaces = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
-  return text.substr(0, text.find_last_not_of(spaces) + 1);
-}
-
-std::string lower_case(std::string_view text) { return with_letters_moved(text, 'A', 'a'); }
-std::string upper_case(std::string_view text) { return with_letters_moved(text, 'a', 'A'); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;

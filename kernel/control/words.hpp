@@ -1,4 +1,4 @@
-// The handling of words that people type: spaces, case, lists and slips of the finger.
+// The handling of words that people type: lists, and slips of the finger.
 #pragma once
 
 #include <span>
@@ -6,11 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/spelling.hpp"
+
 namespace weft {
 
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
-std::string upper_case(std::string_view text);
 // The trimmed pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

@@ -1,6 +1,5 @@
 kernel_sources += files(
-  'buffer.cpp', 'datatype.cpp', 'external32.cpp', 'fortran_kinds.cpp', 'layout.cpp', 'layout_builder.cpp', 'pass.cpp',
-  'predefined.cpp', 'signature.cpp', 'type_builder.cpp',
+  'array_constructors.cpp', 'blocks.cpp', 'buffer.cpp', 'constructors.cpp', 'datatype.cpp', 'external32.cpp',
+  'flat_form.cpp', 'fortran_kinds.cpp', 'layout.cpp', 'layout_builder.cpp', 'parts.cpp', 'pass.cpp', 'predefined.cpp',
+  'serial_form.cpp', 'signature.cpp', 'survey.cpp', 'type_builder.cpp',
 )
-kernel_sources += files('blocks.cpp', 'parts.cpp', 'serial_form.cpp', 'survey.cpp')
-kernel_sources += files('flat_form.cpp')

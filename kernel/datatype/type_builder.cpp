@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "ipc/round_up.hpp"
 #include "kernel/datatype/derivation.hpp"
 
 namespace weft {
@@ -16,8 +17,6 @@ std::optional<Interval> hull(const std::optional<Interval>& left, const std::opt
   if (!left || !right) return left ? left : right;
   return Interval{std::min(left->lower, right->lower), std::max(left->upper, right->upper)};
 }
-
-Wide round_up(Wide value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 }  // namespace
 

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "ipc/system_file.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/host/plugin.hpp"
 #include "kernel/memory/whereabouts.hpp"
@@ -40,13 +41,6 @@ Doubts doubts_about_request(const Request* request) {
   return doubt_plugins();
 }
 
-// The start of a file of /proc; empty if it cannot be read.
-std::string read_proc(const std::string& path) {
-  std::array<char, 1024> text;
-  const ipc::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return {text.data(), static_cast<std::size_t>(std::max<ssize_t>(read(file.get(), text.data(), text.size()), 0))};
-}
-
 struct Thread {
   std::string name;
   char state = 0;  // if it could not be read
@@ -55,7 +49,7 @@ struct Thread {
 
 // The file reads "TID (NAME) STATE ...", and the name may hold any character.
 Thread read_thread(pid_t thread) {
-  const std::string status = read_proc(fmt::format("/proc/self/task/{}/stat", thread));
+  const std::string status = ipc::read_system_file(fmt::format("/proc/self/task/{}/stat", thread));
   const std::size_t start = status.find('(');
   const std::size_t end = status.rfind(')');
   if (end == std::string::npos) return {};
@@ -74,12 +68,12 @@ bool has_timer() {
   getitimer(ITIMER_REAL, &timer);
   sigaction(SIGALRM, nullptr, &action);
   const bool handled = action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN;
-  return (handled && timerisset(&timer.it_value)) || !read_proc("/proc/self/timers").empty();
+  return (handled && timerisset(&timer.it_value)) || !ipc::read_system_file("/proc/self/timers").empty();
 }
 
 bool is_traced() {
   constexpr std::string_view field = "TracerPid:";
-  const std::string status = read_proc("/proc/self/status");
+  const std::string status = ipc::read_system_file("/proc/self/status");
   const std::size_t at = status.find(field);
   return at != std::string::npos && std::atoi(&status[at + field.size()]) != 0;
 }

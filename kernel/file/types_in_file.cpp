@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernel/api/mpi/datatype.hpp"
+#include "kernel/datatype/constructors.hpp"
 #include "kernel/datatype/recipe.hpp"
 
 namespace weft {
@@ -13,7 +13,7 @@ using Kind = Representation::Kind;
 
 bool is_item(const Datatype& type) { return type.permanent() && type.scalar_count() == 1; }
 
-mpi::NewType opaque(Bytes size) { return mpi::type_contiguous(size, named_type(MPI_BYTE), true); }
+NewType opaque(Bytes size) { return type_contiguous(size, named_type(MPI_BYTE), true); }
 
 // Gives a constructor's arguments back in the order in which they were recorded.
 class Arguments {
@@ -36,15 +36,15 @@ class Arguments {
   const std::int64_t* wide_;
 };
 
-mpi::NewType remake_subarray(Arguments given, const Datatype& old) {
+NewType remake_subarray(Arguments given, const Datatype& old) {
   const int dimensions = given.integer();
   const Integers sizes = given.counts(dimensions);
   const Integers subsizes = given.counts(dimensions);
   const Integers starts = given.counts(dimensions);
-  return mpi::type_create_subarray(sizes, subsizes, starts, given.integer(), old, true);
+  return type_create_subarray(sizes, subsizes, starts, given.integer(), old, true);
 }
 
-mpi::NewType remake_darray(Arguments given, const Datatype& old) {
+NewType remake_darray(Arguments given, const Datatype& old) {
   const int processes = given.integer();
   const int rank = given.integer();
   const int dimensions = given.integer();
@@ -52,26 +52,26 @@ mpi::NewType remake_darray(Arguments given, const Datatype& old) {
   const auto kinds = given.integers(dimensions);
   const auto lengths = given.integers(dimensions);
   const auto grid = given.integers(dimensions);
-  return mpi::type_create_darray(processes, rank, sizes, kinds, lengths, grid, given.integer(), old, true);
+  return type_create_darray(processes, rank, sizes, kinds, lengths, grid, given.integer(), old, true);
 }
 
 // For the constructors whose first argument is a count.
-mpi::NewType remake_blocks(int combiner, Arguments given, std::span<Datatype* const> types) {
+NewType remake_blocks(int combiner, Arguments given, std::span<Datatype* const> types) {
   const Count count = given.count();
-  if (combiner == MPI_COMBINER_CONTIGUOUS) return mpi::type_contiguous(count, *types[0], true);
+  if (combiner == MPI_COMBINER_CONTIGUOUS) return type_contiguous(count, *types[0], true);
   if (combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_HINDEXED || combiner == MPI_COMBINER_STRUCT) {
     const Integers lengths = given.counts(count);
-    if (combiner == MPI_COMBINER_STRUCT) return mpi::type_create_struct(lengths, given.addresses(count), types, true);
-    if (combiner == MPI_COMBINER_INDEXED) return mpi::type_indexed(lengths, given.counts(count), *types[0], true);
-    return mpi::type_create_hindexed(lengths, given.addresses(count), *types[0], true);
+    if (combiner == MPI_COMBINER_STRUCT) return type_create_struct(lengths, given.addresses(count), types, true);
+    if (combiner == MPI_COMBINER_INDEXED) return type_indexed(lengths, given.counts(count), *types[0], true);
+    return type_create_hindexed(lengths, given.addresses(count), *types[0], true);
   }
   const Count length = given.count();
   const Datatype& old = *types[0];
   switch (combiner) {
-    case MPI_COMBINER_VECTOR: return mpi::type_vector(count, length, given.count(), old, true);
-    case MPI_COMBINER_HVECTOR: return mpi::type_create_hvector(count, length, given.address(), old, true);
-    case MPI_COMBINER_INDEXED_BLOCK: return mpi::type_create_indexed_block(length, given.counts(count), old, true);
-    default: return mpi::type_create_hindexed_block(length, given.addresses(count), old, true);
+    case MPI_COMBINER_VECTOR: return type_vector(count, length, given.count(), old, true);
+    case MPI_COMBINER_HVECTOR: return type_create_hvector(count, length, given.address(), old, true);
+    case MPI_COMBINER_INDEXED_BLOCK: return type_create_indexed_block(length, given.counts(count), old, true);
+    default: return type_create_hindexed_block(length, given.addresses(count), old, true);
   }
 }
 
@@ -101,7 +101,7 @@ Result<Ref<Datatype>> TypesInFile::translate_derived(const Datatype& type) const
     case MPI_COMBINER_DARRAY: return remake_darray(given, *members[0]);
     case MPI_COMBINER_RESIZED: {
       const Integers bounds = given.addresses(2);
-      return mpi::type_create_resized(*members[0], bounds[0], bounds[1], true);
+      return type_create_resized(*members[0], bounds[0], bounds[1], true);
     }
     default: return remake_blocks(combiner, given, members);
   }

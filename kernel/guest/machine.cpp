@@ -7,7 +7,7 @@
 #include <functional>
 #include <string>
 
-#include "kernel/control/installation.hpp"
+#include "kernel/control/small_file.hpp"
 
 namespace weft {
 namespace {

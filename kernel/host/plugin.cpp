@@ -10,8 +10,8 @@
 #include <memory>
 #include <span>
 
-#include "kernel/control/installation.hpp"
 #include "kernel/control/settings.hpp"
+#include "kernel/control/small_file.hpp"
 #include "kernel/control/words.hpp"
 #include "kernel/host/kept_files.hpp"
 #include "schemas/descriptor.pb-c.h"

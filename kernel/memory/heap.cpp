@@ -15,6 +15,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "ipc/round_up.hpp"
 #include "ipc/slot.hpp"
 #include "kernel/control/job.hpp"
 #include "kernel/memory/fork_copies.hpp"
@@ -32,7 +33,6 @@ constexpr Bytes least_segment = 16 << 20;
 // Like malloc, it keeps this much freed memory, so that a loop that allocates and frees takes no page faults.
 constexpr Bytes most_spare = 32 << 20;
 
-Bytes round_up(Bytes size, Bytes unit) { return (size + unit - 1) / unit * unit; }
 std::uintptr_t address_of(const void* memory) { return reinterpret_cast<std::uintptr_t>(memory); }
 
 struct Arena {

@@ -1,4 +1,5 @@
-kernel_sources += files('fork_copies.cpp', 'free_space.cpp', 'heap.cpp')
-kernel_sources += files('conveyor.cpp', 'device.cpp', 'device_reduction.cpp', 'device_sharing.cpp', 'library_watch.cpp',
-  'whereabouts.cpp')
+kernel_sources += files(
+  'conveyor.cpp', 'device.cpp', 'device_reduction.cpp', 'device_sharing.cpp', 'fork_copies.cpp', 'free_space.cpp',
+  'heap.cpp', 'library_watch.cpp', 'whereabouts.cpp',
+)
 library_marker_source = files('marker.c')

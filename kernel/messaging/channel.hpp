@@ -5,6 +5,8 @@
 #include <cstring>
 #include <vector>
 
+#include "ipc/ring_reader.hpp"
+#include "ipc/ring_writer.hpp"
 #include "kernel/messaging/frame.hpp"
 #include "kernel/messaging/node.hpp"
 #include "kernel/messaging/payload_writer.hpp"

@@ -4,6 +4,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "ipc/round_up.hpp"
+
 // ThreadSanitizer's, if the program has that. It cannot see an order that another process gives.
 extern "C" [[gnu::weak]] void AnnotateBenignRaceSized(  // NOLINT(readability-identifier-naming)
     const char* file, int line, const volatile void* start, std::size_t size, const char* reason);
@@ -29,7 +31,7 @@ class Layout {
   template <class T>
   void place(T*& array, std::int64_t count) {
     array = reinterpret_cast<T*>(base_ + size_);
-    size_ += (count * Bytes{sizeof(T)} + page - 1) / page * page;
+    size_ += round_up(count * Bytes{sizeof(T)}, page);
   }
   Bytes size() const { return size_; }
 

@@ -195,6 +195,17 @@ bool advance(Lane& lane, Channel& channel) {
 
 bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.runnable.empty(); }
 
+// Asks for the rings back that have carried nothing since the last sweep, if there are enough to slow polling.
+[[gnu::noinline]] void sweep_rings(Lane& lane, ipc::Nanoseconds now) {
+  if (lane.hot.size() <= rings_worth_keeping || now - lane.swept_at < sweep_period) return;
+  lane.swept_at = now;
+  for (Channel* channel : lane.hot) {
+    if (!std::exchange(channel->heard, false) && !std::exchange(channel->asked_back, true)) {
+      lane.tell(*channel, FrameKind::ring_wanted, RingFrame{});
+    }
+  }
+}
+
 [[gnu::always_inline]] inline bool end_pass(Lane& lane, std::uint32_t polls, bool moved) {
   if (moved) lane.announce();
   if (polls % polls_per_sweep == 0) [[unlikely]] {
@@ -248,16 +259,6 @@ void abandon_ring(Lane& lane, Channel& channel) {
   while (const ipc::Cell cell = channel.peek()) channel.consume(cell);
   channel.close_reader();
   std::erase(lane.hot, &channel);
-}
-
-void sweep_rings(Lane& lane, ipc::Nanoseconds now) {
-  if (lane.hot.size() <= rings_worth_keeping || now - lane.swept_at < sweep_period) return;
-  lane.swept_at = now;
-  for (Channel* channel : lane.hot) {
-    if (!std::exchange(channel->heard, false) && !std::exchange(channel->asked_back, true)) {
-      lane.tell(*channel, FrameKind::ring_wanted, RingFrame{});
-    }
-  }
 }
 
 }  // namespace weft

@@ -14,7 +14,4 @@ void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell);
 // Takes back the ring of a peer that has ended, if it has one, and drops the frames that are left in it.
 void abandon_ring(Lane& lane, Channel& channel);
 
-// Asks for the rings back that have carried nothing since the last sweep, if there are enough to slow polling.
-void sweep_rings(Lane& lane, ipc::Nanoseconds now);
-
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <vector>
 
+#include "ipc/round_up.hpp"
 #include "ipc/slot.hpp"
 #include "plugins/onesided/services.hpp"
 #include "plugins/onesided/shelf.hpp"
@@ -135,7 +136,5 @@ class Board {
   Offsets directory_{};
   const weft_team& team_;
 };
-
-inline Bytes round_up(Bytes size, Bytes unit) { return (size + unit - 1) / unit * unit; }
 
 }  // namespace weft::onesided

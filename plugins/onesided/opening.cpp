@@ -6,6 +6,7 @@
 #include <limits>
 #include <string>
 
+#include "ipc/round_up.hpp"
 #include "plugins/onesided/window.hpp"
 #include "plugins/onesided/wreck.hpp"
 
@@ -80,7 +81,7 @@ class Opening {
     __int128 total = 0;
     for (int rank = 0; rank < team_.size; ++rank) {
       if (rank == team_.rank) shared_offset_ = static_cast<Bytes>(total);
-      total += (static_cast<__int128>(wishes[rank].size) + step - 1) / step * step;
+      total += round_up(static_cast<__int128>(wishes[rank].size), step);
     }
     const auto size = static_cast<Bytes>(std::min<__int128>(total, std::numeric_limits<Bytes>::max()));
     if (team_.rank == 0) allocate(window_.own_memory, size, std::max(alignment, step));

@@ -112,8 +112,9 @@ def test_a_counted_command_may_hold_any_word(jobs):
     assert sorted_lines(result) == ["<-n>", "<:>", "second"]
 
 
-def test_set_changes_a_setting_of_the_ranks(jobs):
-    result = jobs.run("-n", 1, "--set", "reproducible=false", *echo("$WEFT_REPRODUCIBLE"))
+@pytest.mark.parametrize("name", ["reproducible", "Reproducible ", "WEFT_REPRODUCIBLE"])
+def test_set_changes_a_setting_of_the_ranks(jobs, name):
+    result = jobs.run("-n", 1, "--set", f"{name}=false", *echo("$WEFT_REPRODUCIBLE"))
     assert sorted_lines(result) == ["false"]
 
 

@@ -7,7 +7,7 @@
 #include <climits>
 #include <cstring>
 
-#include "kernel/control/installation.hpp"
+#include "kernel/control/small_file.hpp"
 
 namespace weft::test {
 

@@ -1,4 +1,4 @@
-#include "tools/mpiexec/cpu_quota.hpp"
+#include "tools/mpiexec/plan/cpu_quota.hpp"
 
 #include <gtest/gtest.h>
 

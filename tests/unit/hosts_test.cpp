@@ -1,14 +1,14 @@
 // Lists of hosts, the dealing of ranks to them, and the wires between their agents.
-#include "tools/mpiexec/hosts.hpp"
+#include "tools/mpiexec/plan/hosts.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 #include <random>
 
-#include "tools/mpiexec/allocation.hpp"
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/mapping.hpp"
+#include "tools/mpiexec/plan/allocation.hpp"
+#include "tools/mpiexec/plan/mapping.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {

@@ -1,4 +1,4 @@
-#include "tools/mpiexec/line_merger.hpp"
+#include "tools/mpiexec/streams/line_merger.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tools/mpiexec/placement.hpp"
+#include "tools/mpiexec/plan/placement.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,3 @@
-#include "ipc/ring.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,6 +9,8 @@
 #include <vector>
 
 #include "ipc/inbox.hpp"
+#include "ipc/ring_reader.hpp"
+#include "ipc/ring_writer.hpp"
 
 namespace weft::ipc {
 namespace {

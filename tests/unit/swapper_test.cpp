@@ -1,12 +1,12 @@
 // The agent's part in a swap, with the test playing the ranks, so that it can fall silent at any step.
-#include "tools/mpiexec/swapper.hpp"
+#include "tools/mpiexec/swaps/swapper.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/socket.h>
 
 #include <array>
 
-#include "tools/mpiexec/line.hpp"
+#include "tools/mpiexec/members/line.hpp"
 
 namespace weft::launch {
 namespace {

@@ -1,11 +1,11 @@
-#include "tools/mpiexec/wait_report.hpp"
+#include "tools/mpiexec/hangs/wait_report.hpp"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "tools/mpiexec/wait_graph.hpp"
+#include "tools/mpiexec/hangs/wait_graph.hpp"
 
 namespace weft::launch {
 namespace {

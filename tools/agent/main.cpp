@@ -10,10 +10,11 @@
 
 #include "ipc/message.hpp"
 #include "ipc/sidecar_segment.hpp"
+#include "ipc/system_file.hpp"
 #include "schemas/handover.pb-c.h"
 #include "tools/mpiexec/attached.hpp"
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/listener.hpp"
+#include "tools/mpiexec/members/listener.hpp"
 #include "tools/mpiexec/text.hpp"
 
 namespace weft::launch {
@@ -53,7 +54,7 @@ NodeBlocks read_blocks(int file) {
 }
 
 std::vector<std::string> command_of(pid_t process) {
-  std::string words = read_system_file(fmt::format("/proc/{}/cmdline", process));
+  std::string words = ipc::read_system_file(fmt::format("/proc/{}/cmdline", process));
   if (words.ends_with('\0')) words.pop_back();
   return split(words, '\0');
 }

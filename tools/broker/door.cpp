@@ -6,9 +6,9 @@
 #include <list>
 
 #include "tools/broker/errands.hpp"
-#include "tools/mpiexec/addresses.hpp"
 #include "tools/mpiexec/failure.hpp"
-#include "tools/mpiexec/options.hpp"
+#include "tools/mpiexec/plan/options.hpp"
+#include "tools/mpiexec/tree/addresses.hpp"
 
 namespace weft::broker {
 

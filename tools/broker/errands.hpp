@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "tools/mpiexec/gate.hpp"
+#include "tools/mpiexec/tree/gate.hpp"
 
 namespace weft::broker {
 

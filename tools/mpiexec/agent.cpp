@@ -6,10 +6,10 @@
 #include <csignal>
 #include <cstring>
 
-#include "tools/mpiexec/addresses.hpp"
-#include "tools/mpiexec/open_files.hpp"
-#include "tools/mpiexec/placement.hpp"
-#include "tools/mpiexec/process_tree.hpp"
+#include "tools/mpiexec/plan/placement.hpp"
+#include "tools/mpiexec/processes/open_files.hpp"
+#include "tools/mpiexec/processes/process_tree.hpp"
+#include "tools/mpiexec/tree/addresses.hpp"
 
 namespace weft::launch {
 namespace {

@@ -1,12 +1,12 @@
 // Agent runs one host's part of a job that mpiexec starts, from the start of the agents below it to their end.
 #pragma once
 
-#include "tools/mpiexec/crew.hpp"
-#include "tools/mpiexec/guardian.hpp"
 #include "tools/mpiexec/head.hpp"
-#include "tools/mpiexec/input.hpp"
-#include "tools/mpiexec/mapping.hpp"
-#include "tools/mpiexec/recruiter.hpp"
+#include "tools/mpiexec/plan/mapping.hpp"
+#include "tools/mpiexec/processes/crew.hpp"
+#include "tools/mpiexec/processes/guardian.hpp"
+#include "tools/mpiexec/streams/input.hpp"
+#include "tools/mpiexec/tree/recruiter.hpp"
 
 namespace weft::launch {
 

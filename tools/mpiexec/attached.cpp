@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "tools/mpiexec/head.hpp"
-#include "tools/mpiexec/open_files.hpp"
-#include "tools/mpiexec/reception.hpp"
-#include "tools/mpiexec/server.hpp"
+#include "tools/mpiexec/members/server.hpp"
+#include "tools/mpiexec/processes/open_files.hpp"
+#include "tools/mpiexec/tree/reception.hpp"
 
 namespace weft::launch {
 namespace {

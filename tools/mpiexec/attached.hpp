@@ -2,7 +2,7 @@
 #pragma once
 
 #include "schemas/distribution.hpp"
-#include "tools/mpiexec/tree.hpp"
+#include "tools/mpiexec/tree/tree.hpp"
 
 namespace weft::launch {
 

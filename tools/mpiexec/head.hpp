@@ -1,7 +1,7 @@
 // Head is what only the root agent has.
 #pragma once
 
-#include "tools/mpiexec/director.hpp"
+#include "tools/mpiexec/members/director.hpp"
 
 namespace weft::launch {
 

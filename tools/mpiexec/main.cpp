@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "tools/mpiexec/agent.hpp"
-#include "tools/mpiexec/allocation.hpp"
-#include "tools/mpiexec/settings.hpp"
+#include "tools/mpiexec/plan/allocation.hpp"
+#include "tools/mpiexec/plan/settings.hpp"
 
 namespace weft::launch {
 namespace {

@@ -1,14 +1,11 @@
 #include "tools/mpiexec/text.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
 
-#include "ipc/descriptor.hpp"
 #include "tools/mpiexec/failure.hpp"
 
 namespace weft::launch {
@@ -30,19 +27,11 @@ std::vector<std::string> words_of(std::string_view text) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string and_others(const std::string& first, std::size_t count) {
   return count == 1 ? first : fmt::format("{} and {} more", first, count - 1);
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return lower;
 }
 
 int parse_count(std::string_view text, std::string_view what, int least) {
@@ -59,13 +48,6 @@ std::string first_variable(std::initializer_list<const char*> names) {
     if (const char* value = std::getenv(name); value && *value) return value;
   }
   return "";
-}
-
-std::string read_system_file(const std::string& path) {
-  const ipc::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::array<char, 8192> text;
-  const ssize_t length = file ? read(file.get(), text.data(), text.size()) : 0;
-  return {text.begin(), text.begin() + std::max<ssize_t>(length, 0)};
 }
 
 }  // namespace weft::launch

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/spelling.hpp"
+
 namespace weft::launch {
 
 std::vector<std::string> split(std::string_view text, char separator);
@@ -13,12 +15,9 @@ std::vector<std::string> words_of(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 // "rank 3 and 2 more"
 std::string and_others(const std::string& first, std::size_t count);
-std::string lower_case(std::string_view text);
 // A whole number. `what` names it in the error.
 int parse_count(std::string_view text, std::string_view what, int least = 1);
 // The first of these environment variables that is not empty, or nothing.
 std::string first_variable(std::initializer_list<const char*> names);
-// A small file of /proc or /sys; empty if it cannot be read.
-std::string read_system_file(const std::string& path);
 
 }  // namespace weft::launch

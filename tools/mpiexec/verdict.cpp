@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "tools/mpiexec/rank.hpp"
+#include "tools/mpiexec/processes/rank.hpp"
 
 namespace weft::launch {
 namespace {

@@ -1,8 +1,8 @@
 // Verdict decides, on the root, when and how the job ends, and directs all agents accordingly.
 #pragma once
 
-#include "tools/mpiexec/census.hpp"
 #include "tools/mpiexec/failure.hpp"
+#include "tools/mpiexec/members/census.hpp"
 
 namespace weft::launch {
 

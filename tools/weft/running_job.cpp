@@ -13,7 +13,7 @@
 #include <set>
 
 #include "schemas/agent_environment.hpp"
-#include "tools/mpiexec/process_tree.hpp"
+#include "tools/mpiexec/processes/process_tree.hpp"
 
 namespace weft::tools {
 namespace {

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "kernel/control/installation.hpp"
 #include "kernel/control/setting_sources.hpp"
+#include "kernel/control/small_file.hpp"
 
 namespace weft::tools {
 namespace {

@@ -1,7 +1,7 @@
 // `weft why`. The agents only gather the ranks' accounts, so that a slow look-up of source lines holds up no job.
 #include <array>
 
-#include "tools/mpiexec/wait_report.hpp"
+#include "tools/mpiexec/hangs/wait_report.hpp"
 #include "tools/weft/commands.hpp"
 #include "tools/weft/json.hpp"
 #include "tools/weft/running_job.hpp"

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernel/api/mpi/datatype.hpp"
 #include "kernel/datatype/blocks.hpp"
+#include "kernel/datatype/constructors.hpp"
 
 namespace weft::fortran {
 namespace {
-
-using mpi::NewType;
 
 // The members of a struct datatype, in order.
 class Pieces {
@@ -27,7 +25,7 @@ class Pieces {
 
   NewType join() const {
     const auto size = static_cast<Count>(types_.size());
-    return mpi::type_create_struct({counts_.data(), size}, {displacements_.data(), size}, types_, true);
+    return type_create_struct({counts_.data(), size}, {displacements_.data(), size}, types_, true);
   }
 
  private:
@@ -63,8 +61,7 @@ NewType by_dimensions(const Array& array, Count count, Datatype& type) {
   const Count per_run = array.run / type.extent();
   Step steps[Array::max_rank] = {{&type, per_run, per_run}};
   const auto row = [&](int level, Count count) {
-    return mpi::type_create_hvector(count, steps[level].length, array.dimensions[level].stride, *steps[level].unit,
-                                    true);
+    return type_create_hvector(count, steps[level].length, array.dimensions[level].stride, *steps[level].unit, true);
   };
   int level = 0;
   for (; level + 1 < array.rank && steps[level].elements * array.dimensions[level].extent < count; ++level) {
@@ -150,7 +147,7 @@ NewType partition_type(const Array& array, Count partitions, Count count, Dataty
     return fail(MPI_ERR_BUFFER, "a partition of this array section must have a multiple of {} bytes, not {}", slice,
                 length);
   }
-  return mpi::type_create_resized(*first, 0, length / slice * outermost.stride, true);
+  return type_create_resized(*first, 0, length / slice * outermost.stride, true);
 }
 
 bool same_shape(const Array& left, const Array& right) {

@@ -1,6 +1,7 @@
 // Held is what a request handle of the program's stands for.
 #pragma once
 
+#include "kernel/request/life_cycle.hpp"
 #include "kernel/request/pool.hpp"
 
 namespace weft::mpi {
@@ -11,6 +12,12 @@ struct Held {
 
   bool pending() const { return request != nullptr && !request->done(); }
 };
+
+// Has the error raised on the request's communicator.
+inline Error blamed(const Held& held, Error error) {
+  if (held.request != nullptr && held.request->endpoint != nullptr) blame(*held.request->endpoint);
+  return error;
+}
 
 [[gnu::always_inline]] inline Result<Held> find_request(MPI_Request handle) {
   const auto number = reinterpret_cast<std::uintptr_t>(handle);

@@ -1,10 +1,7 @@
-kernel_sources += files('attribute.cpp', 'check.cpp', 'environment.cpp', 'error.cpp', 'info.cpp', 'raise.cpp')
-kernel_sources += files('tool.cpp', 'tool_category.cpp', 'tool_event.cpp', 'tool_performance.cpp')
-kernel_sources += files('file.cpp')
-kernel_sources += files('buffer.cpp', 'point_to_point.cpp', 'request.cpp', 'status.cpp')
-kernel_sources += files('datatype.cpp', 'datatype_arrays.cpp', 'datatype_constructors.cpp', 'pack.cpp', 'reduction.cpp')
-kernel_sources += files('communicator.cpp', 'dynamic.cpp', 'group.cpp', 'session.cpp', 'topology.cpp')
-kernel_sources += files('collective.cpp', 'collective_call.cpp', 'collective_neighbour.cpp', 'collective_reduction.cpp')
-kernel_sources += files('partitioned.cpp')
-kernel_sources += files('window.cpp', 'window_access.cpp', 'window_synchronization.cpp')
-kernel_sources += files('recovery.cpp')
+kernel_sources += files(
+  'attribute.cpp', 'buffer.cpp', 'check.cpp', 'collective.cpp', 'collective_call.cpp', 'collective_neighbour.cpp',
+  'collective_reduction.cpp', 'communicator.cpp', 'datatype.cpp', 'dynamic.cpp', 'environment.cpp', 'error.cpp',
+  'file.cpp', 'group.cpp', 'info.cpp', 'pack.cpp', 'partitioned.cpp', 'point_to_point.cpp', 'raise.cpp', 'recovery.cpp',
+  'reduction.cpp', 'request.cpp', 'session.cpp', 'status.cpp', 'tool.cpp', 'tool_category.cpp', 'tool_event.cpp',
+  'tool_performance.cpp', 'topology.cpp', 'window.cpp', 'window_access.cpp', 'window_synchronization.cpp',
+)

@@ -23,11 +23,6 @@ Result<Partitions> check_buffer(const void* address, int partitions, Count count
   return Partitions(WEFT_TRY(given.check()), partitions);
 }
 
-Error blamed(const Held& held, Error error) {
-  if (held.request != nullptr && held.request->endpoint != nullptr) blame(*held.request->endpoint);
-  return error;
-}
-
 // `mark` marks partitions of the send.
 Result<> make_ready(MPI_Request request, auto mark) {
   const Held held = WEFT_TRY(find_request(request));

@@ -15,11 +15,7 @@ using Kind = Request::Kind;
   return find_request(handle);
 }
 
-Error refuse(const Held& held, const char* reason) {
-  const Error error = fail(MPI_ERR_REQUEST, "request {}", reason);
-  if (held.request != nullptr && held.request->endpoint != nullptr) blame(*held.request->endpoint);
-  return error;
-}
+Error refuse(const Held& held, const char* reason) { return blamed(held, fail(MPI_ERR_REQUEST, "request {}", reason)); }
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ipc/round_up.hpp"
 #include "kernel/api/shmem/space.hpp"
 #include "kernel/memory/free_space.hpp"
 
@@ -15,8 +16,6 @@ constexpr std::size_t granule = ipc::cache_line;
 constexpr std::size_t huge_page = 2 << 20;
 // Beyond any address space, and low enough for the sums here.
 constexpr std::size_t impossible = std::size_t{1} << 60;
-
-std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 class Heap {
  public:

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <span>
 
+#include "ipc/round_up.hpp"
+
 namespace weft::shmem {
 namespace {
 
@@ -36,7 +38,6 @@ const Image& executable() {
 std::vector<Variables> executable_variables() {
   const auto& [shift, headers] = executable();
   const std::uintptr_t page = sysconf(_SC_PAGESIZE);
-  const auto round_up = [&](std::uintptr_t address) { return (address + page - 1) / page * page; };
   const auto frozen = std::ranges::find(headers, PT_GNU_RELRO, &Header::p_type);
   std::vector<Variables> found;
   for (const Header& header : headers) {
@@ -49,8 +50,8 @@ std::vector<Variables> executable_variables() {
     }
     if (start >= end) continue;
     start -= start % page;
-    found.push_back({reinterpret_cast<std::byte*>(shift + start), round_up(end) - start,
-                     std::max(round_up(header.p_vaddr + header.p_filesz), start) - start});
+    found.push_back({reinterpret_cast<std::byte*>(shift + start), round_up(end, page) - start,
+                     std::max(round_up(header.p_vaddr + header.p_filesz, page), start) - start});
   }
   return found;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ipc/round_up.hpp"
+
 namespace weft::classic {
 namespace {
 
@@ -148,7 +150,7 @@ void Draft::throttle() {
 
 Range Draft::scratch(Bytes length) {
   const Range range = spare(length);
-  top_ += (length + scratch_alignment - 1) / scratch_alignment * scratch_alignment;
+  top_ += round_up(length, scratch_alignment);
   return range;
 }
 

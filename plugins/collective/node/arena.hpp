@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "ipc/round_up.hpp"
 #include "ipc/slot.hpp"
 
 namespace weft::node {
@@ -103,7 +104,7 @@ class Arena {
                                     : 4),
         buffer_size_(room / buffer_count_ / ipc::line_pair * ipc::line_pair),
         long_note_size_(room / 4 / head_count / ipc::line_pair * ipc::line_pair),
-        store_size_((notes_size + room + head_count * long_note_size_ + page - 1) / page * page) {}
+        store_size_(round_up(notes_size + room + head_count * long_note_size_, page)) {}
 
   int ranks() const { return ranks_; }
   int buffer_count() const { return buffer_count_; }

@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "ipc/round_up.hpp"
 #include "plugins/io/posix/coverage.hpp"
 #include "plugins/io/posix/transfers.hpp"
 
@@ -84,7 +85,7 @@ class Aggregator {
  private:
   static Bytes room_for(const Heading& heading) {
     constexpr Bytes line = 64;
-    return (heading.list_size() + heading.size + line - 1) / line * line;
+    return round_up(heading.list_size() + heading.size, line);
   }
 
   void hear_visitors(Stretch window) {

@@ -4,6 +4,8 @@
 #include <new>
 #include <utility>
 
+#include "ipc/round_up.hpp"
+
 namespace weft::posix {
 namespace {
 
@@ -17,7 +19,7 @@ constinit Workspace* first_idle = nullptr;
 
 std::byte* Scratch::reserve(Bytes size) {
   if (size > size_) {
-    const Bytes rounded = (size + page - 1) / page * page;
+    const Bytes rounded = round_up(size, page);
     auto* bytes = static_cast<std::byte*>(std::aligned_alloc(page, rounded));
     if (bytes == nullptr) throw std::bad_alloc();
     bytes_.reset(bytes);

@@ -1,0 +1,69 @@
+// RingWriter is the end of a Ring that claims and fills frames.
+#pragma once
+
+#include "ipc/ring.hpp"
+
+namespace weft::ipc {
+
+class RingWriter {
+ public:
+  RingWriter() = default;
+  explicit RingWriter(Ring& ring, std::uint32_t capacity = Ring::least_capacity)
+      : ring_(&ring), capacity_(capacity), next_(ring.consumed.load(std::memory_order_acquire)), consumed_(next_) {}
+
+  explicit operator bool() const { return ring_ != nullptr; }
+
+  // Empty if the ring is full. A cell must be published before the next is claimed.
+  [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay, bool wants_tray = true) {
+    Cell cell = claim_room(length, relay);
+    if (length < Trays::shortest_payload || !cell || !wants_tray) return cell;
+    if (const unsigned tray = relay.trays.take(); tray != 0) {
+      cell.payload = relay.trays.at(tray);
+      cell.heading.set_tray(tray);
+    }
+    return cell;
+  }
+
+  std::uint32_t frames() const { return next_.frames; }
+
+ private:
+  [[gnu::always_inline]] Cell claim_room(std::uint32_t length, Relay& relay) {
+    const std::uint32_t frame = next_.frames;
+    const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
+    const std::uint32_t end = start + Ring::padded(length);
+    if (!fits(frame, end)) [[unlikely]] {
+      consumed_ = ring_->consumed.load(std::memory_order_acquire);
+      if (!fits(frame, end)) return {};
+    }
+    next_.bytes = end;
+    if (length == 0 && relay.take_turn()) {
+      // A relayed frame bears the stamp of the slot that it goes before.
+      return {relay.slot_, ring_->payload(start, capacity_), Heading(frame + 1, length, relay.turn_)};
+    }
+    next_.frames = frame + 1;
+    prefetch_to_write(&ring_->slot(frame + 2));
+    prefetch_to_write(&ring_->slot(frame + 9));
+    if (length != 0 && length <= Ring::short_payload) {
+      // The reader may be polling all of these, and stores alone would take them back one by one.
+      prefetch_to_write(&ring_->slot(frame));
+      prefetch_payload(start, length);
+      prefetch_to_write(&ring_->slot(frame + 1));
+      prefetch_payload(end, length);
+      prefetch_payload(end + 2 * Ring::padded(length), length);
+    }
+    return {&ring_->slot(frame), ring_->payload(start, capacity_), Heading(frame + 1, length, relay.turn_)};
+  }
+  bool fits(std::uint32_t frame, std::uint32_t end) const {
+    return frame - consumed_.frames < Ring::slot_count && end - consumed_.bytes <= capacity_;
+  }
+  [[gnu::always_inline]] void prefetch_payload(std::uint32_t start, std::uint32_t length) const {
+    for (std::uint32_t at = 0; at < length; at += cache_line) prefetch_to_write(ring_->payload(start + at, capacity_));
+  }
+
+  Ring* ring_ = nullptr;
+  std::uint32_t capacity_ = 0;
+  RingPosition next_{};
+  RingPosition consumed_{};  // as last read
+};
+
+}  // namespace weft::ipc
