@@ -127,7 +127,7 @@ void ask_for_short_turns() {
 
 void* serve(void* job) {
   const NoCallbacks no_callbacks;
-  name_service_thread();
+  name_service_thread(pthread_self());
   if (has_links()) ask_for_short_turns();
   Service(*static_cast<const Job*>(job)).run();
   return nullptr;
@@ -142,6 +142,8 @@ Result<> start_service(const Job& job) {
   const int error = pthread_create(&thread, nullptr, serve, const_cast<Job*>(&job));
   if (error != 0)
     return fail(MPI_ERR_OTHER, "cannot start the service thread: {}. Check ulimit -u", std::strerror(error));
+  // It may be looked for before it has run.
+  name_service_thread(thread);
   running = true;
   return {};
 }

@@ -100,7 +100,7 @@ Doubts doubts_about_lane(Lane& lane) {
 
 }  // namespace
 
-void name_service_thread() { prctl(PR_SET_NAME, service_name.data()); }
+void name_service_thread(pthread_t thread) { pthread_setname_np(thread, service_name.data()); }
 
 void name_plugin_thread() { prctl(PR_SET_NAME, plugin_name.data()); }
 

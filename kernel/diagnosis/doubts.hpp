@@ -2,6 +2,8 @@
 // lane held.
 #pragma once
 
+#include <pthread.h>
+
 #include <sys/types.h>
 
 #include <cstdint>
@@ -22,7 +24,7 @@ struct Evidence {
 };
 
 // By these names, which a library's threads inherit, Weft's threads are told from those that may call MPI.
-void name_service_thread();
+void name_service_thread(pthread_t thread);
 void name_plugin_thread();
 // As its code is loaded.
 void note_loading(const Plugin& plugin);

@@ -32,6 +32,9 @@ class Access : public testing::TestWithParam<Home> {};
 INSTANTIATE_TEST_SUITE_P(, Access, every_home, name_of_home);
 
 TEST_P(Access, NeighboursAndNoOthersAreMapped) {
+#ifdef __SANITIZE_THREAD__
+  if (GetParam() == Home::globals) GTEST_SKIP() << "the sanitizer's own thread keeps them private";
+#endif
   const Longs longs(GetParam(), 1);
   longs[0] = me();
   shmem_barrier_all();

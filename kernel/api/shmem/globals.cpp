@@ -31,15 +31,14 @@ constinit bool shared = false;
 
 Error refusal(const char* action) { return fail(MPI_ERR_OTHER, "cannot {}: {}", action, std::strerror(errno)); }
 
-// One that has ended counts as blocking all. One that blocks all, but is not named as Weft's yet, counts as blocking
-// more.
+// One that has ended counts as blocking all. One that blocks all, but is not named as Weft's, counts as blocking none.
 int blocked_signals(const char* thread) {
   const ipc::Descriptor file(open(fmt::format("/proc/self/task/{}/status", thread).c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 16 << 10> status{};
   if (read(file.get(), status.data(), status.size() - 1) <= 0) return blockable;
   const char* const line = std::strstr(status.data(), "\nSigBlk:");
   const int count = line != nullptr ? std::popcount(std::strtoull(std::strchr(line, ':') + 1, nullptr, 16)) : 0;
-  return count == blockable && !std::string_view(status.data()).starts_with("Name:\tweft-") ? count + 1 : count;
+  return count == blockable && !std::string_view(status.data()).starts_with("Name:\tweft-") ? 0 : count;
 }
 
 // The threads of MPI block every signal that they can. Any thread blocks even more until it has begun to run.

@@ -57,7 +57,7 @@ class Lane : Listener {
   weft_outcome access(weft_peer name, const Access& access);
 
  private:
-  void receive(ByteSpan message, const Cargo& cargo) override;
+  void receive(ByteSpan message, const Cargo& given) override;
   void finish(Transfer& transfer, const char* failure) override;
   void fail(Route& route, const char* cause) override;
 
