@@ -21,6 +21,10 @@ constexpr Nanoseconds usual_hold = 20 * microsecond;
 constexpr std::int32_t bursts_to_expect_more = 16;
 // A program that computes before it waits has that guess made for it only this seldom.
 constexpr std::int32_t bursts_after_long_hold = 64;
+// Under some hypervisors an alarm takes longer to set than a frame to send, and then that guess never pays.
+constexpr Nanoseconds dear_alarm = 10 * microsecond;
+constexpr int dear_alarms_to_be_sure = 3;
+constexpr std::int32_t bursts_after_dear_alarms = 4096;
 
 }  // namespace
 
@@ -44,6 +48,7 @@ bool Pacer::hold(Habit& habit) {
   if (!holding() && !set_alarm(now)) return false;
   holding_.store(true, std::memory_order_relaxed);
   habit.held_at = now;
+  if (habit.burst == 1 && dear_alarms_ == dear_alarms_to_be_sure) habit.bursts_in_a_row = -bursts_after_dear_alarms;
   return true;
 }
 
@@ -54,12 +59,15 @@ bool Pacer::set_alarm(Nanoseconds now) {
   if (alarm_at_ - now > std::max(usual_hold, period_ + period_ / 2)) return true;
   if (!surroundings_.set_alarm(now + longest_hold)) return false;
   alarm_at_ = now + longest_hold;
+  const Nanoseconds spent = surroundings_.now() - now;
+  dear_alarms_ = spent > dear_alarm ? std::min(dear_alarms_ + 1, dear_alarms_to_be_sure) : 0;
+  sent_at_ += spent;  // it was no pause of the program's
   return true;
 }
 
 void Pacer::note_flushed(Habit& habit) const {
   if (habit.held_at != 0 && surroundings_.now() - std::exchange(habit.held_at, 0) > usual_hold) {
-    habit.bursts_in_a_row = bursts_to_expect_more - bursts_after_long_hold;
+    habit.bursts_in_a_row = std::min(habit.bursts_in_a_row, bursts_to_expect_more - bursts_after_long_hold);
   }
 }
 

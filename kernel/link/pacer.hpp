@@ -49,6 +49,7 @@ class Pacer {
   ipc::Nanoseconds alarm_at_ = 0;
   ipc::Nanoseconds held_at_ = 0;
   ipc::Nanoseconds period_ = 0;  // between the last two holds
+  int dear_alarms_ = 0;          // in a row
   std::atomic<bool> holding_ = false;
 };
 

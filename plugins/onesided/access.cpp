@@ -3,6 +3,7 @@
 #include <cinttypes>
 #include <utility>
 
+#include "ipc/string_move.hpp"
 #include "plugins/onesided/window.hpp"
 
 namespace weft::onesided {
@@ -119,6 +120,8 @@ class Router {
     if (access_.how == nullptr && access_.length >= shortest_shared_copy) {
       return !passive ? Way::requests : ping() ? Way::by_pong : Way::copies_and_poll;
     }
+    // The target must come to MPI anyway, and two such moves take half as long as the system's one copy.
+    if (!passive && access_.kind == Kind::put && ipc::string_move_is_best()) return Way::requests;
     if (access_.how == nullptr && access_.length >= services.copy_threshold) return Way::copies;
     const bool fits = access_.how == nullptr || (access_.length <= Domain::staging_size && !window_.station.bare_words);
     const bool copies = passive && fits && conversation.attention.prefers_copy();

@@ -31,14 +31,14 @@ struct Written {
 struct Side final : link::Surroundings, link::Receiver {
   enum Way { inlined, copied, lent };
 
-  Side(int rank, std::uint64_t seed, const Nanoseconds& clock) : peer{1 - rank}, random(seed), clock(clock) {}
+  Side(int rank, std::uint64_t seed, Nanoseconds& clock) : peer{1 - rank}, random(seed), clock(clock) {}
 
   link::Receiver& receiver_for(link::Link& /*link*/) override { return *this; }
   link::Grant grant() override { return granted; }
   std::optional<std::string> locate(Epoch /*epoch*/, Rank /*peer*/, bool /*afresh*/) override { return "there"; }
   void give_up(Epoch /*epoch*/, Rank /*peer*/, std::string_view cause) override { failure = cause; }
   Nanoseconds now() override { return clock; }
-  bool set_alarm(Nanoseconds at) override { return alarm = at, true; }
+  bool set_alarm(Nanoseconds at) override { return alarm = at, clock += alarm_cost, true; }
   void rouse() override {}
 
   bool take(const link::Record& record) override {
@@ -99,7 +99,7 @@ struct Side final : link::Surroundings, link::Receiver {
 
   Rank peer;
   std::mt19937_64 random;
-  const Nanoseconds& clock;
+  Nanoseconds& clock;
   link::Switchboard board{*this, fake_job, 2, patience};
   link::Grant granted;
   std::vector<Written> written;
@@ -108,6 +108,7 @@ struct Side final : link::Surroundings, link::Receiver {
   Data landing;
   std::string failure;
   Nanoseconds alarm = 0;
+  Nanoseconds alarm_cost = 0;
   bool peer_congested = false;
 };
 
@@ -227,6 +228,20 @@ TEST(Link, ARunOfBurstsHasItsFirstRecordsHeldTooUntilOneIsAlone) {
   EXPECT_EQ(frames_before_and_after_poll(2), std::pair(1, 1));
   EXPECT_EQ(frames_before_and_after_poll(1), std::pair(0, 1));
   EXPECT_EQ(frames_before_and_after_poll(1), std::pair(1, 1));
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, FirstRecordsAreNotHeldWhereTheAlarmCostsMoreThanAFrame) {
+  Pair pair(1, {});
+  Side& side = pair.sides[0];
+  side.alarm_cost = 15 * ipc::microsecond;
+  constexpr int bursts = 200;
+  for (int burst = 0; burst < bursts; ++burst) {
+    for (int count = 0; count < 2; ++count) EXPECT_TRUE(side.write(Side::inlined, 8));
+    pair.poll_both();
+    side.clock += 40 * ipc::microsecond;
+  }
+  EXPECT_EQ(pair.network().frames_taken(), 2 * bursts - 3);
   EXPECT_TRUE(pair.settle());
 }
 
