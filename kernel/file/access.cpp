@@ -22,8 +22,8 @@ FileAccess::FileAccess(File& file, const Manner& manner)
              .writes = manner.direction == Manner::write ? 1 : 0,
              .collective = manner.company == Manner::together ? 1 : 0} {}
 
-Result<Buffer> FileAccess::convert(const RawBuffer& data) {
-  const Buffer given = WEFT_TRY(data.check());
+Result<Buffer> FileAccess::convert(const FileData& data) {
+  const Buffer given = WEFT_TRY(data.bytes);
   const Representation& representation = *file_.view_.representation;
   if (given.size() == 0 || !Conversion::is_needed(representation, order_.writes != 0)) {
     layout_ = given.layout();
@@ -34,7 +34,7 @@ Result<Buffer> FileAccess::convert(const RawBuffer& data) {
 }
 
 // The order keeps its empty data unless all is well.
-Result<> FileAccess::prepare(const RawBuffer& data, const Manner& manner) {
+Result<> FileAccess::prepare(const FileData& data, const Manner& manner) {
   if (manner.direction == Manner::write) {
     WEFT_TRY(file_.check_writable());
   } else if ((file_.mode_ & MPI_MODE_WRONLY) != 0) {
@@ -59,7 +59,7 @@ Result<> FileAccess::conclude(Status* status) {
   return {};
 }
 
-Result<> FileAccess::perform(File& file, const RawBuffer& data, const Manner& manner, Status* status) {
+Result<> FileAccess::perform(File& file, const FileData& data, const Manner& manner, Status* status) {
   describe(status, any_source, any_tag, 0);
   FileAccess access(file, manner);
   const Result<> prepared = access.prepare(data, manner);
@@ -96,13 +96,13 @@ Result<Handle> FileAccess::hand_over(std::unique_ptr<FileAccess> access, Result<
   return prepared.error();
 }
 
-Result<Handle> FileAccess::launch(File& file, const RawBuffer& data, const Manner& manner) {
+Result<Handle> FileAccess::launch(File& file, const FileData& data, const Manner& manner) {
   auto access = std::make_unique<FileAccess>(file, manner);
   const Result<> prepared = access->prepare(data, manner);
   return hand_over(std::move(access), prepared);
 }
 
-Result<> FileAccess::begin(File& file, const RawBuffer& data, const Manner& manner) {
+Result<> FileAccess::begin(File& file, const FileData& data, const Manner& manner) {
   const Handle request = WEFT_TRY(
       !file.split_ ? launch(file, data, manner)
                    : hand_over(std::make_unique<FileAccess>(file, manner),

@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "kernel/api/mpi/check.hpp"
 #include "kernel/file/conversion.hpp"
 #include "kernel/file/file.hpp"
 
@@ -20,13 +19,21 @@ struct Manner {
   Count offset = 0;
 };
 
+// The program's buffer, and its bytes or why it has none.
+struct FileData {
+  Result<Buffer> bytes;
+  const void* address;
+  Count count;
+  MPI_Datatype type;
+};
+
 class FileAccess final : public Operation {
  public:
   // `status` may be null.
-  static Result<> perform(File& file, const RawBuffer& data, const Manner& manner, Status* status);
-  static Result<Handle> launch(File& file, const RawBuffer& data, const Manner& manner);
+  static Result<> perform(File& file, const FileData& data, const Manner& manner, Status* status);
+  static Result<Handle> launch(File& file, const FileData& data, const Manner& manner);
   // The halves of a split collective.
-  static Result<> begin(File& file, const RawBuffer& data, const Manner& manner);
+  static Result<> begin(File& file, const FileData& data, const Manner& manner);
   static Result<> end(File& file, const Manner& manner, Status* status);
 
   FileAccess(File& file, const Manner& manner);
@@ -40,8 +47,8 @@ class FileAccess final : public Operation {
   static Result<Handle> hand_over(std::unique_ptr<FileAccess> access, Result<> prepared);
   static void complete(void* access, int error_class, Bytes moved) noexcept;
 
-  Result<> prepare(const RawBuffer& data, const Manner& manner);
-  Result<Buffer> convert(const RawBuffer& data);
+  Result<> prepare(const FileData& data, const Manner& manner);
+  Result<Buffer> convert(const FileData& data);
   Result<> conclude(Status* status);
 
   File& file_;

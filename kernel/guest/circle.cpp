@@ -31,8 +31,8 @@ std::vector<std::string> circle_transports() {
   std::vector<std::string> titles;
   for (const std::string_view request : {setting.substr(0, setting.find(':')), std::string_view()}) {
     for (const TransportChoice& choice : find_transports(request).take()) {
-      const bool serves = choice.placement == Placement::in_process && !choice.plugin->one_endpoint &&
-                          !has_capability(*choice.plugin, "one_secret");
+      const bool serves =
+          choice.placement == Placement::in_process && !choice.plugin->one_endpoint && !choice.plugin->one_secret;
       if (serves && std::ranges::count(titles, choice.title()) == 0) titles.push_back(choice.title());
     }
   }

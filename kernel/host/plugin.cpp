@@ -90,6 +90,7 @@ Result<> take_details(Plugin& plugin, const Descriptor& descriptor) {
   plugin.memory_kinds.assign(descriptor.memory_kinds, descriptor.memory_kinds + descriptor.n_memory_kinds);
   plugin.never_unload = descriptor.never_unload != 0;
   plugin.one_endpoint = descriptor.one_endpoint != 0;
+  plugin.one_secret = descriptor.one_secret != 0;
   for (const auto* limit : std::span(descriptor.limits, descriptor.n_limits)) {
     plugin.limits.emplace_back(limit->name, limit->value);
   }

@@ -33,6 +33,7 @@ struct Plugin {
   std::vector<std::string> memory_kinds;
   bool never_unload = false;
   bool one_endpoint = false;
+  bool one_secret = false;
   bool automatic = false;
   bool required = false;
   std::vector<Setting> settings;

@@ -4,13 +4,17 @@
 
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/hook/messages.hpp"
+#include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/sending.hpp"
 #include "kernel/messaging/transfer.hpp"
+#include "kernel/recovery/courier.hpp"
 #include "kernel/recovery/sweep.hpp"
 #include "kernel/request/life_cycle.hpp"
+#include "kernel/schedule/device_accord.hpp"
+#include "kernel/schedule/inquiry.hpp"
 
 namespace weft {
 namespace {
@@ -50,6 +54,17 @@ enum class Unexpected { keep, leave, keep_all };
   }
 }
 
+[[gnu::noinline]] void on_active(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
+  if (envelope == Envelope{inquiry_context, DeviceAccord::source, active_tag}) {
+    return DeviceAccord::hear(lane, channel, bytes, size);
+  }
+  if (envelope.context == inquiry_context) return Inquiry::of(lane).hear(lane, channel, bytes, size);
+  if (envelope.context == courier_context) {
+    return Courier::of(lane).hear(channel, {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
+  }
+  ActivePort::deliver(lane, envelope, bytes, size);
+}
+
 [[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, Request* receive) noexcept {
   const Envelope envelope = body_of<EagerFrame>(cell).envelope;
   const bool whole = is_whole(cell.heading.label());
@@ -78,6 +93,8 @@ enum class Unexpected { keep, leave, keep_all };
     const auto [bytes, size] = contents_of(cell);
     if (receive != nullptr) {
       deliver(lane, *receive, envelope, bytes, size);
+    } else if (envelope.tag == active_tag) {
+      on_active(lane, channel, envelope, bytes, size);
     } else {
       keep_whole(lane, channel, envelope, bytes, size);
     }

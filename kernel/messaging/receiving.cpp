@@ -7,14 +7,10 @@
 #include "kernel/checking/messages.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/hook/messages.hpp"
-#include "kernel/messaging/active_port.hpp"
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/remote_lane.hpp"
 #include "kernel/messaging/transfer.hpp"
 #include "kernel/messaging/working_set.hpp"
-#include "kernel/recovery/courier.hpp"
-#include "kernel/schedule/device_accord.hpp"
-#include "kernel/schedule/inquiry.hpp"
 #include "kernel/tool/observation.hpp"
 
 namespace weft {
@@ -176,16 +172,6 @@ void fail_receive(Lane& lane, Request& receive) {
 }
 
 void keep_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
-  if (envelope.tag == active_tag) [[unlikely]] {
-    if (envelope == Envelope{inquiry_context, DeviceAccord::source, active_tag}) {
-      return DeviceAccord::hear(lane, channel, bytes, size);
-    }
-    if (envelope.context == inquiry_context) return Inquiry::of(lane).hear(lane, channel, bytes, size);
-    if (envelope.context == courier_context) {
-      return Courier::of(lane).hear(channel, {reinterpret_cast<const char*>(bytes), static_cast<std::size_t>(size)});
-    }
-    return ActivePort::deliver(lane, envelope, bytes, size);
-  }
   const bool tiny = size <= Bytes{sizeof Message::bytes};
   std::byte* heap = tiny ? nullptr : lane.payloads.take(size);
   Message& message = keep(lane, channel, envelope, size, Handle::none);
