@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "ipc/prefetch.hpp"
+#include "ipc/round_up.hpp"
 #include "ipc/slot.hpp"
 #include "ipc/trays.hpp"
 
@@ -29,6 +30,8 @@ struct Ring {
   // Its capacity for payloads is a power of two in this range, and only that much of `payloads` need exist.
   static constexpr std::uint32_t least_capacity = 256 << 10;
   static constexpr std::uint32_t most_capacity = 1 << 20;
+  // Both ends begin with this much and double it, since a fresh page costs as much as dozens of messages.
+  static constexpr std::uint32_t first_capacity = 64 << 10;
   static constexpr std::uint32_t largest_payload(std::uint32_t capacity) { return std::max(32U << 10, capacity / 16); }
   // Longer ones are copied in a stream, which the processor's own prefetching serves.
   static constexpr std::uint32_t short_payload = 512;
@@ -39,6 +42,10 @@ struct Ring {
   static std::uint32_t place(std::uint32_t bytes, std::uint32_t length, std::uint32_t capacity) {
     const std::uint32_t room = capacity - (bytes & (capacity - 1));
     return length > room ? bytes + room : bytes;
+  }
+  // Where payloads go on once `capacity` has doubled: in the new half, as the other may still be in use.
+  static std::uint32_t grown(std::uint32_t bytes, std::uint32_t capacity) {
+    return round_up(bytes, 2 * capacity) + capacity;
   }
   static std::uint32_t padded(std::uint32_t length) { return (length + cache_line - 1) & ~(cache_line - 1); }
 

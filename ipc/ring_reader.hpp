@@ -8,7 +8,7 @@ namespace weft::ipc {
 class RingReader {
  public:
   RingReader() = default;
-  explicit RingReader(Ring& ring, std::uint32_t capacity = Ring::least_capacity) : ring_(&ring), capacity_(capacity) {
+  explicit RingReader(Ring& ring) : ring_(&ring) {
     const RingPosition start = ring.consumed.load(std::memory_order_relaxed);
     frames_ = start.frames;
     bytes_ = start.bytes;
@@ -112,6 +112,13 @@ class RingReader {
     return {payload_of(heading, start, relay), heading.payload()};
   }
 
+  void grow() {
+    bytes_ = Ring::grown(bytes_, capacity_);
+    capacity_ *= 2;
+    ahead_ = {frames_, bytes_};
+    report(frames_);
+  }
+
   // Leaves the ring ready for another writer.
   void close() {
     report(frames_);
@@ -142,7 +149,7 @@ class RingReader {
   void report(std::uint32_t frames) { ring_->consumed.store({frames, bytes_}, std::memory_order_release); }
 
   Ring* ring_ = nullptr;
-  std::uint32_t capacity_ = 0;
+  std::uint32_t capacity_ = Ring::first_capacity;
   std::uint32_t written_ = 0;  // when the peer's present turn began
   std::uint32_t frames_ = 0;
   std::uint32_t turn_began_ = 0;  // between the two, so that no compiler reads them as one word: see Heading

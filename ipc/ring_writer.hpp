@@ -8,12 +8,12 @@ namespace weft::ipc {
 class RingWriter {
  public:
   RingWriter() = default;
-  explicit RingWriter(Ring& ring, std::uint32_t capacity = Ring::least_capacity)
-      : ring_(&ring), capacity_(capacity), next_(ring.consumed.load(std::memory_order_acquire)), consumed_(next_) {}
+  explicit RingWriter(Ring& ring, std::uint32_t full_capacity = Ring::least_capacity)
+      : ring_(&ring), full_capacity_(full_capacity), next_(ring.consumed.load(std::memory_order_acquire)) {}
 
   explicit operator bool() const { return ring_ != nullptr; }
 
-  // Empty if the ring is full. A cell must be published before the next is claimed.
+  // Empty if the ring is full, or due to grow. A cell must be published before the next is claimed.
   [[gnu::always_inline]] Cell claim(std::uint32_t length, Relay& relay, bool wants_tray = true) {
     Cell cell = claim_room(length, relay);
     if (length < Trays::shortest_payload || !cell || !wants_tray) return cell;
@@ -26,12 +26,24 @@ class RingWriter {
 
   std::uint32_t frames() const { return next_.frames; }
 
+  bool can_grow() const { return capacity_ != full_capacity_; }
+  // Right after the frame at which the reader does the same.
+  void grow() {
+    grown_at_ = next_.bytes = Ring::grown(next_.bytes, capacity_);
+    consumed_.bytes = next_.bytes - capacity_;
+    capacity_ *= 2;
+  }
+
  private:
+  // A whole ring is up to a tenth quicker, which by then is worth more pages.
+  static constexpr std::uint32_t laps_until_growth = 256;
+
   [[gnu::always_inline]] Cell claim_room(std::uint32_t length, Relay& relay) {
     const std::uint32_t frame = next_.frames;
     const std::uint32_t start = length == 0 ? next_.bytes : Ring::place(next_.bytes, length, capacity_);
     const std::uint32_t end = start + Ring::padded(length);
     if (!fits(frame, end)) [[unlikely]] {
+      if (length != 0 && can_grow() && end - grown_at_ > laps_until_growth * capacity_) return {};
       consumed_ = ring_->consumed.load(std::memory_order_acquire);
       if (!fits(frame, end)) return {};
     }
@@ -61,9 +73,11 @@ class RingWriter {
   }
 
   Ring* ring_ = nullptr;
-  std::uint32_t capacity_ = 0;
+  std::uint32_t capacity_ = Ring::first_capacity;
+  std::uint32_t full_capacity_ = 0;
   RingPosition next_{};
-  RingPosition consumed_{};  // as last read
+  RingPosition consumed_ = next_;  // as last read
+  std::uint32_t grown_at_ = next_.bytes;
 };
 
 }  // namespace weft::ipc

@@ -88,8 +88,16 @@ void Channel::publish_remotely(std::uint8_t label, Bytes payload) { remote_->pub
 
 ipc::Cell Channel::claim_without_ring(Bytes payload) {
   if (remote_ != nullptr) return remote_->claim(payload);
-  if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return claim_in_ring(payload);
+  if (++inbox_frames_ % frames_to_earn_ring == 0 && open_writer()) return claim(payload);
   return peer_node_->inbox(seat_, lane_).claim(payload, signature_);
+}
+
+ipc::Cell Channel::claim_in_grown_ring(Bytes payload) {
+  const ipc::Cell notice = claim_in_ring(0);
+  if (!notice) return {};
+  publish_locally(notice, label_of(FrameKind::ring_grown));
+  writer_.grow();
+  return claim_in_ring(payload);
 }
 
 bool Channel::open_writer() {
@@ -188,10 +196,15 @@ bool Channel::flush_notes() {
 }
 
 void Channel::open_reader(int ring) {
-  reader_ = ipc::RingReader(node_->ring(node_->self(), ring), node_->ring_capacity());
+  reader_ = ipc::RingReader(node_->ring(node_->self(), ring));
   read_ring_ = ring;
   heard = true;
   asked_back = false;
+}
+
+void Channel::grow_reader() {
+  reader_.grow();
+  notify();  // of the room that this reports
 }
 
 void Channel::close_reader() {

@@ -46,7 +46,9 @@ class Channel {
 
   // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
-    return writer_ ? claim_in_ring(payload) : claim_without_ring(payload);
+    if (!writer_) return claim_without_ring(payload);
+    const ipc::Cell cell = claim_in_ring(payload);
+    return cell || payload == 0 || !writer_.can_grow() ? cell : claim_in_grown_ring(payload);
   }
   [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) {
     return writer_.claim(payload, relay_, payloads_.wants_tray(payload));
@@ -103,6 +105,7 @@ class Channel {
   bool turn_seems_over() const { return reader_.turn_seems_over(); }
   bool is_yet_to_get(std::uint32_t frames) const { return reader_.is_yet_to_get(frames); }
   void open_reader(int ring);
+  void grow_reader();
   void close_reader();
 
   // Sends in order, which wait for room. Only the first can have begun to leave.
@@ -132,6 +135,7 @@ class Channel {
 
   void fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset);
   ipc::Cell claim_without_ring(Bytes payload);
+  ipc::Cell claim_in_grown_ring(Bytes payload);
   void publish_remotely(std::uint8_t label, Bytes payload);
   bool open_writer();
   bool tell(const Note& note);

@@ -26,6 +26,7 @@ enum class FrameKind : std::uint8_t {
   cancel,       // OpeningFrame: take that message back if it is still unmatched
   cancelled,    // ReplyFrame: it was
   ring_opened,  // RingFrame, in the inbox: the sender's next frames come through that ring
+  ring_grown,   // nothing: the next frames use twice as much of the ring
   ring_wanted,  // nothing: the receiver asks for its ring back
   ring_closed,  // nothing, last in a ring: the sender's next frames come through the inbox
   room,         // accepts an offer from a device, and tells where to write: see device_transfer.hpp

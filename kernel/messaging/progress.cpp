@@ -49,6 +49,7 @@ enum class Unexpected { keep, leave, keep_all };
     case FrameKind::ring_opened:
       channel.open_reader(body_of<RingFrame>(cell).index);
       return lane.hot.push_back(&channel);
+    case FrameKind::ring_grown: return channel.grow_reader();
     case FrameKind::ring_wanted: return lane.tell(channel, FrameKind::ring_closed, RingFrame{});
     default: return;
   }

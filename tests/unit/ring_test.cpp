@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <random>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -42,6 +43,17 @@ struct End {
   RingReader reader;
   Relay relay;
   std::deque<Sent> due;
+  std::set<std::uint32_t> grows_at;  // the numbers of the frames at which its reader does
+
+  // As a channel does.
+  Cell claim(std::uint32_t length, End& peer, std::uint32_t& number) {
+    Cell cell = writer.claim(length, relay);
+    if (cell || length == 0 || !writer.can_grow() || !(cell = writer.claim(0, relay))) return cell;
+    peer.grows_at.insert(++number);
+    fill(cell, peer.due.emplace_back(Sent{number, 0}));
+    writer.grow();
+    return writer.claim(length, relay);
+  }
 };
 
 // From the start of the counts, and from just before they wrap.
@@ -71,8 +83,9 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
     End& end = ends[side];
     for (auto steps = random() % (random() % 16 == 0 ? 700 : 3) + 1; steps > 0; --steps) {
       if (writes) {
-        const Sent sent{++number, static_cast<std::uint32_t>(random() % (longest + 1))};
-        Cell cell = end.writer.claim(sent.length, end.relay);
+        const auto length = static_cast<std::uint32_t>(random() % (longest + 1));
+        Cell cell = end.claim(length, ends[1 - side], number);
+        const Sent sent{++number, length};
         if (!cell) {
           ASSERT_FALSE(ends[1 - side].due.empty()) << "an empty ring has room";
           ++refusals;
@@ -86,6 +99,7 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
         ASSERT_EQ(static_cast<bool>(cell), !end.due.empty());
         if (!cell) break;
         ASSERT_EQ(read(cell).number, end.due.front().number);
+        if (end.grows_at.contains(end.due.front().number)) end.reader.grow();
         end.due.pop_front();
         end.reader.consume(cell, end.relay);
       }
@@ -94,6 +108,7 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
   EXPECT_GT(refusals, 0);
   EXPECT_GT(on_trays, 0);
   for (End& end : ends) {
+    EXPECT_FALSE(end.writer.can_grow());
     while (const Cell cell = end.reader.peek(end.relay)) end.reader.consume(cell, end.relay);
     end.relay.trays.put_all_back();
   }
@@ -101,7 +116,23 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
   EXPECT_EQ(taken[1], elsewhere);
 }
 
-INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 0xffffff00U));
+INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 1000U, 0x12345U, 0xffffff00U));
+
+TEST(Ring, TouchesOnlyItsFirstPartUntilItHasCarriedMuch) {
+  const auto ring = std::make_unique<Ring>();
+  Relay none;
+  RingWriter out(*ring);
+  RingReader in(*ring);
+  constexpr std::uint32_t length = 512;
+  std::uint32_t carried = 0;
+  for (Cell cell; carried < 64 << 20 && (cell = out.claim(length, none)); carried += length) {
+    ASSERT_LE(cell.payload + length, ring->payloads + Ring::first_capacity);
+    cell.publish(0);
+    in.consume(in.peek(none), none);
+  }
+  EXPECT_EQ(carried >> 20, 16);
+  EXPECT_TRUE(out.claim(0, none)) << "there is room to tell the reader";
+}
 
 TEST(Ring, ServesAnotherWriterOnceClosed) {
   const auto ring = std::make_unique<Ring>();
