@@ -56,13 +56,21 @@ class RingReader {
       expects_two_ = false;
     }
   }
-  // Whether the peer's turn has been as long as its last. A look at the next slot would then be a miss for nothing.
-  bool turn_seems_over() const { return frames_ == turn_ends_; }
-  // Whether the peer's turn seems to have that many frames to go, of which the last has not come.
-  bool is_yet_to_get(std::uint32_t count) const {
-    const std::uint32_t last = frames_ + count - 1;
-    return turn_ends_ - frames_ - count < Ring::slot_count &&
-           ring_->slot(last).heading.load(std::memory_order_relaxed).stamp() != last + 1;
+  // Whether the peer's turn has been as long as its last, or a batch has been read. A look at the next slot would then
+  // be a miss for nothing.
+  bool is_at_pause() const { return frames_ == turn_ends_ || frames_ == batch_ends_; }
+  // How many more frames the peer will send in this turn, or in its next if that is due, going by the one before.
+  std::uint32_t frames_to_come(std::uint32_t written) const {
+    const std::uint32_t count =
+        written != written_ || frames_ == turn_ends_ ? frames_ - turn_began_ : turn_ends_ - frames_;
+    return static_cast<std::int32_t>(count) > 0 ? count : 0;
+  }
+  // Says whether the next `count` frames have all come. They are then a batch.
+  bool find_batch(std::uint32_t count) {
+    const std::uint32_t end = frames_ + count;
+    if (ring_->slot(end - 1).heading.load(std::memory_order_relaxed).stamp() != end) return false;
+    batch_ends_ = end;
+    return true;
   }
 
   // Says whether the writer was told of new room, which happens only every so often.
@@ -155,6 +163,7 @@ class RingReader {
   std::uint32_t turn_began_ = 0;  // between the two, so that no compiler reads them as one word: see Heading
   std::uint32_t bytes_ = 0;
   std::uint32_t turn_ends_ = 0;
+  std::uint32_t batch_ends_ = 0;
   std::uint32_t expected_ = 0;  // bytes of payload that are polled along with the slot, so that all come in one miss
   bool expects_two_ = false;
   RingPosition ahead_{};

@@ -54,7 +54,7 @@ class RingWriter {
     }
     next_.frames = frame + 1;
     prefetch_to_write(&ring_->slot(frame + 2));
-    prefetch_to_write(&ring_->slot(frame + 9));
+    if (length == 0) prefetch_to_write(&ring_->slot(frame + 9));
     if (length != 0 && length <= Ring::short_payload) {
       // The reader may be polling all of these, and stores alone would take them back one by one.
       prefetch_to_write(&ring_->slot(frame));

@@ -102,8 +102,9 @@ class Channel {
   [[gnu::always_inline]] void expect_more_like(const ipc::Cell& cell) {
     reader_.expect_more_like(cell, relay_, writer_.frames());
   }
-  bool turn_seems_over() const { return reader_.turn_seems_over(); }
-  bool is_yet_to_get(std::uint32_t frames) const { return reader_.is_yet_to_get(frames); }
+  bool is_at_pause() const { return reader_.is_at_pause(); }
+  std::uint32_t frames_to_come() const { return reader_.frames_to_come(writer_.frames()); }
+  bool find_batch(std::uint32_t frames) { return reader_.find_batch(frames); }
   void open_reader(int ring);
   void grow_reader();
   void close_reader();

@@ -1,5 +1,7 @@
 #include "kernel/messaging/point_to_point.hpp"
 
+#include <algorithm>
+
 #include "kernel/hook/messages.hpp"
 #include "kernel/messaging/remote_channel.hpp"
 
@@ -11,6 +13,12 @@ constexpr int tries_for_room = 150;
 
 // About 2 µs, during which no other channel is served.
 constexpr int looks_for_reply = 64;
+
+// The best of a search over streams between near and far cores. Tiny messages and longer ones gain nothing.
+constexpr std::size_t largest_batch = 24;
+constexpr Bytes longest_batched = 1536;
+// A batch of longer messages takes longer to write.
+constexpr Bytes bytes_per_look = 8;
 
 // Needs the lane's lock. Null unless that rank writes to a ring of this one's.
 [[gnu::always_inline]] inline Channel* find_ring_from(const Endpoint& endpoint, Rank from) {
@@ -138,17 +146,20 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
   });
 }
 
-void fall_behind_stream(const Request& request) {
+void fall_behind_stream(const Request& request, std::size_t awaited) {
   Lane& lane = *request.lane;
   lane.mutex.if_favoured([&] {
     if (request.flags.kind != Request::Kind::receive || request.stage != Request::Stage::posted) return false;
-    if (request.buffer.size() <= tiny_limit || request.buffer.size() > short_limit) return false;
+    const Bytes size = request.buffer.size();
+    if (size <= tiny_limit || size > longest_batched) return false;
     if (request.endpoint == nullptr || number(request.envelope.source) < 0) return false;
     if (request.done() || !lane.busy.empty() || sharing_core()) return false;
-    const Channel* const channel = find_ring_from(*request.endpoint, request.envelope.source);
-    for (int looks = 0; channel != nullptr && looks < looks_for_reply && channel->is_yet_to_get(stream_lag); ++looks) {
-      ipc::relax();
-    }
+    Channel* const channel = find_ring_from(*request.endpoint, request.envelope.source);
+    if (channel == nullptr) return false;
+    const auto batch = std::min<std::size_t>({awaited, channel->frames_to_come(), largest_batch});
+    if (batch < smallest_batch) return false;
+    const Bytes most_looks = looks_for_reply + size / bytes_per_look;
+    for (Bytes looks = 0; looks < most_looks && !channel->find_batch(batch); ++looks) ipc::relax();
     return true;
   });
 }

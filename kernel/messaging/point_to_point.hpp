@@ -102,10 +102,10 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
 }
 
 // A reader that keeps up with a stream takes each line from its writer twice, which slows both. A call that waits for
-// this many more requests can stay that far behind at no cost.
-constexpr std::uint32_t stream_lag = 16;
-// Waits a moment for those, if the request is a short receive in what seems to be a stream.
-void fall_behind_stream(const Request& request);
+// this many requests or more can read in batches at no cost.
+constexpr std::size_t smallest_batch = 8;
+// Waits a moment for a batch, if the request is a short receive in what seems to be a stream.
+void fall_behind_stream(const Request& request, std::size_t awaited);
 
 // A probe that is given `taken` removes the message and hands it out as a request of Kind::message, which stays null
 // for no_process. `status` may be null.

@@ -140,7 +140,7 @@ enum class Unexpected { keep, leave, keep_all };
 // `cell` is the first frame in the channel's ring.
 [[gnu::always_inline]] inline void drain_ring(Lane& lane, Channel& channel, ipc::Cell cell) {
   const std::uint64_t completions = lane.completions;
-  const auto has_enough = [&] { return lane.completions != completions && channel.turn_seems_over(); };
+  const auto has_enough = [&] { return lane.completions != completions && channel.is_at_pause(); };
   Bytes taken = 0;
   channel.expect_more_like(cell);
   do {

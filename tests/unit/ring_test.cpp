@@ -165,14 +165,20 @@ TEST(Ring, ExpectsMoreFramesOnlyWithinATurnAsLongAsTheLast) {
     }
   };
   write(20);
-  EXPECT_FALSE(in.is_yet_to_get(30));
+  EXPECT_EQ(in.frames_to_come(0), 0);
   while (const Cell cell = in.peek(none)) in.consume(cell, none);
+  EXPECT_EQ(in.frames_to_come(0), 0) << "the turn is longer than the last";
+  EXPECT_EQ(in.frames_to_come(1), 20) << "this side has answered";
   write(5);
   in.expect_more_like(in.peek(none), none, 1);
-  EXPECT_FALSE(in.is_yet_to_get(5));
-  EXPECT_TRUE(in.is_yet_to_get(6));
-  EXPECT_TRUE(in.is_yet_to_get(20));
-  EXPECT_FALSE(in.is_yet_to_get(21));
+  EXPECT_FALSE(in.find_batch(6));
+  EXPECT_TRUE(in.find_batch(3));
+  for (int frame = 0; frame < 3; ++frame) {
+    EXPECT_FALSE(in.is_at_pause());
+    in.consume(in.peek(none), none);
+  }
+  EXPECT_TRUE(in.is_at_pause());
+  EXPECT_EQ(in.frames_to_come(1), 17);
 }
 
 TEST(Inbox, KeepsEachWritersOrder) {

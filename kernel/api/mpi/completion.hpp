@@ -265,7 +265,9 @@ Result<> complete_all(std::span<AbiHandle> requests, AbiStatus* statuses) {
   harvest.add_successes(at);
   for (; at < requests.size(); ++at) {
     const Held held = WEFT_TRY(find_request(requests[at]));
-    if (requests.size() - at > stream_lag && held.pending()) fall_behind_stream(*held.request);
+    if (const std::size_t left = requests.size() - at; left >= smallest_batch && held.pending()) {
+      fall_behind_stream(*held.request, left);
+    }
     if (held.request != nullptr && !wait_for(*held.request)) [[unlikely]] {
       harvest.add_orphan(held, at);
       continue;
