@@ -1,6 +1,7 @@
 #include "kernel/datatype/datatype.hpp"
 
 #include "ipc/copy.hpp"
+#include "ipc/slot.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/datatype/derivation.hpp"
 
@@ -41,6 +42,12 @@ void Datatype::commit() {
     plain_size_.store(size_, std::memory_order_relaxed);
   }
   committed_.store(true, std::memory_order_relaxed);
+}
+
+bool Datatype::is_sparse() const {
+  constexpr Bytes share_of_line = 4;
+  return layout_ != nullptr && layout_->grain() <= ipc::cache_line / share_of_line &&
+         std::abs(extent_) / share_of_line >= size_;
 }
 
 void Datatype::pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const {

@@ -44,6 +44,8 @@ class Datatype : public Object {
   bool contiguous(Count count) const { return count <= contiguous_up_to_; }
   // The size, if the type is committed and small and any number of elements is one run from offset 0. Otherwise 0.
   Bytes plain_size() const { return plain_size_.load(std::memory_order_relaxed); }
+  // Whether it uses little of each cache line that it touches, and so is slow to pack.
+  bool is_sparse() const;
 
   // Copy `length` bytes of the packed form of the elements at `base`, from any `offset` in it.
   void pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const;

@@ -28,6 +28,8 @@ class Layout {
   void unpack_fetching(const Places& memory, Bytes offset, Address packed, Bytes length) const;
   // Whether it has rows that evict each other from the first cache, and so is best copied many columns at a time.
   virtual bool has_clashing_rows() const { return false; }
+  // About how long its runs are.
+  virtual Bytes grain() const = 0;
   // Copies `count` elements.
   virtual void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const;
   virtual void copy_rows(Direction direction, const Rows& rows, Address packed) const;
@@ -60,6 +62,7 @@ class Repetition final : public Layout {
   bool continues_at(Bytes stride) const { return static_cast<__int128>(count_) * stride_ == stride; }
 
   bool has_clashing_rows() const override;
+  Bytes grain() const override { return element_.grain(); }
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
@@ -84,6 +87,7 @@ class Scattering final : public Layout {
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   const Layout& element() const { return element_; }
   std::span<const std::int32_t> offsets() const { return offsets_; }
+  Bytes grain() const override { return element_.grain(); }
 
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;
 
@@ -100,6 +104,7 @@ class Sequence : public Layout {
 
   std::size_t piece_count() const { return entries_.size(); }
   Piece piece(std::size_t index) const;
+  Bytes grain() const override { return size() / std::ssize(entries_); }
   Bytes packed_start(std::size_t index) const { return index == 0 ? 0 : entries_[index - 1].packed_end; }
 
   void copy_part(Direction direction, Address memory, Bytes offset, Address packed, Bytes length) const override;

@@ -6,6 +6,8 @@
 #include <functional>
 #include <utility>
 
+#include "kernel/datatype/alternate_words.hpp"
+
 namespace weft {
 namespace {
 
@@ -99,31 +101,16 @@ class Mover {
   }
 };
 
-// Packs every second word, a vector at a time, and gives how many it packed. It reads the words in between, which
-// another thread may be writing, and drops them. The last word is left, because nothing after it may be read.
-template <class Word, std::size_t... Lane>
-[[gnu::no_sanitize_thread, gnu::no_sanitize_address]] Count pack_alternate(Address to, Address from, Count count,
-                                                                           std::index_sequence<Lane...>) {
-  using Vector [[gnu::vector_size(Pass::widest_move), gnu::aligned(1), gnu::may_alias]] = Word;
-  constexpr Count lanes = sizeof...(Lane);
-  const auto* source = reinterpret_cast<const Vector*>(from);
-  auto* target = reinterpret_cast<Vector*>(to);
-  const Count vectors = (count - 1) / lanes;
-#pragma GCC unroll 2
-  for (Count index = 0; index < vectors; ++index) {
-    target[index] = __builtin_shufflevector(source[2 * index], source[2 * index + 1], (2 * Lane)...);
-  }
-  return vectors * lanes;
-}
-
 // For elements that are one word, the commonest case and the one in which overheads count most.
 template <class Word>
 [[gnu::always_inline]] inline void move_words(const Pass::Moves& moves, Direction direction, const Places& memory,
                                               Address packed, Bytes /*packed_stride*/, Count count) {
   constexpr Bytes width = sizeof(Word);
   Count done = 0;
-  if (direction == Direction::pack && memory.stride == 2 * width) {
-    done = pack_alternate<Word>(packed, memory.base, count, std::make_index_sequence<Pass::widest_move / width>());
+  if (memory.stride == 2 * width) {
+    done = direction == Direction::pack
+               ? pack_alternate<Word>(packed, memory.base, count, std::make_index_sequence<Pass::widest_move / width>())
+               : unpack_alternate<Word>(memory.base, packed, count);
   }
   Mover<width>::between(Dense<width>{packed + done * width}, moves, direction, memory.from(done), count - done);
 }

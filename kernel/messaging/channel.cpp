@@ -21,6 +21,8 @@ constexpr Bytes shortest_fragment = 8 << 10;
 constexpr Bytes longest_fragment = ipc::Ring::largest_payload(ipc::Ring::least_capacity);
 // A string move waits for the other core once for each fragment, so there a message goes in halves.
 constexpr Bytes shortest_moved_fragment = 16 << 10;
+// Packing such a type takes so long that more overlap pays.
+constexpr Bytes sparse_fragments = 8;
 
 // It stays in the first cache, and is long enough to make up for the start of a copy between cores.
 using Stage = std::array<std::byte, 32 << 10>;
@@ -136,10 +138,11 @@ bool Channel::has_ended() const {
 }
 
 // Narrow stores into lines that the peer has read would each wait for that line, so the bytes are packed elsewhere
-// first.
+// first. A tray's lines are this core's own.
 void Channel::fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset) {
   const Bytes length = cell.heading.payload();
-  if (length < PayloadWriter::shortest_uncached || from.on_device() || remote_ != nullptr) {
+  const bool owned = cell.heading.tray() != 0 && length <= Bytes{sizeof(Stage)} && !from.layout()->is_sparse();
+  if (owned || length < PayloadWriter::shortest_uncached || from.on_device() || remote_ != nullptr) {
     return from.pack(offset, cell.payload, length);
   }
   Stage& stage = stages[lane_];
@@ -156,9 +159,14 @@ Bytes Channel::eager_limit() const {
   return std::max(ipc::Ring::least_capacity / 2, peer_node_->ring_capacity() / 4);
 }
 
-Bytes Channel::fragment_size(Bytes message_size) {
+Bytes Channel::fragment_size(const Buffer& message) {
+  const Bytes message_size = message.size();
   if (remote_ != nullptr) return RemoteChannel::first_part(message_size);
   if (!writer_ && (message_size <= ipc::Inbox::largest_payload || !open_writer())) return ipc::Inbox::largest_payload;
+  if (message.layout() != nullptr && message_size >= longest_fragment && message.layout()->is_sparse()) {
+    return std::clamp(round_up(message_size / sparse_fragments, shortest_fragment), shortest_fragment,
+                      longest_fragment);
+  }
   if (ipc::string_move_is_best()) {
     const Bytes longest = ipc::Ring::largest_payload(peer_node_->ring_capacity());
     return std::clamp<Bytes>(ipc::Ring::padded(std::min((message_size + 1) / 2, longest)), shortest_moved_fragment,

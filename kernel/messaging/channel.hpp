@@ -72,7 +72,7 @@ class Channel {
   // No longer a message than this goes eagerly.
   Bytes eager_limit() const;
   // Gives the payload of each frame of a long message, for which it may first take a ring.
-  Bytes fragment_size(Bytes message_size);
+  Bytes fragment_size(const Buffer& message);
   bool has_ring() const { return static_cast<bool>(writer_); }
 
   // Sends a frame with no payload now, or as soon as there is room. Says whether it has left.

@@ -69,7 +69,7 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 
 bool send_first(Channel& channel, Request& send) {
   const Bytes length =
-      leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, channel.fragment_size(send.size));
+      leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, channel.fragment_size(send.buffer));
   ipc::Cell cell = channel.claim(length);
   if (!cell) return false;
   channel.fill(cell, send.buffer, 0);
@@ -165,7 +165,7 @@ bool send_fragments(Channel& channel, Request& send) {
   if (RemoteChannel* remote = channel.remote()) return remote->send_fragments(send);
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
-    const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.size));
+    const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.buffer));
     ipc::Cell cell = channel.claim(length);
     if (!cell) break;
     if (send.buffer.on_device()) {
