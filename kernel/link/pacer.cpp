@@ -61,7 +61,9 @@ bool Pacer::set_alarm(Nanoseconds now) {
   alarm_at_ = now + longest_hold;
   const Nanoseconds spent = surroundings_.now() - now;
   dear_alarms_ = spent > dear_alarm ? std::min(dear_alarms_ + 1, dear_alarms_to_be_sure) : 0;
-  sent_at_ += spent;  // it was no pause of the program's
+  // That was no pause of the program's, and the next hold comes that much sooner if it sets no alarm.
+  sent_at_ += spent;
+  held_at_ += spent;
   return true;
 }
 
