@@ -38,6 +38,13 @@ class RingReader {
     return {slot, payload, heading};
   }
 
+  // Whether peek() may find one. It fetches nothing ahead.
+  [[gnu::always_inline]] bool has_frame(const Relay& relay) const {
+    Heading relayed;
+    return ring_->slot(frames_).heading.load(std::memory_order_relaxed).stamp() == frames_ + 1 ||
+           relay.has_news(relayed);
+  }
+
   // Learns from the first of some frames how the two sides take turns, so as to fetch the lines of the next.
   // `written` counts the frames that have gone through the ring the other way.
   [[gnu::always_inline]] void expect_more_like(const Cell& cell, const Relay& relay, std::uint32_t written) {

@@ -38,7 +38,8 @@ kernel_symbols = configure_file(input: 'symbols.map.in', output: 'symbols.map',
 kernel_library = shared_library('weft-kernel', kernel_sources,
   dependencies: kernel_public + kernel_private + [ipc, private_runtime],
   link_args: ['-Wl,--version-script=@0@/symbols.map'.format(meson.current_build_dir()), '-Wl,-Bsymbolic', '-Wl,-z,nodelete'],
-  cpp_args: scalar_moves,
+  # Shortcuts need some of its few thread-local bytes in the static block, and that puts them all there.
+  cpp_args: [scalar_moves, '-ftls-model=initial-exec'],
   cpp_pch: precompiled['kernel'],
   link_depends: kernel_symbols,
   install: true)

@@ -88,6 +88,7 @@ class Channel {
 
   bool reads_ring() const { return static_cast<bool>(reader_); }
   [[gnu::always_inline]] ipc::Cell peek() const { return reader_.peek(relay_); }
+  [[gnu::always_inline]] bool has_frame() const { return reader_.has_frame(relay_); }
   std::span<const std::byte> look_ahead() { return reader_.look_ahead(relay_); }
   [[gnu::always_inline]] void consume(const ipc::Cell& cell) {
     heard = true;

@@ -12,12 +12,14 @@
 #include "kernel/messaging/waiting.hpp"
 
 namespace weft {
+
+constinit Node* started_node = nullptr;
+constinit std::array<Lane*, lane_count> started_lanes{};
+
 namespace {
 
 using Phase = Presence::Phase;
 
-constinit Node* node = nullptr;
-constinit std::array<Lane*, lane_count> lanes{};
 constinit std::atomic<bool> lanes_made = false;
 constinit std::mutex linking;
 constinit std::atomic<bool> linked = false;
@@ -53,7 +55,7 @@ bool expects(Lane& lane, const Request& receive) {
 }
 
 bool settled() {
-  return std::ranges::none_of(lanes, [](Lane* lane) {
+  return std::ranges::none_of(started_lanes, [](Lane* lane) {
     const std::lock_guard lock(*lane);
     bool expecting = false;
     lane->posted.for_each([&](const Request& receive) { expecting = expecting || expects(*lane, receive); });
@@ -65,21 +67,21 @@ bool settled() {
 }
 
 void enter(Phase phase) {
-  node->own().phase = phase;
+  started_node->own().phase = phase;
   if (has_links()) under_each_lane([](Lane& lane) { lane.remote->tell_phase(); });
 }
 
 }  // namespace
 
 Result<> start_messaging(const Job& job) {
-  if (node == nullptr) {
+  if (started_node == nullptr) {
     auto opened = std::make_unique<Node>();
     WEFT_TRY(opened->open(job));
-    node = opened.release();
+    started_node = opened.release();
     linked = job.spans_nodes();
     // The shortcuts, which carry no types, serve only a favoured thread.
     if (!settings().check) BiasedLock::enable_bias();
-    for (int index = 0; index < lane_count; ++index) lanes[index] = new Lane(*node, index);
+    for (int index = 0; index < lane_count; ++index) started_lanes[index] = new Lane(*started_node, index);
     lanes_made = true;
   }
   WEFT_TRY(start_service(job));
@@ -104,16 +106,14 @@ Result<> require_links() {
   stop_service();
   under_each_lane([](Lane& lane) { lane.remote = std::make_unique<RemoteLane>(lane); });
   linked = true;
-  return start_service(node->job());
+  return start_service(started_node->job());
 }
 
 bool has_lanes() { return lanes_made; }
-const Node& this_node() { return *node; }
-Lane& lane_at(int index) { return *lanes[index]; }
 
 Lane& spare_lane() {
-  lanes[0]->own.use(lanes[0]->topic);
-  return *lanes[0];
+  started_lanes[0]->own.use(started_lanes[0]->topic);
+  return *started_lanes[0];
 }
 
 }  // namespace weft

@@ -1,8 +1,11 @@
 // Starts and stops this process's messaging: its part of the node's segment, its lanes and the service thread.
 #pragma once
 
+#include <array>
+
 #include "kernel/control/job.hpp"
 #include "kernel/error/result.hpp"
+#include "kernel/messaging/envelope.hpp"
 
 namespace weft {
 
@@ -22,8 +25,10 @@ Result<> require_links();
 
 // Whether there has been a first start. Those below exist from then until the process ends.
 bool has_lanes();
-const Node& this_node();
-Lane& lane_at(int index);
+extern constinit Node* started_node;
+extern constinit std::array<Lane*, lane_count> started_lanes;
+inline const Node& this_node() { return *started_node; }
+inline Lane& lane_at(int index) { return *started_lanes[index]; }
 // For requests that belong to no communicator.
 Lane& spare_lane();
 

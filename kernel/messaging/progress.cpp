@@ -271,6 +271,18 @@ bool progress(Lane& lane, Driver driver) {
   return end_pass(lane, polls, moved);
 }
 
+bool skip_idle_pass(Lane& lane) {
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    const std::uint32_t polls = lane.polls.load(std::memory_order_relaxed) + 1;
+    if (polls % polls_per_sweep == 0 || lane.inbox.peek() || lane.remote || has_runnable_work(lane)) return false;
+    for (const Channel* channel : lane.hot) {
+      if (channel->has_frame()) return false;
+    }
+    lane.polls.store(polls, std::memory_order_relaxed);
+    return true;
+  });
+}
+
 void abandon_ring(Lane& lane, Channel& channel) {
   if (!channel.reads_ring()) return;
   // The ring's next writer must find no frame in it.

@@ -7,6 +7,8 @@ namespace weft {
 
 // Needs the lane's lock, and never blocks. Says whether anything moved.
 bool progress(Lane& lane, Driver driver);
+// Without the lock. Counts a pass as made, and says so, if it plainly would move nothing.
+bool skip_idle_pass(Lane& lane);
 
 // Takes in a frame that has come over a link.
 void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell);

@@ -194,6 +194,20 @@ struct Tests {
 
 constinit thread_local Tests tests;
 
+[[gnu::noinline]] void look_up_from_tests(LaneSet lanes) {
+  Tests& state = tests;
+  const Nanoseconds now = state.idle % longest_spin == 0 || sharing_core() ? yield_core() : ipc::now();
+  if (state.unfound_since == 0) state.unfound_since = now;
+  if (state.idle_since == 0) state.idle_since = state.tended_at = now;
+  const Nanoseconds waited = now - state.idle_since;
+  if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
+  state.tended_at = now;
+  if (waited > yielding_alone) note_vain_tests(state.unfound_since);
+  const bool idle = now - state.unfound_since > doubtful_wait && state.idleness.look_after_tests(state.made);
+  if (idle) this_node().own().polled_at.store(now, std::memory_order_relaxed);
+  tend(waited > yielding_alone ? every_lane : interests_of(lanes), idle, LocalRank::any);
+}
+
 }  // namespace
 
 bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
@@ -208,6 +222,11 @@ bool poll(LaneSet lanes) {
   bool moved = false;
   for_each_lane(lanes, [&](Lane& lane) { moved |= poll(lane); });
   return moved;
+}
+
+bool poll_in_test(LaneSet lanes) {
+  const bool idle = std::has_single_bit(lanes) && skip_idle_pass(lane_at(std::countr_zero(lanes)));
+  return !idle && poll(lanes);
 }
 
 std::int64_t news_of(LaneSet lanes) {
@@ -300,23 +319,14 @@ void after_test(LaneSet lanes, bool moved, bool found) {
   Tests& state = tests;
   ++state.made;
   if (found) state.unfound_since = 0;
-  if (moved || found || visit_lanes(~lanes)) {
+  const LaneSet others = this_node().own().lanes.load(std::memory_order_relaxed) & ~lanes;
+  if (moved || found || (others != 0 && visit_lanes(others))) {
     state.idle = 0;
     state.idle_since = 0;
-    return;
+  } else if (++state.idle % polls_per_visit == 0 || sharing_core()) {
+    // A rank with a core of its own may well be computing between its tests, so most of them must stay cheap.
+    look_up_from_tests(lanes);
   }
-  // A rank with a core of its own may well be computing between its tests, which must stay cheap.
-  if (++state.idle % polls_per_visit != 0 && !sharing_core()) return;
-  const Nanoseconds now = state.idle % longest_spin == 0 || sharing_core() ? yield_core() : ipc::now();
-  if (state.unfound_since == 0) state.unfound_since = now;
-  if (state.idle_since == 0) state.idle_since = state.tended_at = now;
-  const Nanoseconds waited = now - state.idle_since;
-  if (now - state.tended_at < std::clamp(waited / 2, knock_delay(), longest_nap)) return;
-  state.tended_at = now;
-  if (waited > yielding_alone) note_vain_tests(state.unfound_since);
-  const bool idle = now - state.unfound_since > doubtful_wait && state.idleness.look_after_tests(state.made);
-  if (idle) this_node().own().polled_at.store(now, std::memory_order_relaxed);
-  tend(waited > yielding_alone ? every_lane : interests_of(lanes), idle, LocalRank::any);
 }
 
 }  // namespace weft

@@ -98,13 +98,15 @@ void wait_until(LaneSet lanes, Done done, Awaited awaited = nullptr) {
   return true;
 }
 
+// As poll(), and quicker where nothing moves.
+bool poll_in_test(LaneSet lanes);
 // A loop of tests that find nothing is a wait in all but name.
 void after_test(LaneSet lanes, bool moved, bool found);
 
 // Polls once, and says whether `found` holds then.
 template <class Found>
 bool test_for(LaneSet lanes, Found found) {
-  const bool moved = poll(lanes);
+  const bool moved = poll_in_test(lanes);
   const bool result = found();
   after_test(lanes, moved, result);
   return result;

@@ -108,23 +108,26 @@ class Search {
   std::span<const AbiHandle> requests() const { return requests_; }
 
   // Says whether there is nothing to wait for: one is done, none is active, or a handle is bad.
-  bool operator()() {
+  [[gnu::always_inline]] bool operator()() {
     // The first look finds the lanes, and the second their news. After that, no news means no change.
     if (lanes != 0) {
       const std::int64_t news = news_of(lanes);
       if (std::exchange(news_, news) == news) return false;
     }
-    for (std::size_t at = 0; at < requests_.size(); ++at) {
-      Result<Held> held = find_request(requests_[at]);
+    LaneSet seen = lanes;
+    for (const AbiHandle& handle : requests_) {
+      Result<Held> held = find_request(handle);
       if (held && !held->active) continue;
-      orphaned = held && held->pending() && is_orphan(*held);
-      if (!held || !held->pending() || orphaned) {
-        found = static_cast<int>(at);
+      const bool pending = held && held->pending();
+      if (!pending || is_orphan(*held)) {
+        found = static_cast<int>(&handle - requests_.data());
+        orphaned = pending;
         return true;
       }
-      lanes |= held->request->lane->topic;
+      seen |= held->request->lane->topic;
     }
-    return lanes == 0;
+    lanes = seen;
+    return seen == 0;
   }
 
   int found = MPI_UNDEFINED;
@@ -140,11 +143,11 @@ enum class Blocks : bool { no, yes };
 
 // Says whether the search has ended.
 template <class AbiHandle>
-bool settle(Search<AbiHandle>& search, Blocks blocks) {
+[[gnu::always_inline]] inline bool settle(Search<AbiHandle>& search, Blocks blocks) {
   if (search()) return true;
   if (blocks == Blocks::no) {
     // What another thread has completed meanwhile is left for the next test.
-    const bool moved = poll(search.lanes);
+    const bool moved = poll_in_test(search.lanes);
     const bool ended = moved && search();
     after_test(search.lanes, moved, ended);
     return ended;
@@ -182,10 +185,17 @@ Result<> complete_some(std::span<AbiHandle> requests, Blocks blocks, int& count,
                        AbiStatus* statuses) {
   // One busy source must not starve the others, so all that has come is taken in first.
   LaneSet lanes = 0;
+  bool any_done = false;
   for (const MPI_Request handle : requests) {
-    if (const Held held = WEFT_TRY(find_request(handle)); held.pending()) lanes |= held.request->lane->topic;
+    const Held held = WEFT_TRY(find_request(handle));
+    if (held.pending()) lanes |= held.request->lane->topic;
+    any_done |= held.active && !held.pending();
   }
-  if (lanes != 0) poll(lanes);
+  if (lanes != 0 && !poll_in_test(lanes) && blocks == Blocks::no && !any_done && !has_mishaps()) {
+    after_test(lanes, false, false);
+    count = 0;
+    return {};
+  }
   Search<std::remove_const_t<AbiHandle>> search(requests);
   count = settle(search, blocks) && search.found == MPI_UNDEFINED ? MPI_UNDEFINED : 0;
   if (search.found == MPI_UNDEFINED) return {};
