@@ -15,6 +15,7 @@ class RingReader {
   }
 
   explicit operator bool() const { return ring_ != nullptr; }
+  std::uint32_t capacity() const { return capacity_; }
 
   // The next frame, if it has arrived. It stays in place until it is consumed.
   [[gnu::always_inline]] Cell peek(const Relay& relay) const {

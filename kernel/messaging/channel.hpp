@@ -87,6 +87,7 @@ class Channel {
   bool flush_notes();
 
   bool reads_ring() const { return static_cast<bool>(reader_); }
+  bool reads_whole_ring() const { return reader_.capacity() == node_->ring_capacity(); }
   [[gnu::always_inline]] ipc::Cell peek() const { return reader_.peek(relay_); }
   [[gnu::always_inline]] bool has_frame() const { return reader_.has_frame(relay_); }
   std::span<const std::byte> look_ahead() { return reader_.look_ahead(relay_); }
@@ -127,6 +128,7 @@ class Channel {
   ipc::RemoteMemory memory;
   ipc::ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
   ipc::Nanoseconds arrived_at = 0;              // when the latest of them had arrived
+  Bytes offered_bytes = 0;                      // in those that came before the ring had grown
   Guest* guest = nullptr;                       // if the peer belongs to another job
 
  private:

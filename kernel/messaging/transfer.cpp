@@ -23,6 +23,9 @@ constexpr Bytes longest_direct_copy = 1 << 20;
 constexpr Bytes longest_framed_part = 64 << 10;
 // How long a receiver that asked for frames waits for the next before it copies for itself.
 constexpr ipc::Nanoseconds patience = 25 * ipc::microsecond;
+// Frames gain about as much on this many bytes as it costs to touch the pages of a ring and its trays for the first
+// time.
+constexpr Bytes bytes_to_earn_frames = 32 << 20;
 
 struct Part {
   Bytes offset;
@@ -67,6 +70,7 @@ bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   if (receive.length < settings().direct_copy_threshold) return false;
   // Timing means nothing on a shared core. There, a direct copy is best, since it takes the fewest turns.
   if (lane.node.crowded()) return true;
+  if (!channel.reads_whole_ring() && (channel.offered_bytes += receive.length) < bytes_to_earn_frames) return true;
   const ipc::Chooser::Choice choice = channel.directness[receive.length].next();
   if (choice.timed) receive.timed_since = ipc::now();
   return choice.other;
