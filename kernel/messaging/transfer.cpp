@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ipc/string_move.hpp"
 #include "kernel/checking/messages.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/messaging/device_transfer.hpp"
@@ -23,9 +24,8 @@ constexpr Bytes longest_direct_copy = 1 << 20;
 constexpr Bytes longest_framed_part = 64 << 10;
 // How long a receiver that asked for frames waits for the next before it copies for itself.
 constexpr ipc::Nanoseconds patience = 25 * ipc::microsecond;
-// Frames gain about as much on this many bytes as it costs to touch the pages of a ring and its trays for the first
-// time.
-constexpr Bytes bytes_to_earn_frames = 32 << 20;
+// Frames gain about as much on this many as it costs to touch the pages of a ring and its trays for the first time.
+constexpr Bytes ringfuls_to_earn_frames = 16;
 
 struct Part {
   Bytes offset;
@@ -68,9 +68,11 @@ bool can_copy_directly(const Channel& channel, const Request& receive) {
 bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   if (channel.peer() == lane.node.self()) return true;
   if (receive.length < settings().direct_copy_threshold) return false;
-  // Timing means nothing on a shared core. There, a direct copy is best, since it takes the fewest turns.
-  if (lane.node.crowded()) return true;
-  if (!channel.reads_whole_ring() && (channel.offered_bytes += receive.length) < bytes_to_earn_frames) return true;
+  const Bytes earning = ringfuls_to_earn_frames * lane.node.ring_capacity();
+  if (!channel.reads_whole_ring() && (channel.offered_bytes += receive.length) < earning) return true;
+  // Timing means nothing on a shared core. A direct copy takes the fewest turns, but two string moves take less work,
+  // and a roomy ring few turns.
+  if (lane.node.crowded()) return !ipc::string_move_is_best() || lane.node.ring_capacity() < ipc::Ring::most_capacity;
   const ipc::Chooser::Choice choice = channel.directness[receive.length].next();
   if (choice.timed) receive.timed_since = ipc::now();
   return choice.other;
@@ -176,7 +178,8 @@ void accept_offer(Lane& lane, Channel& channel, const OpeningFrame& offer, Reque
   send_accept(lane, channel, receive);
   ++channel.transfers;
   if (channel.remote() != nullptr && receive.length > 0) channel.remote()->expect(receive);
-  if (pulls) {
+  // On a shared core the next frame is always long in coming, and a sender that computes has its service thread woken.
+  if (pulls && (receive.flags.direct || !lane.node.crowded())) {
     if (channel.pulls.empty()) channel.starved_since = 0;
     receive.stage = Stage::moving;
     channel.pulls.push(receive);
