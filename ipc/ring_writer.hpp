@@ -44,7 +44,10 @@ class RingWriter {
     const std::uint32_t end = start + Ring::padded(length);
     if (!fits(frame, end)) [[unlikely]] {
       if (length != 0 && can_grow() && end - grown_at_ > laps_until_growth * capacity_) return {};
-      consumed_ = ring_->consumed.load(std::memory_order_acquire);
+      const RingPosition consumed = ring_->consumed.load(std::memory_order_acquire);
+      consumed_.frames = consumed.frames;
+      // The reader may not have come to where the ring has grown.
+      if (static_cast<std::int32_t>(consumed.bytes - consumed_.bytes) > 0) consumed_.bytes = consumed.bytes;
       if (!fits(frame, end)) return {};
     }
     next_.bytes = end;

@@ -15,9 +15,10 @@ COPY_SETTINGS = pytest.mark.parametrize("direct", ["true", "false"])
 def run(mpiexec, build_program):
     program = build_program(Path(__file__).with_name("pressure.cpp"), "-O1", "-std=c++17", "-pthread")
 
-    def run_case(ranks, *arguments, direct="true", split=0):
+    def run_case(ranks, *arguments, direct="true", split=0, crowded=False):
+        one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if crowded else []
         done = subprocess.run(
-            [mpiexec, "-n", str(ranks), program, *map(str, arguments)],
+            [*one_core, mpiexec, "-n", str(ranks), program, *map(str, arguments)],
             env=os.environ | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
             capture_output=True,
             text=True,
@@ -69,6 +70,12 @@ def test_a_message_can_exceed_four_gibibytes(run, direct):
 )
 def test_messages_arrive_while_one_side_computes(run, tmp_path, direct, absent_rank, messages, count, stride):
     assert run(2, "absent", absent_rank, messages, count, stride, tmp_path / "done", direct=direct) == {}
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+@pytest.mark.parametrize("absent_rank", [0, 1])
+def test_they_do_once_a_channel_has_earned_frames(run, tmp_path, absent_rank, crowded):
+    assert run(2, "absent", absent_rank, 6, 1_000_000, 1, tmp_path / "done", crowded=crowded) == {}
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

@@ -118,6 +118,20 @@ TEST_P(RingPair, DeliversInOrderWhateverTheInterleaving) {
 
 INSTANTIATE_TEST_SUITE_P(Starts, RingPair, testing::Values(0U, 1000U, 0x12345U, 0xffffff00U));
 
+TEST(Ring, GrowsWholeWithoutItsReader) {
+  const auto ring = std::make_unique<Ring>();
+  End writing{RingWriter(*ring, Ring::most_capacity)};
+  End reading;
+  constexpr std::uint32_t length = 8 << 10;
+  std::uint32_t number = 0;
+  std::set<const std::byte*> places;
+  while (Cell cell = writing.claim(length, reading, number)) {
+    EXPECT_TRUE(places.insert(cell.payload).second);
+    cell.publish(0);
+  }
+  EXPECT_EQ(places.size() * length, Ring::most_capacity);
+}
+
 TEST(Ring, TouchesOnlyItsFirstPartUntilItHasCarriedMuch) {
   const auto ring = std::make_unique<Ring>();
   Relay none;
