@@ -41,7 +41,8 @@ template <class Word>
       _mm512_mask_storeu_epi32(pointer_to(to), 0x5555, _mm512_maskz_cvtepu32_epi64(0xff, packed));
     } else {
       const __m512i doubled = _mm512_set_epi64(3, 3, 2, 2, 1, 1, 0, 0);
-      _mm512_mask_storeu_epi64(pointer_to(to), 0x55, _mm512_maskz_permutexvar_epi64(0x55, doubled, _mm512_castsi256_si512(packed)));
+      _mm512_mask_storeu_epi64(pointer_to(to), 0x55,
+                               _mm512_maskz_permutexvar_epi64(0x55, doubled, _mm512_castsi256_si512(packed)));
     }
   }
   return done;
@@ -50,7 +51,8 @@ template <class Word>
 
 // It copies none unless the processor can leave the words in between alone.
 template <class Word>
-[[gnu::always_inline]] inline Count unpack_alternate([[maybe_unused]] Address to, [[maybe_unused]] Address from, [[maybe_unused]] Count count) {
+[[gnu::always_inline]] inline Count unpack_alternate([[maybe_unused]] Address to, [[maybe_unused]] Address from,
+                                                     [[maybe_unused]] Count count) {
 #if defined(__x86_64__)
   constexpr Count fewest = 32;
   if constexpr (sizeof(Word) >= 4) {
