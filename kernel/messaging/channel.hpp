@@ -128,7 +128,7 @@ class Channel {
   ipc::RemoteMemory memory;
   ipc::ChooserBySize<128 << 10, 6> directness;  // between frames and direct copies, for the messages that come in
   ipc::Nanoseconds arrived_at = 0;              // when the latest of them had arrived
-  Bytes offered_bytes = 0;                      // in those that came before the ring had grown
+  Bytes offered_bytes = 0;                      // in all of them
   Guest* guest = nullptr;                       // if the peer belongs to another job
 
  private:

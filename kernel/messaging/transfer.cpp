@@ -68,8 +68,9 @@ bool can_copy_directly(const Channel& channel, const Request& receive) {
 bool goes_directly(const Lane& lane, Channel& channel, Request& receive) {
   if (channel.peer() == lane.node.self()) return true;
   if (receive.length < settings().direct_copy_threshold) return false;
-  const Bytes earning = ringfuls_to_earn_frames * lane.node.ring_capacity();
-  if (!channel.reads_whole_ring() && (channel.offered_bytes += receive.length) < earning) return true;
+  channel.offered_bytes += receive.length;
+  const bool cold = channel.offered_bytes < ringfuls_to_earn_frames * lane.node.ring_capacity();
+  if (cold && !channel.reads_whole_ring()) return true;
   // Timing means nothing on a shared core. A direct copy takes the fewest turns, but two string moves take less work,
   // and a roomy ring few turns.
   if (lane.node.crowded()) return !ipc::string_move_is_best() || lane.node.ring_capacity() < ipc::Ring::most_capacity;

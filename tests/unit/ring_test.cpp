@@ -48,7 +48,9 @@ struct End {
   // As a channel does.
   Cell claim(std::uint32_t length, End& peer, std::uint32_t& number) {
     Cell cell = writer.claim(length, relay);
-    if (cell || length == 0 || !writer.can_grow() || !(cell = writer.claim(0, relay))) return cell;
+    if (cell || length == 0 || !writer.can_grow()) return cell;
+    cell = writer.claim(0, relay);
+    if (!cell) return cell;
     peer.grows_at.insert(++number);
     fill(cell, peer.due.emplace_back(Sent{number, 0}));
     writer.grow();
