@@ -32,6 +32,12 @@ bool absorbable(const Message& message) {
   return message.state == State::offered && !message.synchronous && message.size <= absorbing_limit;
 }
 
+// Its receive will come by itself, and can take it without a detour through the host.
+bool is_better_left(const Message& offered) {
+  const Context context = offered.envelope.context;
+  return offered.address == offered_from_device && collective_twin(context) == context;
+}
+
 [[gnu::always_inline]] inline Message& keep(Lane& lane, Channel& channel, Envelope envelope, Bytes size,
                                             Handle sender) {
   auto* message = static_cast<Message*>(lane.messages.malloc());
@@ -250,8 +256,11 @@ void drop_messages_if(Lane& lane, const std::function<bool(const Message&)>& is_
 bool absorb_offers(Lane& lane, Absorb how_many) {
   const ipc::Nanoseconds start = ipc::now();
   if (how_many == Absorb::within_credit && start < lane.absorb_after) return false;
+  bool absorbed = how_many == Absorb::all;
   lane.kept.for_each([&](Message& message) {
-    if (!absorbable(message) || (how_many == Absorb::within_credit && lane.own.congested)) return;
+    if (!absorbable(message)) return;
+    if (how_many == Absorb::within_credit && (lane.own.congested || is_better_left(message))) return;
+    absorbed = true;
     --lane.offers;
     const OpeningFrame offer = offer_of(message);
     message.sender = Handle::none;
@@ -259,7 +268,7 @@ bool absorb_offers(Lane& lane, Absorb how_many) {
   });
   if (how_many == Absorb::all) lane.credit.extend();
   lane.absorb_after = start + absorbing_shares * (ipc::now() - start);
-  return true;
+  return absorbed;
 }
 
 }  // namespace weft

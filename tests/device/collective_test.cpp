@@ -1,5 +1,6 @@
 // Collectives on a device's buffers, in every form, below and above the size from which they stay there.
 #include <random>
+#include <thread>
 
 #include "tests/device/devices.hpp"
 
@@ -232,6 +233,24 @@ TEST_F(Agreed, FloatsHaveTheBitsThatTheHostGivesAndStayOnTheDevices) {
   }
   MPI_Allreduce(MPI_IN_PLACE, values.data(), long_count, MPI_FLOAT, MPI_SUM, comm);
   EXPECT_HOLDS(data, values);
+}
+
+TEST_F(Agreed, DataStaysOnTheDevicesWhileItsReceiverWaitsForSomethingElse) {
+  NEEDS(ledger() != nullptr && on_one_node());
+  agree_on_devices(comm);
+  const Array from(Ints(size * long_count, 7));
+  const Array to(unset(long_count));
+  const Ints counts(size, long_count);
+  const Ints places = joined(size, [](int index) { return Ints{index * long_count}; });
+  const Growth fetched(&Ledger::bytes_to_host);
+  if (rank != 0) MPI_Recv(nullptr, 0, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iscatterv(from, counts.data(), places.data(), MPI_INT, to, long_count, MPI_INT, 0, comm, &request);
+  if (rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  for (int other = 1; rank == 0 && other < size; ++other) MPI_Send(nullptr, 0, MPI_INT, other, 0, comm);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  EXPECT_EQ(*fetched, 0);
+  EXPECT_HOLDS(to, Ints(long_count, 7));
 }
 
 TEST_F(Agreed, ManyAreUnderWayAtOnceAmongShortOnes) {
