@@ -1,10 +1,10 @@
 """Failures in another job, on other hosts, of which no agent tells."""
 
-import os
-import signal
 from pathlib import Path
 
 import pytest
+
+from tests.launch.jobs import kill_together
 
 TOLERANT = ["--with-ft", "ulfm"]
 SEEN = "met\nseen\n"
@@ -57,10 +57,7 @@ def test_a_job_that_has_finalized_has_not_failed(run_pair):
 def test_parents_outlive_the_host_of_their_childrens_mpiexec(launcher, strangers):
     job = launcher.start(*TOLERANT, "-H", "n1,n2", strangers, "spawn", "waits", "n3:12", env=IMPATIENT)
     assert job.stdout.readline() == "met\n"
-    doomed = [pid for pid in launcher.jobs.processes() if pid in launcher.network["n2"].processes()]
-    for number in (signal.SIGSTOP, signal.SIGKILL):
-        for pid in doomed:
-            os.kill(pid, number)
+    kill_together([pid for pid in launcher.jobs.processes() if pid in launcher.network["n2"].processes()])
     result = launcher.jobs.finish(job)
     assert (result.returncode, result.stdout) == (0, "seen\n"), result.stderr
     launcher.wait_until_all_are_gone()

@@ -16,6 +16,9 @@ import pytest
 PATIENCE = 30  # seconds; only a hang takes this long
 CPUS = sorted(os.sched_getaffinity(0))
 
+# Open MPI's mpirun says this if its remote shell has been quicker than itself.
+OTHERS_NOISE = re.compile(r"^\[\S+\] plm:rsh: Warning: setpgid.*\n", re.MULTILINE)
+
 two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 
@@ -30,6 +33,14 @@ def status_field(pid: int, name: str) -> str:
     """The first word of a line of /proc/PID/status."""
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return next(line.split()[1] for line in lines if line.startswith(f"{name}:"))
+
+
+def kill_together(pids: list[int]) -> None:
+    """None of them gets to act on another's death, though the system may end one for it."""
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in pids:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
 
 
 def greetings(size: int) -> list[str]:
@@ -81,7 +92,7 @@ class Jobs:
     @staticmethod
     def finish(job: subprocess.Popen[str], text: str | None = None) -> subprocess.CompletedProcess[str]:
         output, errors = job.communicate(text, timeout=PATIENCE)
-        return subprocess.CompletedProcess(job.args, job.returncode, output, errors)
+        return subprocess.CompletedProcess(job.args, job.returncode, output, errors and OTHERS_NOISE.sub("", errors))
 
     def processes(self) -> dict[int, str]:
         """The name of each process that still lives."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.launch.jobs import expect_failure, sorted_lines, wait_until
+from tests.launch.jobs import expect_failure, kill_together, sorted_lines, wait_until
 
 SHELL = ["sh", "-c", '"$@" 2>/dev/null; exit', "sh"]
 
@@ -154,10 +154,7 @@ def test_sigkill_of_anything_leaves_no_process_and_no_file(jobs, rank, tmp_path,
 def test_ranks_end_even_if_both_of_mpiexecs_processes_are_killed(jobs, rank):
     job = jobs.start("-n", 2, *SHELL, rank, "hang")
     assert int(job.stdout.readline()) != int(job.stdout.readline())
-    both = [job.pid, *jobs.named("weft-agent")]
-    for number in [signal.SIGSTOP, signal.SIGKILL]:
-        for pid in both:
-            os.kill(pid, number)
+    kill_together([job.pid, *jobs.named("weft-agent")])
     assert jobs.finish(job).returncode == -signal.SIGKILL
     wait_until(lambda: not jobs.processes())
 
