@@ -32,7 +32,8 @@ struct weft_peer {
 /* What a transport knows, once it is open, of how it is best used. */
 struct weft_transport_advice {
   /* The host copies a short payload so that its send need not wait for the peer. Where an answer comes sooner than a
-     copy is made, this lowers the size up to which it does so. */
+     copy is made, this lowers the size up to which it does so. Below 64 KiB it also tells the host that a post
+     is cheap, so that few frames are held back to share one. */
   uint32_t longest_copied;
 };
 

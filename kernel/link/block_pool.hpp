@@ -1,36 +1,79 @@
-// BlockPool recycles the memory in which one lane's links build frames. Blocks this large would come and go with
-// page faults if they went back to the heap.
+// BlockPool recycles the memory in which one lane's links build frames. The heap would take a hundred instructions for
+// a small block, and page faults for a large one.
 #pragma once
 
+#include <array>
+#include <bit>
+#include <cstring>
 #include <memory>
-#include <vector>
 
 #include "kernel/link/wire.hpp"
 
 namespace weft::link {
 
-using Storage = std::unique_ptr<std::byte[]>;
-
 // The longest payload that a link keeps a copy of.
 constexpr Bytes longest_copied_payload = 64 << 10;
 
+struct Block {
+  std::unique_ptr<std::byte[]> bytes;
+  Bytes size = 0;  // 0 if it is not a pool's
+};
+
 class BlockPool {
  public:
-  static constexpr Bytes block_size = longest_copied_payload + 4096;
+  static constexpr Bytes largest = longest_copied_payload + 4096;
 
-  Storage take() {
-    if (spare_.empty()) return std::make_unique_for_overwrite<std::byte[]>(block_size);
-    Storage block = std::move(spare_.back());
-    spare_.pop_back();
-    return block;
+  BlockPool() = default;
+  BlockPool(const BlockPool&) = delete;
+  ~BlockPool() {
+    for (Shelf& shelf : shelves_) {
+      while (shelf.top != nullptr) shelf.take();
+    }
   }
 
-  void give_back(Storage block) {
-    if (std::ssize(spare_) < Grant::widest_window / longest_copied_payload) spare_.push_back(std::move(block));
+  // A frame may be kept for long, so a short one gets less than twice what it needs.
+  Block take(Bytes least) {
+    const int grade = grade_of(least);
+    const Bytes size = grade == largest_grade ? largest : smallest << grade;
+    Shelf& shelf = shelves_[grade];
+    if (shelf.top == nullptr) [[unlikely]] {
+      return {std::make_unique_for_overwrite<std::byte[]>(size), size};
+    }
+    shelf.bytes -= size;
+    return {shelf.take(), size};
+  }
+
+  void give_back(Block block) {
+    if (block.size == 0) return;
+    Shelf& shelf = shelves_[grade_of(block.size)];
+    if (shelf.bytes >= (block.size == largest ? Grant::widest_window : most_spare_in_grade)) return;
+    shelf.bytes += block.size;
+    std::memcpy(block.bytes.get(), static_cast<const void*>(&shelf.top), sizeof shelf.top);
+    shelf.top = block.bytes.release();
   }
 
  private:
-  std::vector<Storage> spare_;
+  static constexpr Bytes smallest = 128;
+  static constexpr int largest_grade = 7;
+  static constexpr Bytes most_spare_in_grade = 256 << 10;
+
+  // Each spare block begins with the address of the next.
+  struct Shelf {
+    std::unique_ptr<std::byte[]> take() {
+      std::unique_ptr<std::byte[]> block(top);
+      std::memcpy(static_cast<void*>(&top), block.get(), sizeof top);
+      return block;
+    }
+
+    std::byte* top = nullptr;
+    Bytes bytes = 0;
+  };
+
+  static int grade_of(Bytes size) {
+    return std::min<int>(std::bit_width(static_cast<std::uint64_t>(size - 1) / smallest), largest_grade);
+  }
+
+  std::array<Shelf, largest_grade + 1> shelves_;
 };
 
 }  // namespace weft::link

@@ -14,11 +14,11 @@ namespace {
   if (kind_at(frame.payload) == MemoryKind::host) return WEFT_HOST_MEMORY;
   if (port.takes_device_memory()) return static_cast<weft_memory_kind>(MemoryKind::device);
   auto storage = std::make_unique_for_overwrite<std::byte[]>(frame.head_size + frame.payload_size);
-  std::byte* const payload = std::copy_n(frame.storage.get(), frame.head_size, storage.get());
+  std::byte* const payload = std::copy_n(frame.block.bytes.get(), frame.head_size, storage.get());
   Buffer(frame.payload, frame.payload_size, MemoryKind::device).pack(0, payload, frame.payload_size);
-  frame.storage = std::move(storage);
+  frame.block = {std::move(storage)};
   frame.payload = payload;
-  frame.pooled = frame.lent = false;
+  frame.lent = false;
   return WEFT_HOST_MEMORY;
 }
 
@@ -29,18 +29,20 @@ Link::Link(Switchboard& board, ProcessName peer) : board_(board), peer_(peer), o
 std::byte* Link::claim(Bytes payload_size, bool bulk) {
   std::byte* room = outbound_.claim(payload_size, bulk);
   if (room == nullptr) outbound_.urge();
-  if (outbound_.has_unposted() && !outbound_.has_open_frame()) board_.send(*this);
+  if (outbound_.has_unposted() && !outbound_.has_open_frame()) [[unlikely]] {
+    board_.send(*this);
+  }
   return room;
 }
 
-[[gnu::flatten]] void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more) {
+[[gnu::flatten, gnu::hot]] void Link::publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more) {
   outbound_.add(label, body, payload_size);
-  if (!more) board_.send_or_hold(*this);
+  if (!more) board_.send_or_hold(*this, payload_size);
 }
 
 void Link::publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size) {
   outbound_.add_copied(label, body, payload_size);
-  board_.pacer_.count(habit_);
+  board_.pacer_.count(habit_, payload_size);
   board_.send_now(*this);
 }
 
@@ -72,6 +74,15 @@ bool Link::has_output() const {
   return owed_flags_ != 0 || outbound_.has_unposted() || outbound_.has_open_frame() || inbound_.acknowledgement_due();
 }
 
+bool Link::owes_only_open_frame() const {
+  return is_open() && owed_flags_ == 0 && !outbound_.has_unposted() && outbound_.has_open_frame();
+}
+
+bool Link::post_open() {
+  outbound_.seal();
+  return post_next();
+}
+
 bool Link::flush() {
   if (route_ != Route::open) return true;
   if (owed_flags_ != 0 && !post(owed_flags_, nullptr)) return false;
@@ -80,23 +91,27 @@ bool Link::flush() {
     // The open frame goes on gathering for as long as the transport is behind.
     if (!outbound_.has_unposted() && outbound_.has_open_frame()) outbound_.seal();
     if (!outbound_.has_unposted()) break;
-    Outbound::Frame& frame = outbound_.next();
-    if (!post(Header::numbered | (frame.urgent ? Header::urgent : 0), &frame)) return false;
+    if (!post_next()) return false;
   }
   return !inbound_.acknowledgement_due() || post(0, nullptr);
+}
+
+bool Link::post_next() {
+  Outbound::Frame& frame = outbound_.next();
+  return post(Header::numbered | (frame.urgent ? Header::urgent : 0), &frame);
 }
 
 bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
   const Grant grant = board_.surroundings_.grant();
   Header bare;
-  const Header& header = *new (frame != nullptr ? static_cast<void*>(frame->storage.get()) : &bare) Header{
+  const Header& header = *new (frame != nullptr ? static_cast<void*>(frame->block.bytes.get()) : &bare) Header{
       board_.epoch_of(peer()), static_cast<std::uint16_t>(flags | (grant.congested ? Header::congested : 0)),
       static_cast<std::uint16_t>(grant.window / Header::window_unit),
       frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
   weft_frame posted{&bare, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
   if (frame != nullptr) {
     if (frame->lent && devices_present()) posted.memory_kind = prepare_payload(*frame, *board_.port_of(peer()));
-    posted.head = frame->storage.get();
+    posted.head = &header;
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;
     posted.payload_size = frame->payload_size;

@@ -53,6 +53,10 @@ class Link {
   bool has_output() const;
   // False if the transport must be tried again.
   bool flush();
+  // Where the first holds, flush() comes to the second.
+  bool owes_only_open_frame() const;
+  bool post_open();
+  bool post_next();
   bool post(std::uint16_t flags, Outbound::Frame* frame);
 
   // False if the stream is corrupt.

@@ -2,7 +2,7 @@
 // peer's kernel has acknowledged it.
 #pragma once
 
-#include <deque>
+#include <vector>
 
 #include "kernel/link/block_pool.hpp"
 #include "kernel/link/receiver.hpp"
@@ -12,7 +12,7 @@ namespace weft::link {
 class Outbound {
  public:
   struct Frame {
-    Storage storage;  // room for the header, the records, and the payload unless it is lent
+    Block block;  // room for the header, the records, and the payload unless it is lent
     const std::byte* payload;
     void* token;
     std::uint32_t head_size;
@@ -20,7 +20,6 @@ class Outbound {
     std::uint32_t stored;
     std::uint32_t posts_in_use;  // by the transport
     bool urgent;
-    bool pooled;
     bool lent;
   };
 
@@ -34,15 +33,16 @@ class Outbound {
   void add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token);
 
   bool has_open_frame() const { return open_size_ > Bytes{sizeof(Header)}; }
+  Bytes open_size() const { return open_size_; }
   void seal() { seal({}, 0, nullptr, false); }
   // Makes sure that all that has been added will be acknowledged.
   void urge();
 
-  bool empty() const { return frames_.empty() && !has_open_frame(); }
+  bool empty() const { return first_ == end_ && !has_open_frame(); }
   bool has_unposted() const { return next_ < end_; }
   std::uint64_t next_number() const { return next_; }
   std::uint64_t ever_posted() const { return fresh_; }
-  Frame& next() { return next_ + 1 == end_ ? frames_.back() : frames_[next_ - first_]; }
+  Frame& next() { return at(next_); }
   // Says whether that was a replay.
   bool note_posted(bool in_use);
   void note_sent(std::uint64_t number);
@@ -61,15 +61,18 @@ class Outbound {
   void release(Receiver& receiver);
 
  private:
+  Frame& at(std::uint64_t number) { return frames_[number & mask_]; }
+  void open(Bytes size);
+  void widen_open(Bytes size);
+  void widen_ring();
   void seal(ByteSpan payload, Bytes copied, void* token, bool urgent);
-  void move_to_block();
-  Storage move_out_of_block(Bytes size);
+  void seal_full();
 
   BlockPool& blocks_;
-  Storage open_;
+  Block open_;
   Bytes open_size_ = sizeof(Header);
-  bool open_in_block_ = false;  // otherwise it has room for its first record alone
-  std::deque<Frame> frames_;
+  std::vector<Frame> frames_;  // a ring, by number
+  std::uint64_t mask_ = 0;
   // first_ <= acknowledged_ <= next_ <= fresh_ <= end_
   std::uint64_t first_ = 0;
   std::uint64_t acknowledged_ = 0;

@@ -28,13 +28,14 @@ constexpr std::int32_t bursts_after_dear_alarms = 4096;
 
 }  // namespace
 
-void Pacer::count(Habit& habit) const {
+void Pacer::count(Habit& habit, Bytes payload_size) const {
   if (std::exchange(habit.turn, turns_) != turns_) {
     habit.former_burst = std::exchange(habit.burst, 0);
     habit.bursts_in_a_row = habit.former_burst > 1 ? std::min(habit.bursts_in_a_row + 1, bursts_to_expect_more)
                                                    : std::min(habit.bursts_in_a_row, 0);
   }
   ++habit.burst;
+  if (habit.posts_are_cheap && payload_size > Habit::longest_streamed) habit.former_burst = habit.burst = 1;
 }
 
 bool Pacer::hold(Habit& habit) {
@@ -54,7 +55,7 @@ bool Pacer::hold(Habit& habit) {
 
 // An alarm that goes off for nothing costs many times more than setting it, so it is put off if the next hold would
 // come too late to do that.
-bool Pacer::set_alarm(Nanoseconds now) {
+[[gnu::noinline]] bool Pacer::set_alarm(Nanoseconds now) {
   period_ = now - std::exchange(held_at_, now);
   if (alarm_at_ - now > std::max(usual_hold, period_ + period_ / 2)) return true;
   if (!surroundings_.set_alarm(now + longest_hold)) return false;

@@ -1,6 +1,7 @@
 #include "kernel/link/switchboard.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "kernel/memory/whereabouts.hpp"
@@ -23,6 +24,8 @@ constexpr std::uint32_t most_doublings = 9;
   Link& link = at->second;
   if (made) {
     ++figures_.links;
+    // Enlisting a link then cannot fail.
+    for (std::vector<Link*>* list : {&pending_, &flushing_}) list->reserve(std::bit_ceil(links_.size()));
     link.receiver_ = &surroundings_.receiver_for(link);
     surroundings_.is_lost(peer) ? end(peer) : locate(link, false);
   }
@@ -87,6 +90,7 @@ void Switchboard::introduce(Rank peer, std::string_view address) {
   Link& link = at->second;
   port_of(peer)->introduce(link.peer_, address);
   link.route_ = Link::Route::open;
+  link.habit_.posts_are_cheap = port_of(peer)->advice().longest_copied < longest_copied_payload;
   send(link);
 }
 
@@ -117,24 +121,35 @@ Nanoseconds Switchboard::arm() {
   return std::clamp<Nanoseconds>(retries_.begin()->first - surroundings_.now(), 0, wait);
 }
 
-void Switchboard::send(Link& link) {
+[[gnu::noinline, gnu::flatten, gnu::hot]] void Switchboard::send(Link& link) {
   // What is sent to a peer that has ended is dropped by the next flush, where completing it surprises no caller.
-  if (!link.ended_ && link.flush()) return;
+  if (link.ended_ || !link.flush()) put_off(link);
+}
+
+[[gnu::noinline]] void Switchboard::put_off(Link& link) {
   enlist(link);
   rouse();
 }
 
-void Switchboard::send_or_hold(Link& link) {
+void Switchboard::send_or_hold(Link& link, Bytes payload_size) {
   if (gathering_) return enlist(link);
-  pacer_.count(link.habit_);
-  if (link.pending_ ? !link.habit_.burst_seems_over() : pacer_.hold(link.habit_)) return enlist(link);
+  Habit& habit = link.habit_;
+  pacer_.count(habit, payload_size);
+  if (habit.may_hold(link.outbound_.open_size() + payload_size) &&
+      (link.pending_ ? !habit.burst_seems_over() : pacer_.hold(habit))) {
+    return enlist(link);
+  }
   send_now(link);
 }
 
 void Switchboard::send_now(Link& link) {
   pacer_.note_flushed(link.habit_);
-  send(link);
-  pacer_.note_sent();
+  if (!link.owes_only_open_frame()) [[unlikely]] {
+    send(link);
+  } else if (!link.post_open()) [[unlikely]] {
+    put_off(link);
+  }
+  pacer_.note_sent(link.habit_);
 }
 
 void Switchboard::enlist(Link& link) {
@@ -156,7 +171,8 @@ void Switchboard::flush_pending() {
   pacer_.finish_flush();
 }
 
-[[gnu::flatten]] weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head, std::uint32_t payload_size) {
+[[gnu::flatten, gnu::hot]] weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head,
+                                                             std::uint32_t payload_size) {
   Link* link = find(peer);
   if (link == nullptr) return {};
   const std::optional<Header> header = check_frame(head, payload_size);

@@ -94,8 +94,9 @@ class Switchboard : PortEvents {
   bool poll_guests();
   void start_over(Link& link, Port* former);
   void send(Link& link);
-  void send_or_hold(Link& link);
+  void send_or_hold(Link& link, Bytes payload_size);
   void send_now(Link& link);
+  void put_off(Link& link);
   void enlist(Link& link);
   void flush_pending();
   void locate(Link& link, bool afresh);

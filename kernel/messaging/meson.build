@@ -18,8 +18,6 @@ kernel_sources += files(
   'posted_receives.cpp',
   'progress.cpp',
   'receiving.cpp',
-  'remote_channel.cpp',
-  'remote_lane.cpp',
   'send_buffer.cpp',
   'sending.cpp',
   'stalemate.cpp',

@@ -61,20 +61,29 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 }  // namespace
 
 [[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
+  if (Channel* far = endpoint.routes.find_far(to)) return *far;
   Lane& lane = endpoint.lane();
-  Channel& channel = lane.channel(endpoint.peers().member(to));
+  const Group& peers = endpoint.peers();
+  Channel& channel = lane.channel(peers.member(to));
+  const bool far = channel.remote() != nullptr;
   // A near guest's channel lasts as long as the endpoint, too.
-  if (channel.remote() == nullptr) {
-    const Group& peers = endpoint.peers();
-    endpoint.routes.remember(to, channel,
-                             peers.guests().empty() ? std::min(peers.size(), lane.node.size()) : peers.size());
-  }
+  if (far && channel.guest != nullptr) return channel;
+  const int near = peers.guests().empty() ? std::min(peers.size(), lane.node.size()) : peers.size();
+  endpoint.routes.remember(to, channel, far, {near, lane.node.job().spans_nodes() ? peers.size() : 0});
   return channel;
 }
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
   // The bounds, which the caller has checked, let the compiler drop what other sizes need.
-  return size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag);
+  return (size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag)) ||
+         send_far(endpoint, address, size, to, tag);
+}
+
+[[gnu::noinline]] bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
+  return endpoint.quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
+    const Channel* channel = endpoint.routes.find_far(to);
+    return channel != nullptr && channel->remote()->send_whole(address, size, envelope_of(endpoint, tag));
+  });
 }
 
 Request& refuse(Endpoint& endpoint) {

@@ -23,12 +23,16 @@ template <bool Tiny>
 }
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept;
+bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept;
 
-// The fast path of a standard send to a rank of this node. Says whether the message has left. Any rank may be given.
+// The fast path of a standard send. Says whether the message has left. Any rank may be given.
 [[gnu::always_inline]] inline bool send_if_short(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
   if (!from.plain()) return false;
-  if (from.size() <= tiny_limit) return send_by_route<true>(endpoint, from.address(), from.size(), to, tag);
-  return from.size() <= short_limit && send_short(endpoint, from.address(), from.size(), to, tag);
+  if (from.size() <= tiny_limit) {
+    return send_by_route<true>(endpoint, from.address(), from.size(), to, tag) ||
+           send_far(endpoint, from.address(), from.size(), to, tag);
+  }
+  return from.size() <= single_frame_limit && send_short(endpoint, from.address(), from.size(), to, tag);
 }
 
 // The same for host memory that has a layout.
@@ -40,8 +44,7 @@ bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Ta
   });
 }
 
-// Needs the lane's lock. Gives the channel to a rank that the endpoint's routes lack, and adds it if it is on this
-// node.
+// Needs the lane's lock. Gives the channel to a rank that the endpoint's routes lack, and remembers it.
 Channel& find_route(Endpoint& endpoint, Rank to);
 
 // Whether the caller is going to wait for the send at once.

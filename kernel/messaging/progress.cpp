@@ -234,6 +234,15 @@ bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.ru
   return moved;
 }
 
+[[gnu::noinline]] void take_whole_as_frame(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes,
+                                           Bytes size) {
+  ipc::Slot slot;
+  ipc::Cell cell{&slot, const_cast<std::byte*>(bytes), ipc::Heading(0, size)};
+  cell.heading.set_label(label_of(FrameKind::whole));
+  body_of<EagerFrame>(cell).envelope = envelope;
+  take_frame(lane, channel, cell);
+}
+
 // It ends the pass itself, to spare a return: see Port::poll.
 [[gnu::noinline]] bool end_pass_with_links(Lane& lane, Driver driver, std::uint32_t polls, bool moved) {
   moved |= lane.remote->poll(driver);
@@ -246,6 +255,14 @@ bool has_runnable_work(const Lane& lane) { return !lane.busy.empty() || !lane.ru
 
 void take_frame(Lane& lane, Channel& channel, const ipc::Cell& cell) {
   on_frame(lane, channel, cell, lane.own.phase == Presence::Phase::stopped ? Unexpected::keep_all : Unexpected::keep);
+}
+
+void take_whole(Lane& lane, Channel& channel, Envelope envelope, const std::byte* bytes, Bytes size) {
+  if (!observed() && lane.own.phase != Presence::Phase::stopped) [[likely]] {
+    Request* receive = lane.posted.take_at_once(envelope, [](const Request& /*receive*/) { return true; });
+    if (receive != nullptr) return deliver(lane, *receive, envelope, bytes, size);
+  }
+  take_whole_as_frame(lane, channel, envelope, bytes, size);
 }
 
 bool progress(Lane& lane, Driver driver) {

@@ -73,7 +73,21 @@ Bytes copied_fragment(const Request& send) {
 RemoteChannel::RemoteChannel(Lane& lane, link::Link& link)
     : lane_(lane), link_(link), channel_(lane.node, lane.node.local_rank(link.peer()), lane.index, *this, mirror_) {}
 
-ipc::Cell RemoteChannel::claim(Bytes payload) {
+[[gnu::flatten, gnu::hot]] bool RemoteChannel::send_whole(const void* address, Bytes size, Envelope envelope) noexcept {
+  if (!channel_.backlog.empty() || channel_.congested()) return false;
+  std::byte* room = nullptr;
+  try {
+    room = link_.claim(size);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+  if (room == nullptr) return false;
+  Buffer(address, size).pack(0, room, size);
+  link_.publish(label_of(FrameKind::whole), std::as_bytes(std::span(&envelope, 1)), size, more_);
+  return true;
+}
+
+[[gnu::flatten, gnu::hot]] ipc::Cell RemoteChannel::claim(Bytes payload) {
   std::byte* room = link_.claim(payload);
   return room != nullptr ? ipc::Cell{&outgoing_, room, ipc::Heading(0, payload)} : ipc::Cell{};
 }
@@ -152,6 +166,18 @@ std::optional<Standing> RemoteChannel::standing(std::uint32_t survey) {
 }
 
 bool RemoteChannel::take(const link::Record& record) {
+  Envelope envelope{};
+  if (record.label != label_of(FrameKind::whole) || record.bulk || record.body.size() != sizeof envelope) {
+    return take_other(record);
+  }
+  std::memcpy(&envelope, record.body.data(), sizeof envelope);
+  if (!is_exact(envelope)) return false;
+  lane_.remote->note_news();
+  take_whole(lane_, channel_, envelope, record.payload, record.payload_size);
+  return true;
+}
+
+[[gnu::noinline]] bool RemoteChannel::take_other(const link::Record& record) {
   const auto kind = static_cast<FrameKind>(record.label);
   if (kind == FrameKind::data) return take_data(record);
   if (record.bulk || record.body.empty() || record.body.size() != body_size(record.label)) return false;

@@ -20,6 +20,8 @@ class RemoteChannel final : public link::Receiver {
   // As in Channel.
   ipc::Cell claim(Bytes payload);
   void publish(std::uint8_t label, Bytes payload);
+  // What the two come to for a whole message of the host's, of up to single_frame_limit. Says whether it has left.
+  bool send_whole(const void* address, Bytes size, Envelope envelope) noexcept;
   // While this is set, what is published waits for a record that follows.
   void expect_more(bool more) { more_ = more; }
 
@@ -48,6 +50,7 @@ class RemoteChannel final : public link::Receiver {
   void set_peer_congested(bool congested) override { mirror_.congested = congested; }
 
   bool send_fragment(Request& send, Bytes length);
+  bool take_other(const link::Record& record);
   bool take_data(const link::Record& record);
   bool take_own(FrameKind kind, const ipc::Cell& cell);
   bool makes_sense(const ipc::Cell& cell);

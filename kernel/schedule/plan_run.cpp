@@ -1,6 +1,7 @@
 #include "kernel/schedule/plan_run.hpp"
 
 #include "kernel/messaging/point_to_point.hpp"
+#include "kernel/messaging/remote_channel.hpp"
 #include "kernel/schedule/device_spaces.hpp"
 #include "kernel/schedule/inquiry.hpp"
 #include "kernel/schedule/plan_cache.hpp"
@@ -146,7 +147,11 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
       return nullptr;
     }
   }
-  if (route == nullptr && among_peers) find_route(endpoint, peer);
+  if (route == nullptr && among_peers) {
+    RemoteChannel* const far = find_route(endpoint, peer).remote();
+    const bool is_short = !observed() && from.plain() && from.size() <= single_frame_limit;
+    if (far != nullptr && is_short && far->send_whole(from.address(), from.size(), envelope)) return nullptr;
+  }
   return lane.send(from, (remote ? endpoint.peers() : call_.local).member(peer), envelope);
 }
 

@@ -22,6 +22,7 @@ class FakeNetwork {
     int duplicate = 0;
     int cut = 0;      // at each frame boundary
     int cut_at = -1;  // and at the one with this number
+    bool answers_fast = false;
   };
 
   FakeNetwork(std::uint64_t seed, Faults faults) : faults(faults), random_(seed) {}
@@ -48,7 +49,9 @@ class FakeNetwork {
   };
 
   struct End final : Port {
-    End(FakeNetwork& network, int rank) : network(network), rank(rank) {}
+    End(FakeNetwork& network, int rank) : network(network), rank(rank) {
+      if (network.faults.answers_fast) advice_.longest_copied = 12 << 10;
+    }
 
     void introduce(ProcessName /*peer*/, std::string_view /*address*/) override { introduced = true; }
     weft_outcome post(ProcessName peer, const weft_frame& frame) override;

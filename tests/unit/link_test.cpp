@@ -245,6 +245,57 @@ TEST(Link, FirstRecordsAreNotHeldWhereTheAlarmCostsMoreThanAFrame) {
   EXPECT_TRUE(pair.settle());
 }
 
+TEST(Link, WherePostsAreCheapOnlyAStreamOfShortRecordsIsHeld) {
+  Pair pair(1, {.answers_fast = true});
+  Bytes longest_frame = 0;
+  pair.network().tamper = [&](Data& head) { longest_frame = std::max(longest_frame, std::ssize(head)); };
+  const auto frames_of = [&](int records, Bytes size) {
+    const int start = pair.network().frames_taken();
+    for (int count = 0; count < records; ++count) EXPECT_TRUE(pair.sides[0].write(Side::inlined, size));
+    pair.sides[0].poll();
+    const int frames = pair.network().frames_taken() - start;
+    pair.sides[1].write(Side::inlined, 0);
+    for (int polls = 0; polls < 100; ++polls) pair.poll_both(0);
+    return frames;
+  };
+  for (int burst = 0; burst < 30; ++burst) ASSERT_EQ(frames_of(6, 8), 6);
+  EXPECT_EQ(frames_of(40, 3000), 40);
+  EXPECT_EQ(pair.sides[0].alarm, 0);
+  EXPECT_EQ(frames_of(64, 8), 32 + 2);
+  EXPECT_EQ(frames_of(64, 8), 1 + 4);
+  EXPECT_LT(frames_of(64, 1000), 16);
+  EXPECT_LT(longest_frame, 8192);
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, KeepsItsOrderWherePostsAreCheap) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Faults faults = every_fault;
+    faults.answers_fast = true;
+    Pair pair(seed, faults);
+    for (int count = 0; count < 400; ++count) {
+      if (pair.random() % 100 == 0 || !pair.sides[0].write(Side::inlined, count % 7)) pair.poll_both();
+    }
+    pair.run(600, 100);
+    ASSERT_TRUE(pair.settle()) << "seed " << seed;
+  }
+}
+
+TEST(BlockPool, GivesEachSizeItsRoomAndReusesIt) {
+  link::BlockPool pool;
+  for (Bytes size = 1; size <= link::BlockPool::largest; size += 1 + size / 50) {
+    link::Block block = pool.take(size);
+    ASSERT_GE(block.size, size);
+    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 128) : link::BlockPool::largest);
+    std::fill_n(block.bytes.get(), block.size, std::byte{1});
+    const std::byte* const address = block.bytes.get();
+    pool.give_back(std::move(block));
+    block = pool.take(size);
+    ASSERT_EQ(block.bytes.get(), address);
+    pool.give_back(std::move(block));
+  }
+}
+
 TEST(Link, AcknowledgementsRideOnReplies) {
   Pair pair(1, {});
   for (int turn = 0; turn < 5000; ++turn) {
@@ -260,7 +311,7 @@ TEST(Link, ASenderStopsAtItsWindowAndHearsOfCongestion) {
   Bytes written = 0;
   while (pair.sides[0].write(Side::inlined, 1000)) written += 1000;
   EXPECT_GT(written, link::Grant::least_window / 2);
-  EXPECT_LT(written, link::Grant::least_window + link::BlockPool::block_size);
+  EXPECT_LT(written, link::Grant::least_window + link::BlockPool::largest);
   EXPECT_TRUE(pair.settle());
   EXPECT_TRUE(pair.sides[0].peer_congested);
 }

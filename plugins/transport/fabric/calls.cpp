@@ -100,11 +100,11 @@ void close(weft_transport* transport) noexcept {
   delete transport;
 }
 
-[[gnu::flatten]] weft_outcome post(weft_lane* lane, weft_peer peer, const weft_frame* frame) noexcept {
+[[gnu::flatten, gnu::hot]] weft_outcome post(weft_lane* lane, weft_peer peer, const weft_frame* frame) noexcept {
   return unless_exiting(lane, WEFT_RETRY, [&] { return lane->post(peer, *frame); });
 }
 
-[[gnu::flatten]] int poll(weft_lane* lane, weft_transport_events* events) noexcept {
+[[gnu::flatten, gnu::hot]] int poll(weft_lane* lane, weft_transport_events* events) noexcept {
   return unless_exiting(lane, 0, [&] { return lane->poll(*events); });
 }
 

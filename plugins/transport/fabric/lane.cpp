@@ -52,7 +52,9 @@ Lane::Lane(Network& network, Desk& desk, std::uint32_t index)
     found->name = name;
     vacant_.pop_back();
   }
-  if (found == nullptr) found = &peers_.emplace_back(Peer{name, static_cast<std::uint32_t>(peers_.size())});
+  if (found == nullptr) {
+    found = peers_.emplace_back(std::make_unique<Peer>(name, static_cast<std::uint32_t>(peers_.size()))).get();
+  }
   return *(latest_ = found);
 }
 
@@ -85,21 +87,27 @@ void Lane::watch(Peer& peer) {
   watched_.push_back(&peer);
 }
 
-[[gnu::flatten]] void Lane::receive(ByteSpan message, const Cargo& given) {
+[[gnu::flatten, gnu::hot]] void Lane::receive(ByteSpan message, const Cargo& given) {
   // A payload that has just landed need not hold this message back.
   if (!finished_.empty()) conclude_finished();
   Prefix prefix{};
   if (message.size() >= sizeof prefix) std::memcpy(&prefix, message.data(), sizeof prefix);
+  const auto index = static_cast<std::uint32_t>(prefix.cookie);
+  Peer* const peer = index < peers_.size() ? peers_[index].get() : nullptr;
+  if (peer == nullptr || !peer->session || peer->cookie != prefix.cookie) [[unlikely]] {
+    return receive_any(nullptr, prefix, {}, given);
+  }
+  const ByteSpan body = message.subspan(sizeof prefix);
+  if (given.size != 0 || !peer->session->receive_head(prefix, body)) receive_any(peer, prefix, body, given);
+  if (peer->session->has_output() || !peer->session->failure().empty()) activate(*peer);
+}
+
+[[gnu::noinline, gnu::flatten]] void Lane::receive_any(Peer* peer, const Prefix& prefix, ByteSpan body,
+                                                       const Cargo& given) {
   const Cargo tagged{.size = prefix.payload_size, .tag = tag_of(prefix)};
   const Cargo& cargo = prefix.kind == Prefix::Kind::escort && given.size == 0 ? tagged : given;
-  const auto index = static_cast<std::uint32_t>(prefix.cookie);
-  Peer* const peer = index < peers_.size() ? &peers_[index] : nullptr;
-  if (peer == nullptr || !peer->session || peer->cookie != prefix.cookie) {
-    if (cargo.is_elsewhere()) surroundings_.endpoint->refuse(cargo);
-    return;
-  }
-  peer->session->receive(prefix, message.subspan(sizeof prefix), cargo);
-  if (peer->session->has_output() || !peer->session->failure().empty()) activate(*peer);
+  if (peer != nullptr) return peer->session->receive(prefix, body, cargo);
+  if (cargo.is_elsewhere()) surroundings_.endpoint->refuse(cargo);
 }
 
 void Lane::finish(Transfer& transfer, const char* failure) {

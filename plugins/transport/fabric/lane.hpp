@@ -58,6 +58,7 @@ class Lane : Listener {
 
  private:
   void receive(ByteSpan message, const Cargo& given) override;
+  void receive_any(Peer* peer, const Prefix& prefix, ByteSpan body, const Cargo& given);
   void finish(Transfer& transfer, const char* failure) override;
   void fail(Route& route, const char* cause) override;
 
@@ -96,7 +97,7 @@ class Lane : Listener {
   std::string address_;  // empty unless the endpoint is open
   ipc::Descriptor epoll_;
 
-  std::deque<Peer> peers_;
+  std::vector<std::unique_ptr<Peer>> peers_;
   std::map<weft_peer, Peer*> by_name_;
   std::vector<Peer*> vacant_;
   Peer* latest_ = nullptr;

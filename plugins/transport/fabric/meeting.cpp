@@ -29,7 +29,8 @@ Endpoint* Lane::endpoint_for_regions() try {
 }
 
 void Lane::shut_endpoint(std::string_view cause) {
-  for (Peer& peer : peers_) {
+  for (const auto& held : peers_) {
+    Peer& peer = *held;
     if (!peer.session) continue;
     abort(peer, cause);
     leave(peer);
@@ -40,7 +41,8 @@ void Lane::shut_endpoint(std::string_view cause) {
   listening_ = false;
   address_.clear();
   finished_.clear();
-  for (const Peer& peer : peers_) {
+  for (const auto& held : peers_) {
+    const Peer& peer = *held;
     if (peer.session) peer.session->note_shut();
   }
 }

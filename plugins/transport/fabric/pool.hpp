@@ -9,9 +9,17 @@ namespace weft::fabric {
 template <class Operation>
 class Pool {
  public:
+  // The one that take() will give. It may be filled in before that.
+  Operation& next() {
+    if (next_.empty()) [[unlikely]] {
+      if (spare_.empty()) spare_.emplace_back();
+      next_.splice(next_.end(), spare_, spare_.begin());
+    }
+    return next_.front();
+  }
   Operation& take() {
-    if (spare_.empty()) spare_.emplace_back();
-    taken_.splice(taken_.end(), spare_, spare_.begin());
+    next();
+    taken_.splice(taken_.end(), next_);
     taken_.back().position = std::prev(taken_.end());
     return taken_.back();
   }
@@ -21,12 +29,14 @@ class Pool {
   }
   void clear() {
     taken_.clear();
+    next_.clear();
     spare_.clear();
   }
 
   template <class Visit>
   void for_each(Visit visit) {
     for (Operation& operation : taken_) visit(operation);
+    for (Operation& operation : next_) visit(operation);
     for (Operation& operation : spare_) visit(operation);
   }
   std::list<Operation>& taken() { return taken_; }
@@ -37,6 +47,7 @@ class Pool {
   static constexpr std::size_t most_spare = 256;
 
   std::list<Operation> taken_;
+  std::list<Operation> next_;  // at most one
   std::list<Operation> spare_;
 };
 

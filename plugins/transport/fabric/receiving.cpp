@@ -23,6 +23,22 @@ ByteSpan head_of(const Prefix& prefix, ByteSpan body) {
 
 }  // namespace
 
+bool Session::receive_head(const Prefix& prefix, ByteSpan head) {
+  if (prefix.kind != Kind::whole || prefix.payload_size != 0 || !makes_sense(prefix, head)) return false;
+  if (prefix.number != static_cast<std::uint16_t>(expected_) || !failure_.empty()) return false;
+  if (!held_.empty() || !landings_.empty() || assembly_) return false;
+  note_settled_there(prefix);
+  settled_ = ++expected_;
+  surroundings_.events->arrived(surroundings_.events, peer_, head.data(), head.size(), 0);
+  return true;
+}
+
+// A message that was overtaken tells of fewer than are known.
+void Session::note_settled_there(const Prefix& prefix) {
+  const auto newly_settled = static_cast<std::uint16_t>(prefix.settled - settled_there_);
+  if (newly_settled <= next_ - settled_there_) settled_there_ += newly_settled;
+}
+
 void Session::receive(const Prefix& prefix, ByteSpan body, const Cargo& cargo) {
   const std::uint64_t number = expected_ + static_cast<std::uint16_t>(prefix.number - expected_);
   const bool numbered = prefix.kind < Kind::credit;
@@ -32,9 +48,7 @@ void Session::receive(const Prefix& prefix, ByteSpan body, const Cargo& cargo) {
   }
   if (!failure_.empty()) return discard(cargo);
 
-  // A message that was overtaken tells of fewer than are known.
-  const auto newly_settled = static_cast<std::uint16_t>(prefix.settled - settled_there_);
-  if (newly_settled <= next_ - settled_there_) settled_there_ += newly_settled;
+  note_settled_there(prefix);
   owes_answer_ |= prefix.kind == Kind::probe;
   answered_ |= prefix.kind == Kind::answer;
   if (!numbered) return;

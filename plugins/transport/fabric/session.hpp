@@ -69,6 +69,8 @@ class Session {
   weft_outcome post(const weft_frame& frame);
   weft_outcome access(const Access& access);
   void receive(const Prefix& prefix, ByteSpan body, const Cargo& cargo);
+  // What that comes to for a bare head whose turn it is. Says whether the message was one.
+  bool receive_head(const Prefix& prefix, ByteSpan head);
   // The library no longer uses the memory. conclude() then tells the host, from a poll.
   void release(const char* failure);
   void conclude(Transfer& transfer);
@@ -124,6 +126,7 @@ class Session {
   Transfer& begin(std::list<Transfer>& list, const Transfer& transfer);
   weft_outcome note_begun(std::list<Transfer>& list, weft_outcome outcome);
 
+  void note_settled_there(const Prefix& prefix);
   bool may_deliver(const Prefix& prefix, ByteSpan body) const;
   void deliver(const Prefix& prefix, ByteSpan body, const Cargo& cargo);
   void deliver_whole(ByteSpan head, const Cargo& cargo);

@@ -133,10 +133,12 @@ std::unique_ptr<fabric::Route> Worker::reach(std::string_view address) {
 }
 
 Worker::Operation& Worker::begin(fabric::Transfer* transfer, fabric::Parts bytes, ucp_request_param_t& params) {
-  Operation& operation = operations_.take();
+  Operation& operation = operations_.next();
   operation.worker = this;
   operation.transfer = transfer;
-  if (operation.bytes.size() < fabric::size_of(bytes)) operation.bytes.resize(fabric::size_of(bytes));
+  if (operation.bytes.size() < fabric::size_of(bytes)) [[unlikely]] {
+    operation.bytes.resize(fabric::size_of(bytes));
+  }
   fabric::gather(bytes, operation.bytes.data());
   params.op_attr_mask |= UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
   params.cb.send = on_completion;
@@ -146,11 +148,16 @@ Worker::Operation& Worker::begin(fabric::Transfer* transfer, fabric::Parts bytes
 }
 
 weft_outcome Worker::note_begun(Operation& operation, ucs_status_ptr_t request, fabric::Route* route) {
-  if (UCS_PTR_IS_PTR(request)) return WEFT_POSTED;
-  fabric::Transfer* const transfer = operation.transfer;
-  operations_.give_back(operation);
+  return request == nullptr ? WEFT_DONE : note_unfinished(operation.transfer, request, route);
+}
+
+[[gnu::noinline]] weft_outcome Worker::note_unfinished(fabric::Transfer* transfer, ucs_status_ptr_t request,
+                                                       fabric::Route* route) {
+  if (UCS_PTR_IS_PTR(request)) {
+    operations_.take();
+    return WEFT_POSTED;
+  }
   const ucs_status_t status = UCS_PTR_STATUS(request);
-  if (status == UCS_OK) return WEFT_DONE;
   if (route != nullptr && (status == UCS_ERR_NO_RESOURCE || status == UCS_ERR_NO_MEMORY)) return WEFT_RETRY;
   if (route != nullptr) static_cast<Connection*>(route)->line->failed = true;
   if (transfer != nullptr) {
@@ -172,7 +179,7 @@ void Worker::on_completion(void* request, ucs_status_t status, void* operation) 
   ucp_request_free(request);
 }
 
-[[gnu::flatten]] bool Worker::send(fabric::Route& route, fabric::Parts message) {
+[[gnu::flatten, gnu::hot]] bool Worker::send(fabric::Route& route, fabric::Parts message) {
   ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS | sending_, .flags = UCP_AM_SEND_FLAG_EAGER};
   Operation& operation = begin(nullptr, message, params);
   ucs_status_ptr_t request = ucp_am_send_nbx(static_cast<Connection&>(route).endpoint, message_id, nullptr, 0,

@@ -66,6 +66,7 @@ class Worker final : public fabric::Endpoint {
 
   Operation& begin(fabric::Transfer* transfer, fabric::Parts bytes, ucp_request_param_t& params);
   weft_outcome note_begun(Operation& operation, ucs_status_ptr_t request, fabric::Route* route);
+  weft_outcome note_unfinished(fabric::Transfer* transfer, ucs_status_ptr_t request, fabric::Route* route);
   ucs_status_ptr_t start(Connection& connection, const fabric::Access& access, Operation& operation,
                          ucp_request_param_t& params);
 
