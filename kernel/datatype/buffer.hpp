@@ -61,6 +61,8 @@ class Buffer {
   [[gnu::always_inline]] void pack(Bytes offset, std::byte* to, Bytes length) const {
     if (plain()) [[likely]] {
       ipc::copy(to, address_ + offset, length);
+    } else if (const Stencil* stencil = stencil_for(offset, length)) {
+      stencil->pack(address_, to, length);
     } else {
       pack_elaborately(address_, layout_, kind_, offset, to, length);
     }
@@ -69,12 +71,17 @@ class Buffer {
   [[gnu::always_inline]] void unpack(Bytes offset, const std::byte* from, Bytes length) const {
     if (plain()) [[likely]] {
       ipc::copy_across_cores(address_ + offset, from, length);
+    } else if (const Stencil* stencil = stencil_for(offset, length)) {
+      stencil->unpack(address_, from, length);
     } else {
       unpack_elaborately(address_, layout_, kind_, offset, from, length);
     }
   }
 
  private:
+  [[gnu::always_inline]] const Stencil* stencil_for(Bytes offset, Bytes length) const {
+    return layout_ != nullptr && offset == 0 && kind_ == MemoryKind::host ? layout_->stencil_for(length) : nullptr;
+  }
   // They take the members one by one, so that a Buffer can stay in registers.
   static void pack_elaborately(std::byte* address, const Datatype* layout, MemoryKind kind, Bytes offset, std::byte* to,
                                Bytes length);

@@ -23,6 +23,7 @@ Datatype::Datatype() = default;
 // in a loop, and those that it causes only add to its list.
 Datatype::~Datatype() {
   thread_local std::unique_ptr<Derivation>* doomed = nullptr;
+  delete stencil_.load(std::memory_order_relaxed);
   if (derivation_ == nullptr) return;
   if (doomed != nullptr) {
     derivation_->next_to_destroy = std::move(*doomed);
@@ -40,6 +41,12 @@ Datatype::~Datatype() {
 void Datatype::commit() {
   if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= PlainTypes::largest && !settings().check) {
     plain_size_.store(size_, std::memory_order_relaxed);
+  }
+  if (layout_ != nullptr && !committed()) {
+    // Two threads may commit it at once.
+    const Stencil* none = nullptr;
+    const Stencil* const made = Stencil::of(*this).release();
+    if (!stencil_.compare_exchange_strong(none, made)) delete made;
   }
   committed_.store(true, std::memory_order_relaxed);
 }

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "kernel/datatype/scalar.hpp"
+#include "kernel/datatype/stencil.hpp"
 #include "kernel/object/attributes.hpp"
 #include "kernel/object/handle_table.hpp"
 #include "kernel/object/name.hpp"
@@ -47,6 +48,11 @@ class Datatype : public Object {
   // Whether it uses little of each cache line that it touches, and so is slow to pack.
   bool is_sparse() const;
 
+  // Null unless the type is committed and has one that covers the first `length` packed bytes.
+  [[gnu::always_inline]] const Stencil* stencil_for(Bytes length) const {
+    const Stencil* const stencil = stencil_.load(std::memory_order_acquire);
+    return stencil != nullptr && stencil->covers(length) ? stencil : nullptr;
+  }
   // Copy `length` bytes of the packed form of the elements at `base`, from any `offset` in it.
   void pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const;
   void unpack(std::byte* base, Bytes offset, const std::byte* from, Bytes length) const;
@@ -65,7 +71,7 @@ class Datatype : public Object {
   // The type whose recipe and members describe this one to the program: itself, unless it is a twin.
   const Datatype& original() const { return twin_ ? *members()[0].type : *this; }
 
-  // The copy program is made with the type, so this only allows its use.
+  // The copy program is made with the type, so this only allows its use and adds the stencil.
   void commit();
   // Whether the library owns the type: it is named, or stands for a Fortran kind.
   bool permanent() const { return permanent_; }
@@ -89,8 +95,9 @@ class Datatype : public Object {
   bool resized_ = false;  // the bounds were set by the program, and outrank the data's in types built on this one
   std::uint8_t alignment_ = 1;
   Scalar scalar_;
-  const Layout* layout_ = nullptr;  // null if any number of elements is contiguous
-  Bytes first_byte_ = 0;            // the offset of the first byte in packed order
+  std::atomic<const Stencil*> stencil_ = nullptr;  // owned
+  const Layout* layout_ = nullptr;                 // null if any number of elements is contiguous
+  Bytes first_byte_ = 0;                           // the offset of the first byte in packed order
 
   Bytes lower_bound_ = 0;
   Bytes true_extent_ = 0;

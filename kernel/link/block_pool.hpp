@@ -11,8 +11,9 @@
 
 namespace weft::link {
 
-// The longest payload that a link keeps a copy of.
+// The longest payload that a link keeps a copy of by choice, and for want of one run of bytes to lend.
 constexpr Bytes longest_copied_payload = 64 << 10;
+constexpr Bytes longest_packed_payload = 288 << 10;
 
 struct Block {
   std::unique_ptr<std::byte[]> bytes;
@@ -21,7 +22,8 @@ struct Block {
 
 class BlockPool {
  public:
-  static constexpr Bytes largest = longest_copied_payload + 4096;
+  static constexpr Bytes large = longest_copied_payload + 4096;
+  static constexpr Bytes largest = longest_packed_payload + 4096;
 
   BlockPool() = default;
   BlockPool(const BlockPool&) = delete;
@@ -33,8 +35,11 @@ class BlockPool {
 
   // A frame may be kept for long, so a short one gets less than twice what it needs.
   Block take(Bytes least) {
+    if (least > largest) [[unlikely]] {
+      return {std::make_unique_for_overwrite<std::byte[]>(least)};
+    }
     const int grade = grade_of(least);
-    const Bytes size = grade == largest_grade ? largest : smallest << grade;
+    const Bytes size = grade < large_grade ? smallest << grade : (grade == large_grade ? large : largest);
     Shelf& shelf = shelves_[grade];
     if (shelf.top == nullptr) [[unlikely]] {
       return {std::make_unique_for_overwrite<std::byte[]>(size), size};
@@ -46,7 +51,7 @@ class BlockPool {
   void give_back(Block block) {
     if (block.size == 0) return;
     Shelf& shelf = shelves_[grade_of(block.size)];
-    if (shelf.bytes >= (block.size == largest ? Grant::widest_window : most_spare_in_grade)) return;
+    if (shelf.bytes >= (block.size >= large ? Grant::widest_window : most_spare_in_grade)) return;
     shelf.bytes += block.size;
     std::memcpy(block.bytes.get(), static_cast<const void*>(&shelf.top), sizeof shelf.top);
     shelf.top = block.bytes.release();
@@ -54,7 +59,7 @@ class BlockPool {
 
  private:
   static constexpr Bytes smallest = 128;
-  static constexpr int largest_grade = 7;
+  static constexpr int large_grade = 7;
   static constexpr Bytes most_spare_in_grade = 256 << 10;
 
   // Each spare block begins with the address of the next.
@@ -70,10 +75,11 @@ class BlockPool {
   };
 
   static int grade_of(Bytes size) {
-    return std::min<int>(std::bit_width(static_cast<std::uint64_t>(size - 1) / smallest), largest_grade);
+    if (size > smallest << (large_grade - 1)) return large_grade + (size > large ? 1 : 0);
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1) / smallest));
   }
 
-  std::array<Shelf, largest_grade + 1> shelves_;
+  std::array<Shelf, large_grade + 2> shelves_;
 };
 
 }  // namespace weft::link

@@ -19,13 +19,13 @@ bool Inbound::arrive(Receiver& receiver, const Header& header, ByteSpan records,
 [[gnu::noinline]] std::byte* Inbound::keep(Receiver& receiver, const Header& header, ByteSpan records,
                                            Bytes payload_size) {
   Waiting& frame = waiting_[header.number];
-  frame = {{records.begin(), records.end()}, nullptr, payload_size, header.has(Header::urgent), payload_size == 0};
+  frame = {{records.begin(), records.end()}, {}, payload_size, header.has(Header::urgent), payload_size == 0};
   if (frame.whole) return nullptr;
   std::byte* const place =
       header.number == expected_ ? receiver.place(bulk_record(frame)) : place_ahead(receiver, records, payload_size);
   if (place != nullptr) return place;
-  frame.payload = std::make_unique_for_overwrite<std::byte[]>(payload_size);
-  return frame.payload.get();
+  frame.payload = blocks_.take(payload_size);
+  return frame.payload.bytes.get();
 }
 
 std::byte* Inbound::place_ahead(Receiver& receiver, ByteSpan records, Bytes payload_size) {
@@ -58,7 +58,7 @@ bool Inbound::take_inline(Receiver& receiver, ByteSpan records, bool has_payload
 Record Inbound::bulk_record(const Waiting& frame) const {
   ByteSpan rest = ByteSpan(frame.records).subspan(taken_);
   const Record record = take_record(rest);
-  return {record.label, record.body, frame.payload.get(), frame.payload_size, true};
+  return {record.label, record.body, frame.payload.bytes.get(), frame.payload_size, true};
 }
 
 void Inbound::finish_frame(bool urgent) {
@@ -69,11 +69,12 @@ void Inbound::finish_frame(bool urgent) {
 
 [[gnu::noinline]] bool Inbound::take_waiting(Receiver& receiver) {
   while (!waiting_.empty()) {
-    const auto& [number, frame] = *waiting_.begin();
+    auto& [number, frame] = *waiting_.begin();
     if (number != expected_ || !frame.whole) break;
     if (!take_inline(receiver, frame.records, frame.payload_size != 0)) return false;
     if (frame.payload_size != 0 && !receiver.take(bulk_record(frame))) return false;
     finish_frame(frame.urgent);
+    blocks_.give_back(std::move(frame.payload));
     waiting_.erase(waiting_.begin());
   }
   return true;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "kernel/link/block_pool.hpp"
 #include "kernel/link/receiver.hpp"
 
 namespace weft::link {
@@ -12,6 +13,8 @@ namespace weft::link {
 // The calls that take a Receiver answer false if the stream is corrupt. What was taken until then stays taken.
 class Inbound {
  public:
+  explicit Inbound(BlockPool& blocks) : blocks_(blocks) {}
+
   std::uint64_t expected() const { return expected_; }
   bool acknowledgement_due() const { return acknowledgement_due_; }
   void note_acknowledged() { acknowledgement_due_ = false; }
@@ -28,7 +31,7 @@ class Inbound {
   // A frame that has come early, or whose payload is landing.
   struct Waiting {
     std::vector<std::byte> records;
-    std::unique_ptr<std::byte[]> payload;  // null if it lands in place
+    Block payload;  // empty if it lands in place
     Bytes payload_size;
     bool urgent;
     bool whole;
@@ -41,6 +44,7 @@ class Inbound {
   void finish_frame(bool urgent);
   bool take_waiting(Receiver& receiver);
 
+  BlockPool& blocks_;
   std::uint64_t expected_ = 0;
   std::size_t taken_ = 0;  // bytes of the expected frame's records, which a replay must not deliver again
   bool acknowledgement_due_ = false;

@@ -24,7 +24,8 @@ namespace {
 
 }  // namespace
 
-Link::Link(Switchboard& board, ProcessName peer) : board_(board), peer_(peer), outbound_(board.blocks_) {}
+Link::Link(Switchboard& board, ProcessName peer)
+    : board_(board), peer_(peer), outbound_(board.blocks_), inbound_(board.blocks_) {}
 
 std::byte* Link::claim(Bytes payload_size, bool bulk) {
   std::byte* room = outbound_.claim(payload_size, bulk);

@@ -28,7 +28,7 @@ class Link {
   void publish(std::uint8_t label, ByteSpan body, Bytes payload_size, bool more = false);
   // Whether a record with such a payload would probably share its frame with another.
   bool would_gather(Bytes payload_size) const;
-  // The same as the first two for up to longest_copied_payload, which the peer can land in place.
+  // The same as the first two for up to longest_packed_payload, which the peer can land in place.
   std::byte* claim_bulk(Bytes payload_size) { return claim(payload_size, true); }
   void publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size);
   // Sends up to longest_payload from where it lies, if the transport has room now. It must stay unchanged until this

@@ -20,7 +20,8 @@ constexpr Bytes acknowledgements_per_window = 4;
 }  // namespace
 
 std::byte* Outbound::claim(Bytes payload_size, bool bulk) {
-  const Bytes limit = bulk || payload_size > longest_lone_inline_payload ? BlockPool::largest : longest_gathering;
+  const Bytes block = payload_size > longest_copied_payload ? BlockPool::largest : BlockPool::large;
+  const Bytes limit = bulk || payload_size > longest_lone_inline_payload ? block : longest_gathering;
   const Bytes size = record_overhead + payload_size;
   if (open_size_ + size > limit) [[unlikely]] {
     seal_full();
@@ -44,7 +45,7 @@ void Outbound::open(Bytes size) {
 }
 
 [[gnu::noinline]] void Outbound::widen_open(Bytes size) {
-  Block block = blocks_.take(std::max(size, growth_of_gathering * open_.size));
+  Block block = blocks_.take(std::max(size, std::min(growth_of_gathering * open_.size, BlockPool::large)));
   std::memcpy(block.bytes.get(), open_.bytes.get(), open_size_);
   blocks_.give_back(std::exchange(open_, std::move(block)));
 }

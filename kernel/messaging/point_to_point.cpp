@@ -74,9 +74,11 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 }
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
-  // The bounds, which the caller has checked, let the compiler drop what other sizes need.
-  return (size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag)) ||
-         send_far(endpoint, address, size, to, tag);
+  if (endpoint.quick_lane().remote && send_far(endpoint, address, size, to, tag)) [[unlikely]] {
+    return true;
+  }
+  // The bounds let the compiler drop what other sizes need.
+  return size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag);
 }
 
 [[gnu::noinline]] bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {

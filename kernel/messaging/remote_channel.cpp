@@ -60,12 +60,18 @@ bool read_data_frame(const link::Record& record, DataFrame& frame) {
   return true;
 }
 
-// A packet holds a little under 64 KiB. Each fragment of a long message would spill its headers into a second one.
+// A long message that is packed leaves in two pieces or more, so that its unpacking overlaps. Each is a whole number of
+// packets, which hold a little under 64 KiB, but for the last: that takes a short rest along.
 Bytes copied_fragment(const Request& send) {
-  constexpr Bytes room_for_headers = 1 << 10;
-  const bool packs_many =
-      send.limit > link::longest_copied_payload && send.buffer.layout() != nullptr && !send.buffer.on_device();
-  return link::longest_copied_payload - (packs_many ? room_for_headers : 0);
+  constexpr Bytes packet = 63 << 10;
+  constexpr Bytes most_packets = 4;
+  static_assert(most_packets * packet + packet / 2 <= link::longest_packed_payload);
+  if (send.limit <= link::longest_copied_payload || send.buffer.layout() == nullptr || send.buffer.on_device()) {
+    return link::longest_copied_payload;
+  }
+  const Bytes piece = std::clamp<Bytes>(send.limit / 2 / packet, 1, most_packets) * packet;
+  const Bytes left = send.limit - send.moved;
+  return left <= piece + packet / 2 ? left : piece;
 }
 
 }  // namespace
@@ -126,9 +132,8 @@ bool RemoteChannel::send_fragments(Request& send) {
   const Bytes start = send.moved;
   // It keeps to its choice through a swap: a send that has lent a part must wait for that.
   if (start == 0 || start == send.limit) send.lends_device = start == 0 && hands_over(send.buffer);
-  const Bytes longest = lends(send) ? link::longest_payload : copied_fragment(send);
   while (send.moved < send.limit) {
-    const Bytes length = std::min(send.limit - send.moved, longest);
+    const Bytes length = std::min(send.limit - send.moved, lends(send) ? link::longest_payload : copied_fragment(send));
     if (!send_fragment(send, length)) break;
     send.moved += length;
   }

@@ -123,11 +123,6 @@ bool is_better_split(const Channel& channel, const Buffer& from) {
   return leaves_from_device(channel, from) || settings().check;
 }
 
-bool pack_in_ring(Channel& channel, const Buffer& from, Envelope envelope) noexcept {
-  return from.size() <= tiny_limit ? send_in_ring<true>(channel, from, envelope)
-                                   : send_in_ring<false>(channel, from, envelope);
-}
-
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode) {
   Request& send = lane.requests.take(lane, Request::Kind::send);
   send.flags.mode = mode;

@@ -59,7 +59,7 @@ inline bool goes_whole(const Channel& channel, const Buffer& from) {
   return channel.backlog.empty() && send_whole(channel, from, envelope);
 }
 
-// send_at_once for bytes that are one run, where that is known to need no more than a copy. A tiny one then makes no
+// send_at_once for bytes of the host's, where that is known to need no more than a copy. A tiny run then makes no
 // call, and next to no stores: a processor overlaps the misses of only as many messages as its store buffer holds.
 template <bool Tiny>
 [[gnu::always_inline]] inline bool send_in_ring(Channel& channel, const Buffer& from, Envelope envelope) {
@@ -76,8 +76,11 @@ template <bool Tiny>
   return true;
 }
 
-// The same for bytes of the host's that have a layout, and are no more than short_limit.
-bool pack_in_ring(Channel& channel, const Buffer& from, Envelope envelope) noexcept;
+// The same for any size up to short_limit.
+[[gnu::always_inline]] inline bool pack_in_ring(Channel& channel, const Buffer& from, Envelope envelope) {
+  return from.size() <= tiny_limit ? send_in_ring<true>(channel, from, envelope)
+                                   : send_in_ring<false>(channel, from, envelope);
+}
 
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);
 void start_send(Lane& lane, Request& send);

@@ -90,6 +90,29 @@ TEST_F(Datatypes, UnpackingAPrefixTouchesNothingBeyondIt) {
   });
 }
 
+TEST_F(Datatypes, AStencilCopiesEveryPrefixThatItCovers) {
+  int covered = 0;
+  for_random_types(3000, [&](MPI_Datatype type, const model::TypeMap& map) {
+    if (map.size() == 0 || map.size() > 256 || std::abs(map.extent()) > 1000) return;
+    MPI_Type_commit(&type);
+    constexpr int count = 16;
+    model::Image source(map, count, &random);
+    const Packed expected = source.packed();
+    for (Bytes length = 1; length <= std::ssize(expected); ++length) {
+      const Stencil* const stencil = object_of(type).stencil_for(length);
+      if (stencil == nullptr) continue;
+      ++covered;
+      Packed packed(length + 1);
+      stencil->pack(source.base(), packed.data(), length);
+      ASSERT_TRUE(std::equal(packed.begin(), packed.end() - 1, expected.begin()) && packed.back() == std::byte{0});
+      model::Image target(map, count);
+      stencil->unpack(target.base(), packed.data(), length);
+      ASSERT_TRUE(target.bytes() == source.received(length).bytes()) << length;
+    }
+  });
+  EXPECT_GT(covered, 1000);
+}
+
 TEST_F(Datatypes, EveryBlockLengthCopiesAtEveryStride) {
   for (int length = 1; length <= 140; ++length) {
     for (const int stride : {-length, length + 1, 2 * length, 3 * length, 4 * length}) {

@@ -86,7 +86,8 @@ struct Side final : link::Surroundings, link::Receiver {
     const auto up_to = [&](Bytes most) { return 1 + static_cast<Bytes>(random() % most >> random() % 8); };
     switch (random() % 10) {
       case 0: return write(lent, up_to(link::longest_payload / 8));
-      case 1: return write(copied, up_to(link::longest_copied_payload));
+      case 1:
+        return write(copied, up_to(random() % 8 == 0 ? link::longest_packed_payload : link::longest_copied_payload));
       case 2: return write(inlined, up_to(link::longest_inline_payload));
       default: return write(inlined, 0);
     }
@@ -286,7 +287,7 @@ TEST(BlockPool, GivesEachSizeItsRoomAndReusesIt) {
   for (Bytes size = 1; size <= link::BlockPool::largest; size += 1 + size / 50) {
     link::Block block = pool.take(size);
     ASSERT_GE(block.size, size);
-    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 128) : link::BlockPool::largest);
+    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 128) : 9 * size);
     std::fill_n(block.bytes.get(), block.size, std::byte{1});
     const std::byte* const address = block.bytes.get();
     pool.give_back(std::move(block));
@@ -311,7 +312,7 @@ TEST(Link, ASenderStopsAtItsWindowAndHearsOfCongestion) {
   Bytes written = 0;
   while (pair.sides[0].write(Side::inlined, 1000)) written += 1000;
   EXPECT_GT(written, link::Grant::least_window / 2);
-  EXPECT_LT(written, link::Grant::least_window + link::BlockPool::largest);
+  EXPECT_LT(written, link::Grant::least_window + link::BlockPool::large);
   EXPECT_TRUE(pair.settle());
   EXPECT_TRUE(pair.sides[0].peer_congested);
 }
