@@ -1,6 +1,6 @@
 # Each plugin lives in KIND/NAME, or in KIND if that is its name too, beside its descriptor.txtpb. It has a feature option
 # named after that folder. Its meson.build sets plugin_sources, and plugin_dependencies if it has any, looked up with
-# `required: plugin_option`.
+# `required: plugin_option`. It may set plugin_descriptor_edit, a sed script that suits the descriptor to those.
 plugin_folders = [
   'bootstrap/pmi',
   'bootstrap/pmix',
@@ -20,6 +20,8 @@ plugin_folders = [
 
 plugin_directory = get_option('libdir') / 'weft/plugins'
 encode_descriptor = [protoc, '--encode=weft.PluginDescriptor', '--proto_path', schema_directory, 'descriptor.proto']
+# Encodes a descriptor that sed has changed, by the script that follows.
+edit_descriptor = ['sh', '-c', 'script=$1; shift; sed "$script" | "$@"', 'sh']
 plugins = []  # the targets that a test which loads plugins depends on
 
 subdir('cuda')
@@ -30,6 +32,7 @@ foreach folder : plugin_folders
   plugin_option = get_option(option_name)
   plugin_tag = 'plugin-' + folder.replace('/', '-')  # names its package
   plugin_dependencies = []
+  plugin_descriptor_edit = 'b'
   obstacles = []
   if plugin_option.disabled()
     obstacles += 'switched off by -D@0@=disabled'.format(option_name)
@@ -54,7 +57,8 @@ foreach folder : plugin_folders
     gnu_symbol_visibility: 'inlineshidden', cpp_pch: plugin_sources.length() > 5 ? [precompiled['standard']] : [],
     link_args: ['-Wl,--no-undefined', '-Wl,--version-script=' + meson.current_source_dir() / 'symbols.map'],
     install: true, install_dir: plugin_directory, install_tag: plugin_tag)
-  plugins += custom_target(input: descriptor, output: stem + '.descriptor', command: encode_descriptor,
+  plugins += custom_target(input: descriptor, output: stem + '.descriptor',
+    command: [edit_descriptor, plugin_descriptor_edit, encode_descriptor],
     feed: true, capture: true, depend_files: schema_directory / 'descriptor.proto',
     install: true, install_dir: plugin_directory, install_tag: plugin_tag)
   summary(folder, [true, version], section: 'Plugins', bool_yn: true, list_sep: ' ')

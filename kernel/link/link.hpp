@@ -41,6 +41,7 @@ class Link {
   // Whether the peer has all that was published. If not, it is asked to say so.
   bool settle();
   Bytes window() const { return outbound_.window(); }
+  bool answers_fast() const { return habit_.posts_are_cheap; }
   bool ended() const { return ended_; }
   // The port knows the peer, and both ends have agreed where the stream goes on.
   bool is_open() const { return route_ == Route::open && !resuming_; }

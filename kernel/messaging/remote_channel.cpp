@@ -19,8 +19,9 @@ static_assert(single_frame_limit <= link::longest_lone_inline_payload);
 
 // A copy of this much costs as much as an acknowledgement.
 constexpr Bytes shortest_streamed = 24 << 10;
-// If it is unexpected, a copy of this much costs about what a rendezvous would have.
-constexpr Bytes longest_lone_eager = 256 << 10;
+// If it is unexpected, a copy of this much costs about what a rendezvous would have, over sockets and over a card.
+constexpr Bytes longest_lone_eager = 512 << 10;
+constexpr Bytes longest_lone_eager_if_quick = 256 << 10;
 // So many payloads landing at once keep any network busy.
 constexpr int most_receives_ahead = 16;
 
@@ -119,7 +120,8 @@ bool RemoteChannel::hands_over(const Buffer& buffer) const {
 // Eager messages land one at a time, so a stream is faster with offers. A few of them can never be much of a flood.
 Bytes RemoteChannel::eager_limit() const {
   if (channel_.transfers > (is_exchanging(lane_) ? 1 : 0)) return remote_eager_limit;
-  return std::clamp(link_.window() / 4, remote_eager_limit, longest_lone_eager);
+  return std::clamp(link_.window() / 4, remote_eager_limit,
+                    link_.answers_fast() ? longest_lone_eager_if_quick : longest_lone_eager);
 }
 
 void RemoteChannel::consider_lending(Request& send) {

@@ -8,8 +8,6 @@ device_plugins = [
   custom_target(input: 'memory_plugin.txtpb', output: 'memory-fake-1.0.0.descriptor', command: encode_descriptor,
     feed: true, capture: true),
 ]
-# Encodes a descriptor that sed has changed, by the script that follows.
-edit_descriptor = ['sh', '-c', 'script=$1; shift; sed "$script" | "$@"', 'sh']
 
 device_program = executable('devices', 'arrival_test.cpp', 'local_test.cpp', 'message_test.cpp', 'collective_test.cpp',
   'window_test.cpp', include_directories: root, link_with: rank_main, dependencies: [mpi, gtest, threads, dependency('dl')],

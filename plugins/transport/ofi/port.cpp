@@ -18,11 +18,12 @@ namespace {
 constexpr std::size_t least_useful_injection = 4 << 10;
 // rxm's own buffers are of this size, and it sends a longer message in parts.
 constexpr std::size_t longest_copied = 16 << 10;
-// Over sockets a second message costs more than a copy of the longest payload that a link keeps.
-constexpr std::size_t longest_joined = 65 << 10;
+// Over sockets a second message costs more than a copy of up to 256 KiB.
+constexpr std::size_t longest_joined = 257 << 10;
 constexpr std::size_t shortest_lent = 8 << 10;
 // Receives are used in turn, and should stay in the cache.
 constexpr std::size_t most_posted_bytes = 512 << 10;
+constexpr std::size_t fewest_posted = 8;
 constexpr std::size_t longest_greeting = 2 << 10;
 // So many peers can fill their credit before the provider's queues are full.
 constexpr std::size_t peers_per_queue = 32;
@@ -80,7 +81,8 @@ Port::Port(const weft_host& host, const fi_info& info, fabric::Listener& listene
   limits_.shortest_lent = shortest_lent;
   // The program's memory has no room for a prefix.
   limits_.longest_lent = prefix_ == 0 ? info.ep_attr->max_msg_size : 0;
-  const std::size_t receives = std::min<std::size_t>(limits_.credits, most_posted_bytes / limits_.longest_message + 1);
+  const std::size_t receives =
+      std::min<std::size_t>(limits_.credits, std::max(most_posted_bytes / limits_.longest_message + 1, fewest_posted));
   receive_count_ = std::min(desk ? desk_receives : receives, info.rx_attr->size);
   injected_.resize(prefix_ == 0 ? std::min(info.tx_attr->inject_size, limits_.longest_message) : 0);
 }
