@@ -1,6 +1,5 @@
 #include "kernel/link/link.hpp"
 
-#include <algorithm>
 #include <new>
 
 #include "kernel/link/switchboard.hpp"
@@ -10,15 +9,11 @@ namespace weft::link {
 namespace {
 
 // Gives the kind of a lent payload, having fetched it from its device if the port cannot.
-[[gnu::noinline]] weft_memory_kind prepare_payload(Outbound::Frame& frame, const Port& port) {
+[[gnu::noinline]] weft_memory_kind prepare_payload(Outbound& outbound, Outbound::Frame& frame, const Port& port) {
   if (kind_at(frame.payload) == MemoryKind::host) return WEFT_HOST_MEMORY;
   if (port.takes_device_memory()) return static_cast<weft_memory_kind>(MemoryKind::device);
-  auto storage = std::make_unique_for_overwrite<std::byte[]>(frame.head_size + frame.payload_size);
-  std::byte* const payload = std::copy_n(frame.block.bytes.get(), frame.head_size, storage.get());
-  Buffer(frame.payload, frame.payload_size, MemoryKind::device).pack(0, payload, frame.payload_size);
-  frame.block = {std::move(storage)};
-  frame.payload = payload;
-  frame.lent = false;
+  const Buffer lent(frame.payload, frame.payload_size, MemoryKind::device);
+  lent.pack(0, outbound.adopt_payload(frame), lent.size());
   return WEFT_HOST_MEMORY;
 }
 
@@ -51,10 +46,11 @@ bool Link::would_gather(Bytes payload_size) const {
   return payload_size <= longest_inline_payload && board_.pacer_.goes_on(habit_);
 }
 
-bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token) {
+bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token, bool may_copy) {
   // Queueing a whole message would hold up every other behind it.
   if (outbound_.has_unposted() || claim_bulk(0) == nullptr) return false;
-  outbound_.add_lent(label, body, payload, token);
+  outbound_.add_lent(label, body, payload, token, may_copy && !answers_fast());
+  if (outbound_.has_quiet_loans() && !std::exchange(lends_quietly_, true)) board_.quiet_lenders_.push_back(this);
   board_.send(*this);
   return true;
 }
@@ -111,8 +107,9 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
       frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
   weft_frame posted{&bare, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
   if (frame != nullptr) {
-    if (frame->lent && devices_present()) posted.memory_kind = prepare_payload(*frame, *board_.port_of(peer()));
-    posted.head = &header;
+    if (frame->lent && devices_present())
+      posted.memory_kind = prepare_payload(outbound_, *frame, *board_.port_of(peer()));
+    posted.head = frame->block.bytes.get();
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;
     posted.payload_size = frame->payload_size;

@@ -32,8 +32,14 @@ class Link {
   std::byte* claim_bulk(Bytes payload_size) { return claim(payload_size, true); }
   void publish_bulk(std::uint8_t label, ByteSpan body, Bytes payload_size);
   // Sends up to longest_payload from where it lies, if the transport has room now. It must stay unchanged until this
-  // token, or a later one, is returned.
-  bool lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token);
+  // token, or a later one, is returned. With `may_copy` the token stands for this payload alone, which is the host's:
+  // the next poll may then copy and return it, rather than wait for an acknowledgement.
+  bool lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token, bool may_copy);
+
+  // Whether a loan that may be copied would now leave at once, and be returned by the next poll.
+  bool would_lend_quietly(Bytes payload_size) const {
+    return is_open() && !answers_fast() && !outbound_.has_unposted() && outbound_.could_be_quiet(payload_size);
+  }
 
   // Whether a lent payload may be on a device. If that changes before the payload has arrived, the link copies it.
   bool takes_device_memory() const;
@@ -80,6 +86,7 @@ class Link {
   // The switchboard's.
   bool pending_ = false;
   bool rejected_ = false;
+  bool lends_quietly_ = false;
   Habit habit_;
   std::uint32_t failures_ = 0;  // in a row
   ipc::Nanoseconds failing_since_ = 0;

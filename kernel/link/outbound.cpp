@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ipc/copy.hpp"
+#include "ipc/round_up.hpp"
 
 namespace weft::link {
 namespace {
@@ -14,6 +15,8 @@ constexpr Bytes record_overhead = sizeof(RecordHeader) + longest_body;
 // A frame of small records ends here, so that the peer works on it while the next is filled.
 constexpr Bytes longest_gathering = 32 << 10;
 constexpr Bytes growth_of_gathering = 4;
+// A transport that goes on using a payload after its post will probably do so with the next.
+constexpr int loans_after_vain_quiet = 256;
 // Acknowledgements that come this often keep a window open.
 constexpr Bytes acknowledgements_per_window = 4;
 
@@ -73,9 +76,43 @@ void Outbound::add_copied(std::uint8_t label, ByteSpan body, Bytes payload_size)
   seal(ByteSpan(open_.bytes.get() + start, payload_size), start + payload_size, nullptr, false);
 }
 
-void Outbound::add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token) {
+void Outbound::add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token, bool may_be_quiet) {
+  const bool quiet = may_be_quiet && could_be_quiet(std::ssize(payload));
+  if (quiet) {
+    if (quiet_bytes_ == 0) first_quiet_ = end_;
+    quiet_bytes_ += std::ssize(payload);
+  }
+  if (may_be_quiet && loud_loans_ > 0) --loud_loans_;
   add(label, body, 0);
-  seal(payload, 0, token, token != nullptr);
+  seal(payload, 0, token, token != nullptr && !quiet);
+}
+
+void Outbound::end_quiet_loans(Receiver& receiver) {
+  for (; quiet_bytes_ > 0 && first_quiet_ < end_; ++first_quiet_) {
+    if (first_quiet_ < acknowledged_) continue;
+    Frame& frame = at(first_quiet_);
+    if (frame.token == nullptr) continue;
+    if (frame.posts_in_use > 0) loud_loans_ = loans_after_vain_quiet;
+    if (frame.posts_in_use > 0 || stored_ + frame.payload_size > window_) return urge();
+    const std::byte* const lent = frame.payload;
+    ipc::copy(adopt_payload(frame), lent, frame.payload_size);
+    receiver.returned(std::exchange(frame.token, nullptr));
+  }
+  quiet_bytes_ = 0;
+}
+
+std::byte* Outbound::adopt_payload(Frame& frame) {
+  const Bytes start = round_up(Bytes{frame.head_size}, ipc::cache_line);
+  Block block = blocks_.take(start + frame.payload_size);
+  std::memcpy(block.bytes.get(), frame.block.bytes.get(), frame.head_size);
+  blocks_.give_back(std::exchange(frame.block, std::move(block)));
+  std::byte* const room = frame.block.bytes.get() + start;
+  frame.payload = room;
+  frame.lent = false;
+  frame.stored += frame.payload_size;
+  stored_ += frame.payload_size;
+  stored_since_urged_ += frame.payload_size;
+  return room;
 }
 
 // `copied` is where in the block the payload ends, if it is there.
@@ -97,7 +134,7 @@ void Outbound::seal(ByteSpan payload, Bytes copied, void* token, bool urgent) {
   frame.lent = copied == 0 && !payload.empty();
   if (!urgent) return;
   urged_end_ = end_;
-  stored_since_urged_ = 0;
+  stored_since_urged_ = quiet_bytes_ = 0;
 }
 
 [[gnu::noinline]] void Outbound::urge() {

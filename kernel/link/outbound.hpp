@@ -30,7 +30,16 @@ class Outbound {
   // Each completes the claimed record. A bulk payload ends its frame.
   void add(std::uint8_t label, ByteSpan body, Bytes payload_size);
   void add_copied(std::uint8_t label, ByteSpan body, Bytes payload_size);
-  void add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token);
+  // A loan that may be quiet asks for no acknowledgement if a copy would cost less. It then needs end_quiet_loans().
+  void add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token, bool may_be_quiet);
+  bool could_be_quiet(Bytes payload_size) const {
+    return loud_loans_ == 0 && quiet_bytes_ + payload_size <= longest_packed_payload;
+  }
+  bool has_quiet_loans() const { return quiet_bytes_ > 0; }
+  // Copies and returns those that have not been acknowledged meanwhile, or else urges.
+  void end_quiet_loans(Receiver& receiver);
+  // Makes a lent payload the frame's own, and gives the room that the caller must copy it to.
+  std::byte* adopt_payload(Frame& frame);
 
   bool has_open_frame() const { return open_size_ > Bytes{sizeof(Header)}; }
   Bytes open_size() const { return open_size_; }
@@ -82,6 +91,9 @@ class Outbound {
   std::uint64_t urged_end_ = 0;  // one past the latest urgent frame
   Bytes stored_ = 0;
   Bytes stored_since_urged_ = 0;
+  std::uint64_t first_quiet_ = 0;
+  Bytes quiet_bytes_ = 0;
+  int loud_loans_ = 0;  // to come, since a quiet one was in vain
   Bytes window_ = Grant::least_window;
 };
 

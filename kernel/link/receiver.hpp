@@ -15,7 +15,7 @@ class Receiver {
   virtual std::byte* place(const Record& record) = 0;
   // The same for a record that is not the next. It must have no effect.
   virtual std::byte* place_ahead(const Record& /*record*/) { return nullptr; }
-  // Everything up to the payload that was lent with this token has arrived, and is no longer in use.
+  // The payloads that this token stands for are no longer in use.
   virtual void returned(void* token) = 0;
   virtual void set_peer_congested(bool congested) = 0;
 

@@ -25,7 +25,8 @@ constexpr std::uint32_t most_doublings = 9;
   if (made) {
     ++figures_.links;
     // Enlisting a link then cannot fail.
-    for (std::vector<Link*>* list : {&pending_, &flushing_}) list->reserve(std::bit_ceil(links_.size()));
+    for (std::vector<Link*>* list : {&pending_, &flushing_, &quiet_lenders_})
+      list->reserve(std::bit_ceil(links_.size()));
     link.receiver_ = &surroundings_.receiver_for(link);
     surroundings_.is_lost(peer) ? end(peer) : locate(link, false);
   }
@@ -72,6 +73,7 @@ void Switchboard::reroute(Rank guest) {
 void Switchboard::forget(Rank guest) {
   Link* const link = &links_.at(guest);
   std::erase(pending_, link);
+  std::erase(quiet_lenders_, link);
   std::erase_if(retries_, [&](const auto& retry) { return retry.second == link; });
   pacer_.note_flushed(link->habit_);
   latest_ = nullptr;
@@ -113,7 +115,7 @@ bool Switchboard::poll_guests() {
 Nanoseconds Switchboard::arm() {
   flush();
   armed_.store(true, std::memory_order_release);
-  Nanoseconds wait = WEFT_NO_DEADLINE;
+  Nanoseconds wait = quiet_lenders_.empty() ? WEFT_NO_DEADLINE : 0;
   for (Port* port : {port_, guest_port_}) {
     if (port != nullptr) wait = std::min(wait, arm_to_wait(*port));
   }
@@ -169,6 +171,17 @@ void Switchboard::flush_pending() {
   }
   flushing_.clear();
   pacer_.finish_flush();
+}
+
+[[gnu::noinline]] bool Switchboard::end_quiet_loans() {
+  while (!quiet_lenders_.empty()) {
+    Link& link = *quiet_lenders_.back();
+    link.outbound_.end_quiet_loans(*link.receiver_);
+    if (link.has_output()) enlist(link);
+    link.lends_quietly_ = false;
+    std::erase(quiet_lenders_, &link);
+  }
+  return true;
 }
 
 [[gnu::flatten, gnu::hot]] weft_landing Switchboard::arrived(ProcessName peer, ByteSpan head,

@@ -46,8 +46,9 @@ class Switchboard : PortEvents {
     flush();
     gather();
     if (!retries_.empty()) retry_due();
-    const bool moved = port_ != nullptr && port_->poll(*this) != 0;
+    bool moved = port_ != nullptr && port_->poll(*this) != 0;
     if (!rejected_.empty()) break_rejected();
+    if (!quiet_lenders_.empty()) moved |= end_quiet_loans();
     return (guest_port_ != nullptr && poll_guests()) || moved;
   }
   // Records that are published from here until flush() leave together.
@@ -61,7 +62,7 @@ class Switchboard : PortEvents {
   }
   // Ends the bursts, as a poll does.
   void note_receiving() { pacer_.note_receiving(); }
-  bool has_pending() const { return !pending_.empty(); }
+  bool has_pending() const { return !pending_.empty() || !quiet_lenders_.empty(); }
   bool holding() const { return pacer_.holding(); }
 
   // Gives how long one may wait on the descriptor instead of polling, for as long as the switchboard stays armed.
@@ -99,6 +100,7 @@ class Switchboard : PortEvents {
   void put_off(Link& link);
   void enlist(Link& link);
   void flush_pending();
+  bool end_quiet_loans();
   void locate(Link& link, bool afresh);
   void reject(Link& link);
   void break_rejected();
@@ -123,6 +125,7 @@ class Switchboard : PortEvents {
   Link* latest_ = nullptr;
   std::vector<Link*> pending_;  // those that may have something to post
   std::vector<Link*> flushing_;
+  std::vector<Link*> quiet_lenders_;
   std::vector<Link*> rejected_;  // in this poll
   std::multimap<ipc::Nanoseconds, Link*> retries_;
   Pacer pacer_{surroundings_};

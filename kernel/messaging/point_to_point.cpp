@@ -116,9 +116,8 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
     }
   }
   Request& send = make_send(lane, channel, from, envelope_of(endpoint, tag), mode);
-  if (channel.remote() != nullptr && blocking == Blocking::no) channel.remote()->consider_lending(send);
   hold(send, endpoint);
-  start_send(lane, send);
+  start_send(lane, send, blocking);
   return &send;
 }
 

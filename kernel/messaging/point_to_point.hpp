@@ -47,9 +47,6 @@ bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag 
 // Needs the lane's lock. Gives the channel to a rank that the endpoint's routes lack, and remembers it.
 Channel& find_route(Endpoint& endpoint, Rank to);
 
-// Whether the caller is going to wait for the send at once.
-enum class Blocking : bool { no, yes };
-
 Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag, SendMode mode, Blocking blocking);
 
 // Starts a send. Null if it has finished already, and else a request that the caller now holds.

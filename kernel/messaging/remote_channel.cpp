@@ -117,17 +117,21 @@ bool RemoteChannel::hands_over(const Buffer& buffer) const {
   return !buffer.on_device() || (buffer.kind() == MemoryKind::device && link_.takes_device_memory());
 }
 
-// Eager messages land one at a time, so a stream is faster with offers. A few of them can never be much of a flood.
+// A window of them can never be much of a flood. But they land one at a time, and a card is faster with several.
 Bytes RemoteChannel::eager_limit() const {
+  if (!link_.answers_fast()) {
+    return std::clamp(link_.window() / std::max<Bytes>(channel_.transfers + 1, 4), remote_eager_limit,
+                      longest_lone_eager);
+  }
   if (channel_.transfers > (is_exchanging(lane_) ? 1 : 0)) return remote_eager_limit;
-  return std::clamp(link_.window() / 4, remote_eager_limit,
-                    link_.answers_fast() ? longest_lone_eager_if_quick : longest_lone_eager);
+  return std::clamp(link_.window() / 4, remote_eager_limit, longest_lone_eager_if_quick);
 }
 
-void RemoteChannel::consider_lending(Request& send) {
+void RemoteChannel::consider_lending(Request& send, Blocking blocking) {
   const std::uint32_t polls = lane_.polls.load(std::memory_order_relaxed);
-  send.flags.direct =
-      send.size > shortest_streamed && !is_exchanging(lane_) && std::exchange(long_send_at_, polls) == polls;
+  const auto follows_another = [&] { return !is_exchanging(lane_) && std::exchange(long_send_at_, polls) == polls; };
+  send.flags.direct = send.size > shortest_streamed &&
+                      (link_.would_lend_quietly(send.size) || (blocking == Blocking::no && follows_another()));
 }
 
 bool RemoteChannel::send_fragments(Request& send) {
@@ -148,7 +152,8 @@ bool RemoteChannel::send_fragment(Request& send, Bytes length) {
   const auto body = std::as_bytes(std::span(&frame, 1));
   if (lends(send)) {
     const link::ByteSpan bytes(send.buffer.address() + send.moved, length);
-    return link_.lend(label, body, bytes, send.moved + length == send.limit ? &send : nullptr);
+    const bool last = send.moved + length == send.limit;
+    return link_.lend(label, body, bytes, last ? &send : nullptr, last && send.moved == 0 && send.buffer.plain());
   }
   const bool bulk = length > link::longest_lone_inline_payload && !link_.would_gather(length);
   std::byte* room = bulk ? link_.claim_bulk(length) : link_.claim(length);

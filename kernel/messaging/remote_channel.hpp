@@ -6,6 +6,7 @@
 
 #include "kernel/link/link.hpp"
 #include "kernel/messaging/channel.hpp"
+#include "kernel/messaging/sending.hpp"
 #include "kernel/messaging/stalemate.hpp"
 
 namespace weft {
@@ -34,8 +35,9 @@ class RemoteChannel final : public link::Receiver {
   // Whether the transport can take the bytes from the buffer, and land them in it, as it is.
   bool hands_over(const Buffer& buffer) const;
   Bytes eager_limit() const;
-  // A nonblocking send that closely follows another can spare its copy, as the acknowledgements then overlap.
-  void consider_lending(Request& send);
+  // A send can put off its copy until it has left. A nonblocking one that closely follows another can spare it, as the
+  // acknowledgements then overlap.
+  void consider_lending(Request& send, Blocking blocking);
   // The peer sends the bytes of accepted offers in that order.
   void expect(Request& receive) { accepted_.push(receive); }
 

@@ -134,13 +134,14 @@ Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope en
   return send;
 }
 
-void start_send(Lane& lane, Request& send) {
+void start_send(Lane& lane, Request& send, Blocking blocking) {
   Channel& channel = *send.channel;
   send.stage = Stage::queued;
   send.claim = no_claim;
   if (channel.lost) [[unlikely]] {
     return lane.fail(send, MPIX_ERR_PROC_FAILED);
   }
+  if (channel.remote() != nullptr) channel.remote()->consider_lending(send, blocking);
   if (channel.backlog.empty() && emit(lane, channel, send, [] {}) == Progress::done) return;
   channel.backlog.push(send);
   lane.schedule(channel);

@@ -83,7 +83,9 @@ template <bool Tiny>
 }
 
 Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope envelope, SendMode mode);
-void start_send(Lane& lane, Request& send);
+// Whether the caller is going to wait for the send at once.
+enum class Blocking : bool { no, yes };
+void start_send(Lane& lane, Request& send, Blocking blocking = Blocking::yes);
 // With an error class, the send fails with that where it would have been cancelled.
 void cancel_send(Lane& lane, Request& send, int error_class = MPI_SUCCESS);
 

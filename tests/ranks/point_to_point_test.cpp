@@ -180,7 +180,7 @@ TEST_F(PointToPoint, PersistentRequestsCarryTheBufferAsItIsAtEachStart) {
 
 TEST_F(PointToPoint, ABufferedSendNeedsRoomButNoReceive) {
   const ErrorsReturn errors_return;
-  constexpr int size = 400000;
+  constexpr int size = 600000;  // more than ever goes before its match
   Bytes out = patterned(size, 9);
   EXPECT_EQ(class_of(MPI_Bsend(out.data(), 1, MPI_BYTE, partner, 0, world)), MPI_ERR_BUFFER);
   Bytes room(size + MPI_BSEND_OVERHEAD);

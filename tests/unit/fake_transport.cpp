@@ -30,14 +30,19 @@ weft_outcome FakeNetwork::End::post(ProcessName /*peer*/, const weft_frame& fram
   EXPECT_LE(frame.head_size, WEFT_LARGEST_HEAD);
   if (network.chance(network.faults.refuse) || (other().broken && !broken)) return WEFT_RETRY;
   ++network.frames_taken_;
+  const bool copied = network.faults.copy > 0 && network.chance(network.faults.copy);
   if (!broken) {
     const auto* head = static_cast<const std::byte*>(frame.head);
     Flight flight{
         {head, head + frame.head_size}, static_cast<const std::byte*>(frame.payload), frame.payload_size, frame.token};
+    if (copied) {
+      flight.copy = std::make_shared<std::vector<std::byte>>(flight.payload, flight.payload + flight.payload_size);
+      flight.payload = flight.copy->data();
+    }
     if (network.tamper) network.tamper(flight.head);
     other().incoming.push_back(std::move(flight));
   }
-  return frame.payload_size != 0 ? WEFT_POSTED : WEFT_DONE;
+  return frame.payload_size != 0 && !copied ? WEFT_POSTED : WEFT_DONE;
 }
 
 void FakeNetwork::End::disconnect(ProcessName /*peer*/) {
@@ -80,8 +85,8 @@ void FakeNetwork::End::deliver(PortEvents& events, ProcessName peer) {
   const Flight flight = std::move(*at);
   incoming.erase(at);
   if (network.chance(network.faults.duplicate)) {
-    incoming.push_back({flight.head, flight.payload, flight.payload_size, flight.token});
-  } else if (flight.payload_size != 0) {
+    incoming.push_back({flight.head, flight.payload, flight.payload_size, flight.token, flight.copy});
+  } else if (flight.payload_size != 0 && !flight.copy) {
     other().sent.push_back(flight.token);
   }
   if (flight.payload_size == 0) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <random>
 #include <vector>
 
@@ -20,6 +21,7 @@ class FakeNetwork {
     int refuse = 0;
     int reorder = 0;
     int duplicate = 0;
+    int copy = 0;     // a payload, which is then not in use
     int cut = 0;      // at each frame boundary
     int cut_at = -1;  // and at the one with this number
     bool answers_fast = false;
@@ -40,10 +42,11 @@ class FakeNetwork {
  private:
   struct Flight {
     std::vector<std::byte> head;
-    // Not copied, so that a payload that is given back too soon arrives spoiled.
+    // Mostly not copied, so that a payload that is given back too soon arrives spoiled.
     const std::byte* payload;
     std::uint32_t payload_size;
     std::uint64_t token;
+    std::shared_ptr<std::vector<std::byte>> copy;
     bool announced = false;
     weft_landing landing{};
   };

@@ -17,7 +17,7 @@ using ipc::microsecond;
 using ipc::Nanoseconds;
 
 constexpr Nanoseconds patience = 10 * ipc::second;
-constexpr Faults every_fault{.refuse = 20, .reorder = 30, .duplicate = 10, .cut = 3};
+constexpr Faults every_fault{.refuse = 20, .reorder = 30, .duplicate = 10, .copy = 50, .cut = 3};
 
 struct Written {
   std::uint8_t label;
@@ -29,7 +29,7 @@ struct Written {
 
 // One rank: it writes records that a seed decides, and lists those that it takes.
 struct Side final : link::Surroundings, link::Receiver {
-  enum Way { inlined, copied, lent };
+  enum Way { inlined, copied, lent, lent_or_copied };
 
   Side(int rank, std::uint64_t seed, Nanoseconds& clock) : peer{1 - rank}, random(seed), clock(clock) {}
 
@@ -51,9 +51,10 @@ struct Side final : link::Surroundings, link::Receiver {
     return record.label % 2 == 0 ? landing.data() : nullptr;
   }
   void returned(void* token) override {
-    EXPECT_EQ(token, &loans.front());
-    std::ranges::fill(loans.front(), std::byte{0xdd});
-    loans.pop_front();
+    const auto loan = std::ranges::find(loans, token, [](Data& each) { return static_cast<void*>(&each); });
+    ASSERT_NE(loan, loans.end());
+    std::ranges::fill(*loan, std::byte{0xdd});
+    loans.erase(loan);
   }
   void set_peer_congested(bool congested) override { peer_congested = congested; }
 
@@ -68,9 +69,9 @@ struct Side final : link::Surroundings, link::Receiver {
     Written record{static_cast<std::uint8_t>(random()), some_bytes(random() % (link::longest_body + 1)),
                    some_bytes(size)};
     link::Link& link = board.link(peer);
-    if (way == lent) {
+    if (way >= lent) {
       Data& loan = loans.emplace_back(record.payload);
-      if (!link.lend(record.label, record.body, loan, &loan)) return loans.pop_back(), false;
+      if (!link.lend(record.label, record.body, loan, &loan, way == lent_or_copied)) return loans.pop_back(), false;
     } else {
       std::byte* room = way == copied ? link.claim_bulk(size) : link.claim(size);
       if (room == nullptr) return false;
@@ -85,7 +86,7 @@ struct Side final : link::Surroundings, link::Receiver {
   bool write_any() {
     const auto up_to = [&](Bytes most) { return 1 + static_cast<Bytes>(random() % most >> random() % 8); };
     switch (random() % 10) {
-      case 0: return write(lent, up_to(link::longest_payload / 8));
+      case 0: return write(random() % 2 == 0 ? lent : lent_or_copied, up_to(link::longest_payload / 8));
       case 1:
         return write(copied, up_to(random() % 8 == 0 ? link::longest_packed_payload : link::longest_copied_payload));
       case 2: return write(inlined, up_to(link::longest_inline_payload));
@@ -304,6 +305,26 @@ TEST(Link, AcknowledgementsRideOnReplies) {
     pair.poll_both();
   }
   EXPECT_EQ(pair.network().frames_taken(), 5000);
+}
+
+TEST(Link, ALoanThatHasLeftIsCopiedAndReturnedWithoutAnAcknowledgement) {
+  Pair pair(1, {.copy = 100});
+  Side& sender = pair.sides[0];
+  ASSERT_TRUE(sender.write(Side::lent_or_copied, 50'000));
+  EXPECT_EQ(sender.loans.size(), 1);
+  EXPECT_EQ(sender.board.arm(), 0);
+  sender.poll();
+  EXPECT_TRUE(sender.loans.empty());
+  for (int polls = 0; polls < 10; ++polls) pair.poll_both();
+  EXPECT_EQ(pair.network().frames_taken(), 1);
+  EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, ACopiedLoanIsSentAgainAfterABreak) {
+  Pair pair(1, {.copy = 100, .cut_at = 0});
+  ASSERT_TRUE(pair.sides[0].write(Side::lent_or_copied, 50'000));
+  EXPECT_TRUE(pair.settle());
+  EXPECT_GT(pair.sides[0].board.figures().frames_replayed, 0);
 }
 
 TEST(Link, ASenderStopsAtItsWindowAndHearsOfCongestion) {

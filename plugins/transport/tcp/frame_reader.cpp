@@ -68,7 +68,9 @@ bool FrameReader::check_prefix() {
 
 void FrameReader::announce(const std::byte* head, weft_peer peer, weft_transport_events& events) {
   const weft_landing landing = events.arrived(&events, peer, head, prefix_.head_size, prefix_.payload_size);
+  frames_since_payload_ = prefix_.payload_size > 0 ? 0 : std::min(frames_since_payload_ + 1, frames_remembered);
   if (prefix_.payload_size == 0) return;
+  latest_payload_ = prefix_.payload_size;
   token_ = landing.token;
   begin(Part::payload, landing.place, prefix_.payload_size);
 }

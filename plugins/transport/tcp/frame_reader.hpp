@@ -34,6 +34,9 @@ class FrameReader {
   // Takes `in_gap` bytes that were put in the gap, and then those of `rest`.
   void take(std::size_t in_gap, std::span<const std::byte> rest, weft_peer peer, weft_transport_events& events);
 
+  // The size of the latest payload, if one of the last few frames had one.
+  std::size_t expected_payload() const { return frames_since_payload_ < frames_remembered ? latest_payload_ : 0; }
+
   State state() const { return state_; }
   // May be called from within an event.
   void stop() { state_ = State::stopped; }
@@ -43,6 +46,9 @@ class FrameReader {
 
  private:
   enum class Part : std::uint8_t { none, prefix, head, payload };
+
+  // A long message comes with up to three short frames.
+  static constexpr int frames_remembered = 4;
 
   void begin(Part part, void* place, std::size_t size);
   void advance(std::size_t count, weft_peer peer, weft_transport_events& events);
@@ -54,6 +60,8 @@ class FrameReader {
   Prefix prefix_{};
   Part part_ = Part::none;
   State state_ = State::reading;
+  int frames_since_payload_ = 0;
+  std::uint32_t latest_payload_ = 0;
   std::uint64_t token_ = 0;
   std::unique_ptr<std::byte[]> head_;  // only while one arrives in pieces, so an idle connection holds no buffer
 };

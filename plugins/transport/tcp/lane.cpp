@@ -31,7 +31,7 @@ constexpr Nanoseconds receipt_delay = 20 * microsecond;
 // What is read ahead may turn out to be payload, which is then copied twice. After a payload, that is likely.
 // A second system call costs as much as copying 32 KiB, so a frame with that much still comes in one.
 constexpr std::size_t read_ahead = 36 << 10;
-constexpr std::size_t read_ahead_of_gap = 1 << 10;
+constexpr std::size_t short_read_ahead = 1 << 10;
 
 std::size_t lending_threshold(const weft_host& host) {
   const bool lends = lending_pays() || host.setting_number(&host, "always_lend") != 0;
@@ -108,8 +108,9 @@ bool Lane::write(Connection& connection, Prefix::Kind kind, const weft_frame& fr
 
 [[gnu::always_inline]] inline bool Lane::read(Connection& connection, weft_transport_events& events) {
   const std::span<std::byte> gap = connection.reader.gap();
-  std::array<iovec, 2> pieces{{{gap.data(), gap.size()}, {buffer_.get(), read_ahead_of_gap}}};
-  const ssize_t count = gap.empty() ? receive_bytes(connection.socket.get(), {buffer_.get(), read_ahead})
+  std::array<iovec, 2> pieces{{{gap.data(), gap.size()}, {buffer_.get(), short_read_ahead}}};
+  const std::size_t ahead = connection.reader.expected_payload() > read_ahead ? short_read_ahead : read_ahead;
+  const ssize_t count = gap.empty() ? receive_bytes(connection.socket.get(), {buffer_.get(), ahead})
                                     : receive_pieces(connection.socket.get(), pieces);
   if (count < 0 && errno == EAGAIN) return false;
   Peer& peer = *connection.peer;
