@@ -62,7 +62,7 @@ TEST_F(PointToPoint, TruncationIsAnErrorAndNeverWritesPastTheBuffer) {
 }
 
 TEST_F(PointToPoint, ASynchronousSendWaitsForItsReceive) {
-  for (const int size : {0, 100, 30000, 500000}) {
+  for (const int size : {0, 100, 30000, 600000}) {
     Bytes out(size);
     Bytes in(size);
     MPI_Request request;
