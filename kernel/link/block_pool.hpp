@@ -11,8 +11,9 @@
 
 namespace weft::link {
 
-// The longest payload that a link keeps a copy of by choice, and for want of one run of bytes to lend.
+// The longest payload that a link copies before it leaves, if it could be lent.
 constexpr Bytes longest_copied_payload = 64 << 10;
+// The longest that it packs, or copies once it has left: that takes about as long as an acknowledgement.
 constexpr Bytes longest_packed_payload = 288 << 10;
 
 struct Block {

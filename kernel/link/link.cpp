@@ -107,8 +107,9 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
       frame != nullptr ? outbound_.next_number() : outbound_.ever_posted(), inbound_.expected()};
   weft_frame posted{&bare, nullptr, sizeof header, 0, header.number, WEFT_HOST_MEMORY};
   if (frame != nullptr) {
-    if (frame->lent && devices_present())
+    if (frame->lent && devices_present()) {
       posted.memory_kind = prepare_payload(outbound_, *frame, *board_.port_of(peer()));
+    }
     posted.head = frame->block.bytes.get();
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;

@@ -92,8 +92,10 @@ void Outbound::end_quiet_loans(Receiver& receiver) {
     if (first_quiet_ < acknowledged_) continue;
     Frame& frame = at(first_quiet_);
     if (frame.token == nullptr) continue;
-    if (frame.posts_in_use > 0) loud_loans_ = loans_after_vain_quiet;
-    if (frame.posts_in_use > 0 || stored_ + frame.payload_size > window_) return urge();
+    if (frame.posts_in_use > 0) {
+      loud_loans_ = loans_after_vain_quiet;
+      return urge();
+    }
     const std::byte* const lent = frame.payload;
     ipc::copy(adopt_payload(frame), lent, frame.payload_size);
     receiver.returned(std::exchange(frame.token, nullptr));

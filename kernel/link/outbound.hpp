@@ -2,6 +2,7 @@
 // peer's kernel has acknowledged it.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "kernel/link/block_pool.hpp"
@@ -33,7 +34,7 @@ class Outbound {
   // A loan that may be quiet asks for no acknowledgement if a copy would cost less. It then needs end_quiet_loans().
   void add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token, bool may_be_quiet);
   bool could_be_quiet(Bytes payload_size) const {
-    return loud_loans_ == 0 && quiet_bytes_ + payload_size <= longest_packed_payload;
+    return loud_loans_ == 0 && quiet_bytes_ + payload_size <= std::min(longest_packed_payload, window_ - stored_);
   }
   bool has_quiet_loans() const { return quiet_bytes_ > 0; }
   // Copies and returns those that have not been acknowledged meanwhile, or else urges.

@@ -25,8 +25,9 @@ constexpr std::uint32_t most_doublings = 9;
   if (made) {
     ++figures_.links;
     // Enlisting a link then cannot fail.
-    for (std::vector<Link*>* list : {&pending_, &flushing_, &quiet_lenders_})
+    for (std::vector<Link*>* list : {&pending_, &flushing_, &quiet_lenders_}) {
       list->reserve(std::bit_ceil(links_.size()));
+    }
     link.receiver_ = &surroundings_.receiver_for(link);
     surroundings_.is_lost(peer) ? end(peer) : locate(link, false);
   }
