@@ -74,17 +74,17 @@ bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** take
 }
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
-  if (endpoint.quick_lane().remote && send_far(endpoint, address, size, to, tag)) [[unlikely]] {
+  if (endpoint.quick_lane().remote && send_far(endpoint, Buffer(address, size), to, tag)) [[unlikely]] {
     return true;
   }
   // The bounds let the compiler drop what other sizes need.
   return size > tiny_limit && size <= short_limit && send_by_route<false>(endpoint, address, size, to, tag);
 }
 
-[[gnu::noinline]] bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept {
+[[gnu::noinline]] bool send_far(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) noexcept {
   return endpoint.quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
     const Channel* channel = endpoint.routes.find_far(to);
-    return channel != nullptr && channel->remote()->send_whole(address, size, envelope_of(endpoint, tag));
+    return channel != nullptr && channel->remote()->send_whole(from, envelope_of(endpoint, tag));
   });
 }
 

@@ -23,20 +23,23 @@ template <bool Tiny>
 }
 
 bool send_short(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept;
-bool send_far(Endpoint& endpoint, const void* address, Bytes size, Rank to, Tag tag) noexcept;
+bool send_far(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) noexcept;
 
 // The fast path of a standard send. Says whether the message has left. Any rank may be given.
 [[gnu::always_inline]] inline bool send_if_short(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
   if (!from.plain()) return false;
   if (from.size() <= tiny_limit) {
     return send_by_route<true>(endpoint, from.address(), from.size(), to, tag) ||
-           send_far(endpoint, from.address(), from.size(), to, tag);
+           send_far(endpoint, Buffer(from.address(), from.size()), to, tag);
   }
   return from.size() <= single_frame_limit && send_short(endpoint, from.address(), from.size(), to, tag);
 }
 
 // The same for host memory that has a layout.
 [[gnu::always_inline]] inline bool pack_if_short(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag) {
+  if (endpoint.quick_lane().remote && from.size() <= single_frame_limit) [[unlikely]] {
+    if (send_far(endpoint, Buffer(from), to, tag)) return true;
+  }
   if (from.size() > short_limit) return false;
   return endpoint.quick_lane().mutex.if_favoured([&]() __attribute__((always_inline)) {
     Channel* channel = endpoint.routes.find(to);

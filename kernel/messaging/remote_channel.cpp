@@ -80,7 +80,8 @@ Bytes copied_fragment(const Request& send) {
 RemoteChannel::RemoteChannel(Lane& lane, link::Link& link)
     : lane_(lane), link_(link), channel_(lane.node, lane.node.local_rank(link.peer()), lane.index, *this, mirror_) {}
 
-[[gnu::flatten, gnu::hot]] bool RemoteChannel::send_whole(const void* address, Bytes size, Envelope envelope) noexcept {
+[[gnu::flatten, gnu::hot]] bool RemoteChannel::send_whole(const Buffer& from, Envelope envelope) noexcept {
+  const Bytes size = from.size();
   if (!channel_.backlog.empty() || channel_.congested()) return false;
   std::byte* room = nullptr;
   try {
@@ -89,7 +90,7 @@ RemoteChannel::RemoteChannel(Lane& lane, link::Link& link)
     return false;
   }
   if (room == nullptr) return false;
-  Buffer(address, size).pack(0, room, size);
+  from.pack(0, room, size);
   link_.publish(label_of(FrameKind::whole), std::as_bytes(std::span(&envelope, 1)), size, more_);
   return true;
 }

@@ -22,7 +22,7 @@ class RemoteChannel final : public link::Receiver {
   ipc::Cell claim(Bytes payload);
   void publish(std::uint8_t label, Bytes payload);
   // What the two come to for a whole message of the host's, of up to single_frame_limit. Says whether it has left.
-  bool send_whole(const void* address, Bytes size, Envelope envelope) noexcept;
+  bool send_whole(const Buffer& from, Envelope envelope) noexcept;
   // While this is set, what is published waits for a record that follows.
   void expect_more(bool more) { more_ = more; }
 

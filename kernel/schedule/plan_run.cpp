@@ -150,7 +150,7 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
   if (route == nullptr && among_peers) {
     RemoteChannel* const far = find_route(endpoint, peer).remote();
     const bool is_short = !observed() && from.plain() && from.size() <= single_frame_limit;
-    if (far != nullptr && is_short && far->send_whole(from.address(), from.size(), envelope)) return nullptr;
+    if (far != nullptr && is_short && far->send_whole(from, envelope)) return nullptr;
   }
   return lane.send(from, (remote ? endpoint.peers() : call_.local).member(peer), envelope);
 }
