@@ -73,6 +73,8 @@ class RingReader {
         written != written_ || frames_ == turn_ends_ ? frames_ - turn_began_ : turn_ends_ - frames_;
     return static_cast<std::int32_t>(count) > 0 ? count : 0;
   }
+  // How many frames have been read since the last that went the other way.
+  std::uint32_t frames_in_turn(std::uint32_t written) const { return written == written_ ? frames_ - turn_began_ : 0; }
   // Says whether the next `count` frames have all come. They are then a batch.
   bool find_batch(std::uint32_t count) {
     const std::uint32_t end = frames_ + count;

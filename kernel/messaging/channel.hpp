@@ -106,6 +106,7 @@ class Channel {
   }
   bool is_at_pause() const { return reader_.is_at_pause(); }
   std::uint32_t frames_to_come() const { return reader_.frames_to_come(writer_.frames()); }
+  std::uint32_t frames_in_turn() const { return reader_.frames_in_turn(writer_.frames()); }
   bool find_batch(std::uint32_t frames) { return reader_.find_batch(frames); }
   void open_reader(int ring);
   void grow_reader();
@@ -120,6 +121,7 @@ class Channel {
   std::int64_t unanswered = 0;         // sends that wait to hear of their match
   std::int64_t transfers = 0;          // matched messages, either way, that are not done
   ipc::Nanoseconds starved_since = 0;  // since when the first pull has had no data pushed; 0 if it just had
+  std::uint16_t batchless_waits = 0;   // that are still to come, since a receive waited for a batch in vain
   bool untold = false;                 // an unanswered send has left since the peer was last knocked at
   bool busy = false;                   // in its lane's list of channels to advance
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones

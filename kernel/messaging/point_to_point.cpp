@@ -17,6 +17,9 @@ constexpr int looks_for_reply = 64;
 // The best of a search over streams between near and far cores. Tiny messages and longer ones gain nothing.
 constexpr std::size_t largest_batch = 24;
 constexpr Bytes longest_batched = 1536;
+// So many messages with none the other way are a stream. Should they be far apart, few of them are delayed.
+constexpr std::uint32_t shortest_stream = 64;
+constexpr std::uint16_t waits_after_vain_batch = 64;
 // A batch of longer messages takes longer to write.
 constexpr Bytes bytes_per_look = 8;
 
@@ -26,6 +29,19 @@ constexpr Bytes bytes_per_look = 8;
   Channel* channel = endpoint.routes.find(from);
   if (channel == nullptr) channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
   return channel != nullptr && channel->reads_ring() ? channel : nullptr;
+}
+
+// For a blocking receive that has caught up with its sender: see smallest_batch.
+[[gnu::noinline]] void await_batch(Channel& channel) {
+  if (channel.batchless_waits > 0) {
+    --channel.batchless_waits;
+    return;
+  }
+  for (int looks = 0; looks < looks_for_reply; ++looks) {
+    if (channel.find_batch(smallest_batch)) return;
+    ipc::relax();
+  }
+  channel.batchless_waits = waits_after_vain_batch;
 }
 
 // For a probe that has found nothing. Needs the lane's lock, under which a dead rank's last messages have come in.
@@ -131,7 +147,9 @@ Result<> conclude(Request& request, Status* status) {
   return retire(request, status);
 }
 
-bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, Status* status) {
+// Where its loop happens to lie has moved a short message's latency by a quarter.
+[[gnu::hot, gnu::aligned(64)]] bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag,
+                                                 Status* status) {
   Lane& lane = endpoint.quick_lane();
   if (number(from) < 0 || lane.remote || sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
@@ -139,6 +157,9 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
     if (channel == nullptr || !lane.posted.empty() || !lane.kept.empty()) return false;
     if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
     ipc::Cell cell = channel->peek();
+    if (!cell && channel->frames_in_turn() >= shortest_stream) [[unlikely]] {
+      await_batch(*channel);
+    }
     for (int looks = 0; !cell && looks < looks_for_reply; ++looks) {
       ipc::relax();
       cell = channel->peek();
