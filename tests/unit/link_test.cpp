@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <list>
+#include <set>
 
 #include "kernel/link/switchboard.hpp"
 #include "tests/unit/fake_transport.hpp"
@@ -53,6 +54,8 @@ struct Side final : link::Surroundings, link::Receiver {
   void returned(void* token) override {
     const auto loan = std::ranges::find(loans, token, [](Data& each) { return static_cast<void*>(&each); });
     ASSERT_NE(loan, loans.end());
+    // Only a loan that may be copied can overtake those before it.
+    EXPECT_TRUE(copyable.erase(token) > 0 || loan == loans.begin());
     std::ranges::fill(*loan, std::byte{0xdd});
     loans.erase(loan);
   }
@@ -72,6 +75,7 @@ struct Side final : link::Surroundings, link::Receiver {
     if (way >= lent) {
       Data& loan = loans.emplace_back(record.payload);
       if (!link.lend(record.label, record.body, loan, &loan, way == lent_or_copied)) return loans.pop_back(), false;
+      if (way == lent_or_copied) copyable.insert(&loan);
     } else {
       std::byte* room = way == copied ? link.claim_bulk(size) : link.claim(size);
       if (room == nullptr) return false;
@@ -107,6 +111,7 @@ struct Side final : link::Surroundings, link::Receiver {
   std::vector<Written> written;
   std::vector<Written> taken;
   std::list<Data> loans;
+  std::set<void*> copyable;
   Data landing;
   std::string failure;
   Nanoseconds alarm = 0;
