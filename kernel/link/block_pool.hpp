@@ -2,6 +2,7 @@
 // a small block, and page faults for a large one.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -40,7 +41,7 @@ class BlockPool {
       return {std::make_unique_for_overwrite<std::byte[]>(least)};
     }
     const int grade = grade_of(least);
-    const Bytes size = grade < large_grade ? smallest << grade : (grade == large_grade ? large : largest);
+    const Bytes size = grade < large_grade ? headroom + (smallest << grade) : (grade == large_grade ? large : largest);
     Shelf& shelf = shelves_[grade];
     if (shelf.top == nullptr) [[unlikely]] {
       return {std::make_unique_for_overwrite<std::byte[]>(size), size};
@@ -59,9 +60,12 @@ class BlockPool {
   }
 
  private:
-  static constexpr Bytes smallest = 128;
-  static constexpr int large_grade = 7;
-  static constexpr Bytes most_spare_in_grade = 256 << 10;
+  // Payloads tend to be powers of two, and have headers beside them.
+  static constexpr Bytes headroom = 128;
+  static constexpr Bytes smallest = 64;
+  static constexpr int large_grade = 8;
+  // A stream has about so much unacknowledged.
+  static constexpr Bytes most_spare_in_grade = Grant::widest_window / 2;
 
   // Each spare block begins with the address of the next.
   struct Shelf {
@@ -76,8 +80,8 @@ class BlockPool {
   };
 
   static int grade_of(Bytes size) {
-    if (size > smallest << (large_grade - 1)) return large_grade + (size > large ? 1 : 0);
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1) / smallest));
+    if (size > headroom + (smallest << (large_grade - 1))) return large_grade + (size > large ? 1 : 0);
+    return static_cast<int>(std::bit_width<std::uint64_t>(std::max<Bytes>(size - headroom - 1, 0) / smallest));
   }
 
   std::array<Shelf, large_grade + 2> shelves_;

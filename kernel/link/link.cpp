@@ -51,6 +51,7 @@ bool Link::lend(std::uint8_t label, ByteSpan body, ByteSpan payload, void* token
   if (outbound_.has_unposted() || claim_bulk(0) == nullptr) return false;
   outbound_.add_lent(label, body, payload, token, may_copy && !answers_fast());
   if (outbound_.has_quiet_loans() && !std::exchange(lends_quietly_, true)) board_.quiet_lenders_.push_back(this);
+  if (outbound_.has_sharing_loans()) board_.enlist(*this);
   board_.send(*this);
   return true;
 }

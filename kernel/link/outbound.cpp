@@ -12,11 +12,16 @@ namespace {
 
 // The most that a record adds to a frame, beyond its payload.
 constexpr Bytes record_overhead = sizeof(RecordHeader) + longest_body;
-// A frame of small records ends here, so that the peer works on it while the next is filled.
-constexpr Bytes longest_gathering = 32 << 10;
+// A frame of small records ends here, so that the peer works on it while the next is filled. It is one packet.
+constexpr Bytes longest_gathering = 63 << 10;
 constexpr Bytes growth_of_gathering = 4;
 // A transport that goes on using a payload after its post will probably do so with the next.
 constexpr int loans_after_vain_quiet = 256;
+// An exchange has no more loans than this under way, and a frame that urged for the last would only add to it.
+constexpr int loans_before_stream = 4;
+// An acknowledgement costs little beside so much, and a program that waits for the oldest send still goes on in time.
+constexpr Bytes most_shared_bytes = 1 << 20;
+constexpr std::uint64_t most_sharing_frames = 16;
 // Acknowledgements that come this often keep a window open.
 constexpr Bytes acknowledgements_per_window = 4;
 
@@ -24,7 +29,9 @@ constexpr Bytes acknowledgements_per_window = 4;
 
 std::byte* Outbound::claim(Bytes payload_size, bool bulk) {
   const Bytes block = payload_size > longest_copied_payload ? BlockPool::largest : BlockPool::large;
-  const Bytes limit = bulk || payload_size > longest_lone_inline_payload ? block : longest_gathering;
+  const Bytes limit = bulk || payload_size > longest_lone_inline_payload ? block
+                      : payload_size > 4000                              ? 65400
+                                                                         : longest_gathering;
   const Bytes size = record_overhead + payload_size;
   if (open_size_ + size > limit) [[unlikely]] {
     seal_full();
@@ -84,7 +91,18 @@ void Outbound::add_lent(std::uint8_t label, ByteSpan body, ByteSpan payload, voi
   }
   if (may_be_quiet && loud_loans_ > 0) --loud_loans_;
   add(label, body, 0);
-  seal(payload, 0, token, token != nullptr && !quiet);
+  seal(payload, 0, token, token != nullptr && !quiet && !shares_acknowledgement(std::ssize(payload)));
+  if (token != nullptr) ++loans_;
+}
+
+bool Outbound::shares_acknowledgement(Bytes payload_size) {
+  shared_bytes_ += payload_size;
+  return loans_ >= loans_before_stream && shared_bytes_ < most_shared_bytes && end_ - urged_end_ < most_sharing_frames;
+}
+
+void Outbound::return_loan(Frame& frame, Receiver& receiver) {
+  --loans_;
+  receiver.returned(std::exchange(frame.token, nullptr));
 }
 
 void Outbound::end_quiet_loans(Receiver& receiver) {
@@ -98,7 +116,7 @@ void Outbound::end_quiet_loans(Receiver& receiver) {
     }
     const std::byte* const lent = frame.payload;
     ipc::copy(adopt_payload(frame), lent, frame.payload_size);
-    receiver.returned(std::exchange(frame.token, nullptr));
+    return_loan(frame, receiver);
   }
   quiet_bytes_ = 0;
 }
@@ -136,10 +154,11 @@ void Outbound::seal(ByteSpan payload, Bytes copied, void* token, bool urgent) {
   frame.lent = copied == 0 && !payload.empty();
   if (!urgent) return;
   urged_end_ = end_;
-  stored_since_urged_ = quiet_bytes_ = 0;
+  stored_since_urged_ = quiet_bytes_ = shared_bytes_ = 0;
 }
 
 [[gnu::noinline]] void Outbound::urge() {
+  shared_bytes_ = 0;
   if (!has_open_frame() && std::max(urged_end_, acknowledged_) >= end_) return;
   if (!open_.bytes) open(open_size_);
   seal({}, 0, nullptr, true);
@@ -180,7 +199,7 @@ void Outbound::release(Receiver& receiver) {
     // Where traffic goes both ways, acknowledgements come unasked.
     stored_since_urged_ = std::min(stored_since_urged_, stored_);
     blocks_.give_back(std::move(frame.block));
-    if (frame.token != nullptr) receiver.returned(frame.token);
+    if (frame.token != nullptr) return_loan(frame, receiver);
   }
 }
 

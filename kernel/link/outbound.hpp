@@ -37,6 +37,8 @@ class Outbound {
     return loud_loans_ == 0 && quiet_bytes_ + payload_size <= std::min(longest_packed_payload, window_ - stored_);
   }
   bool has_quiet_loans() const { return quiet_bytes_ > 0; }
+  // In a stream of loans, several share one acknowledgement. The last of them need urge().
+  bool has_sharing_loans() const { return shared_bytes_ > 0; }
   // Copies and returns those that have not been acknowledged meanwhile, or else urges.
   void end_quiet_loans(Receiver& receiver);
   // Makes a lent payload the frame's own, and gives the room that the caller must copy it to.
@@ -77,6 +79,8 @@ class Outbound {
   void widen_ring();
   void seal(ByteSpan payload, Bytes copied, void* token, bool urgent);
   void seal_full();
+  bool shares_acknowledgement(Bytes payload_size);
+  void return_loan(Frame& frame, Receiver& receiver);
 
   BlockPool& blocks_;
   Block open_;
@@ -94,6 +98,8 @@ class Outbound {
   Bytes stored_since_urged_ = 0;
   std::uint64_t first_quiet_ = 0;
   Bytes quiet_bytes_ = 0;
+  Bytes shared_bytes_ = 0;
+  int loans_ = 0;       // tokens that have not been returned
   int loud_loans_ = 0;  // to come, since a quiet one was in vain
   Bytes window_ = Grant::least_window;
 };

@@ -17,6 +17,8 @@ class Receiver {
   virtual std::byte* place_ahead(const Record& /*record*/) { return nullptr; }
   // The payloads that this token stands for are no longer in use.
   virtual void returned(void* token) = 0;
+  // Whether it waits only for room in the link to write more.
+  virtual bool has_more() const = 0;
   virtual void set_peer_congested(bool congested) = 0;
 
  protected:

@@ -164,9 +164,10 @@ void Switchboard::flush_pending() {
   for (Link* link : flushing_) {
     link->pending_ = false;
     pacer_.note_flushed(link->habit_);
+    if (link->outbound_.has_sharing_loans() && !link->receiver_->has_more()) link->outbound_.urge();
     if (link->ended_) {
       link->end();
-    } else if (!link->flush()) {
+    } else if (!link->flush() || link->outbound_.has_sharing_loans()) {
       enlist(*link);
     }
   }

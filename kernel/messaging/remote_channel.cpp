@@ -119,9 +119,8 @@ bool RemoteChannel::hands_over(const Buffer& buffer) const {
 }
 
 // A window of them can never be much of a flood. But they land one at a time, and a card is faster with several.
-// Another job may run another build, and gets no more than every build accepts.
 Bytes RemoteChannel::eager_limit() const {
-  if (!link_.answers_fast() && channel_.guest == nullptr) {
+  if (!link_.answers_fast()) {
     return std::clamp(link_.window() / std::max<Bytes>(channel_.transfers + 1, 4), remote_eager_limit,
                       longest_lone_eager);
   }

@@ -59,6 +59,7 @@ struct Side final : link::Surroundings, link::Receiver {
     std::ranges::fill(*loan, std::byte{0xdd});
     loans.erase(loan);
   }
+  bool has_more() const override { return writes_on; }
   void set_peer_congested(bool congested) override { peer_congested = congested; }
 
   Data some_bytes(std::size_t size) {
@@ -117,6 +118,7 @@ struct Side final : link::Surroundings, link::Receiver {
   Nanoseconds alarm = 0;
   Nanoseconds alarm_cost = 0;
   bool peer_congested = false;
+  bool writes_on = false;
 };
 
 struct Pair {
@@ -293,7 +295,7 @@ TEST(BlockPool, GivesEachSizeItsRoomAndReusesIt) {
   for (Bytes size = 1; size <= link::BlockPool::largest; size += 1 + size / 50) {
     link::Block block = pool.take(size);
     ASSERT_GE(block.size, size);
-    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 128) : 9 * size);
+    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 192) : 9 * size);
     std::fill_n(block.bytes.get(), block.size, std::byte{1});
     const std::byte* const address = block.bytes.get();
     pool.give_back(std::move(block));
@@ -323,6 +325,36 @@ TEST(Link, ALoanThatHasLeftIsCopiedAndReturnedWithoutAnAcknowledgement) {
   for (int polls = 0; polls < 10; ++polls) pair.poll_both();
   EXPECT_EQ(pair.network().frames_taken(), 1);
   EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, AStreamOfLoansSharesAcknowledgementsAndAllComeBackUnasked) {
+  for (int loans = 1; loans < 70; ++loans) {
+    Pair pair(1, {});
+    Side& sender = pair.sides[0];
+    int asking = 0;
+    pair.network().tamper = [&](Data& head) {
+      link::Header header{};
+      std::memcpy(&header, head.data(), sizeof header);
+      asking += header.has(link::Header::urgent) ? 1 : 0;
+    };
+    for (int count = 0; count < loans; ++count) ASSERT_TRUE(sender.write(Side::lent, 10'000));
+    for (int polls = 0; polls < 200; ++polls) pair.poll_both();
+    EXPECT_TRUE(sender.loans.empty());
+    EXPECT_LE(asking, std::min(loans, 5 + loans / 16));
+    EXPECT_FALSE(sender.board.has_pending());
+  }
+}
+
+TEST(Link, TheLastLoansOfAStreamAskOnlyOnceNothingMoreIsToCome) {
+  Pair pair(1, {});
+  Side& sender = pair.sides[0];
+  sender.writes_on = true;
+  for (int count = 0; count < 10; ++count) ASSERT_TRUE(sender.write(Side::lent, 10'000));
+  for (int polls = 0; polls < 50; ++polls) pair.poll_both();
+  EXPECT_FALSE(sender.loans.empty());
+  sender.writes_on = false;
+  for (int polls = 0; polls < 50; ++polls) pair.poll_both();
+  EXPECT_TRUE(sender.loans.empty());
 }
 
 TEST(Link, ACopiedLoanIsSentAgainAfterABreak) {

@@ -48,9 +48,6 @@ weft_outcome Session::post(const weft_frame& frame) {
   const ByteSpan head(static_cast<const std::byte*>(frame.head), frame.head_size);
   const ByteSpan payload(static_cast<const std::byte*>(frame.payload), frame.payload_size);
   const Limits& limits = endpoint().limits();
-  if (payload.empty() && sizeof(Prefix) + head.size() <= limits.longest_message) [[likely]] {
-    return send(Kind::whole, {bytes_of(prefix(Kind::whole)), head}) ? WEFT_DONE : WEFT_RETRY;
-  }
   if (payload.size() >= limits.shortest_lent && payload.size() <= limits.longest_lent &&
       sizeof(Prefix) + head.size() <= limits.longest_escort) {
     return lend(head, payload, frame.token);
