@@ -18,6 +18,7 @@
 #include "kernel/diagnosis/witness.hpp"
 #include "kernel/dynamic/broker.hpp"
 #include "kernel/guest/machine.hpp"
+#include "kernel/messaging/frame.hpp"
 #include "kernel/recovery/trouble.hpp"
 
 namespace weft {
@@ -26,8 +27,6 @@ namespace {
 // A name is "weft_MACHINE_ID", and then "_TOKEN_CARD" if the port has a door.
 enum Field : std::uint8_t { brand, machine, id, token, card };
 constexpr char separator = '_';
-// Kernels lay out their segments and frames alike only within a release.
-constexpr std::string_view greeting = "Weft " WEFT_VERSION;
 // Trouble wakes no descriptor.
 constexpr ipc::Nanoseconds look_period = 50 * ipc::millisecond;
 
@@ -60,6 +59,8 @@ NamedPorts& named() {
   return ports;
 }
 
+// Kernels lay out their segments and frames alike only within a release.
+std::string greeting() { return fmt::format("Weft " WEFT_VERSION " with protocol {}", protocol_revision); }
 std::string machine_field() { return fmt::format("{:016x}", this_machine().memory); }
 std::string address_of(std::string_view id) { return fmt::format("weft/port/{}", id); }
 
@@ -146,7 +147,7 @@ OpenedLine MeetingPort::accept(int alarm, const Trouble* trouble) {
     }
     // A caller that has lost patience, or is of another release, does not answer.
     auto line = std::make_unique<SocketLine>(std::move(caller.socket), true);
-    if (line->send(greeting) && line->receive()) return {std::move(line)};
+    if (line->send(greeting()) && line->receive()) return {std::move(line)};
   }
   return fail(MPI_ERR_PORT, "the port has been closed");
 }
@@ -173,8 +174,8 @@ OpenedLine connect_to_port(std::string_view name, ipc::Nanoseconds patience, con
   auto line = std::make_unique<SocketLine>(std::move(socket), false);
   Result<std::string> heard = line->receive();
   if (!heard) return fail(MPI_ERR_PORT, "the port has been closed");
-  if (*heard != greeting) return fail(MPI_ERR_PORT, "the port belongs to {}, but this is {}", *heard, greeting);
-  WEFT_TRY(line->send(greeting));
+  if (*heard != greeting()) return fail(MPI_ERR_PORT, "the port belongs to {}, but this is {}", *heard, greeting());
+  WEFT_TRY(line->send(greeting()));
   return {std::move(line)};
 }
 

@@ -93,6 +93,7 @@ class Channel {
   std::span<const std::byte> look_ahead() { return reader_.look_ahead(relay_); }
   [[gnu::always_inline]] void consume(const ipc::Cell& cell) {
     heard = true;
+    probed = false;
     if (reader_.consume(cell, relay_)) notify();
   }
   template <class Take>
@@ -125,6 +126,7 @@ class Channel {
   bool untold = false;                 // an unanswered send has left since the peer was last knocked at
   bool busy = false;                   // in its lane's list of channels to advance
   bool heard = false;                  // the ring has carried a frame since the lane last looked for idle ones
+  bool probed = false;                 // a probe has told of the ring's first frame, and left it there
   bool lost = false;
   bool asked_back = false;  // the peer has been asked to close that ring
   ipc::RemoteMemory memory;

@@ -10,6 +10,9 @@
 
 namespace weft {
 
+// Goes up whenever a kernel would misread a later one's frames or segments. Jobs compare it before they connect.
+constexpr int protocol_revision = 2;
+
 // What a slot's body holds beside the envelope.
 constexpr Bytes tiny_limit = 40;
 
@@ -110,5 +113,10 @@ struct Contents {
 
 constexpr std::uint8_t label_of(FrameKind kind) { return static_cast<std::uint8_t>(kind); }
 constexpr bool is_whole(std::uint8_t label) { return label <= label_of(FrameKind::whole); }
+
+// Of a frame that opens a message.
+inline Bytes message_size(const ipc::Cell& cell) {
+  return is_whole(cell.heading.label()) ? contents_of(cell).size : body_of<OpeningFrame>(cell).size;
+}
 
 }  // namespace weft

@@ -34,7 +34,7 @@ class alignas(ipc::line_pair) Lane {
   Request* send(const Buffer& from, ProcessName to, Envelope envelope);
   Request& receive(const Buffer& into, Envelope pattern);
   void release(Request& request) {
-    request.layout.reset();
+    if (request.must_drop_layout()) request.layout.reset();
     request.message = nullptr;
     requests.give_back(request);
   }
@@ -52,6 +52,8 @@ class alignas(ipc::line_pair) Lane {
     Channel* found = find_channel(node.local_rank(peer));
     return found != nullptr ? *found : open_channel(peer);
   }
+  // The one whose first frame a probe has told of. That comes in before any other, as a wildcard must find it again.
+  Channel* probed_channel() const { return !hot.empty() && hot.back()->probed ? hot.back() : nullptr; }
   Channel& add_guest_channel(std::unique_ptr<Channel> channel);
   void remove_guest_channel(const Channel& channel);
 

@@ -16,6 +16,7 @@ kernel_sources += files(
   'payload_writer.cpp',
   'point_to_point.cpp',
   'posted_receives.cpp',
+  'probing.cpp',
   'progress.cpp',
   'receiving.cpp',
   'send_buffer.cpp',

@@ -44,36 +44,6 @@ constexpr Bytes bytes_per_look = 8;
   channel.batchless_waits = waits_after_vain_batch;
 }
 
-// For a probe that has found nothing. Needs the lane's lock, under which a dead rank's last messages have come in.
-[[gnu::cold]] Result<> check_source(const Endpoint& endpoint, Rank from) {
-  if (from != any_source) return has_failed(endpoint.peers().member(from)) ? failure_of(from) : Result<>();
-  return endpoint.trouble.has_unacknowledged() ? endpoint.trouble.explain() : Result<>();
-}
-
-// Says whether the probe is over, and then how in `outcome`.
-bool look(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken, Result<>& outcome) {
-  Lane& lane = endpoint.lane();
-  const std::lock_guard lock(lane);
-  if (endpoint.trouble.revoked) [[unlikely]] {
-    outcome = revocation();
-    return true;
-  }
-  if (from == no_process) {
-    describe(status, no_process, any_tag, 0);
-    return true;
-  }
-  Message* message = lane.kept.find({endpoint.context(), from, tag});
-  if (message == nullptr) return endpoint.trouble.any() && !(outcome = check_source(endpoint, from));
-  describe(status, message->envelope.source, message->envelope.tag, message->size);
-  if (taken != nullptr) {
-    *taken = &lane.requests.take(lane, Request::Kind::message);
-    take_message(lane, *message);
-    (*taken)->message = message;
-    hold(**taken, endpoint);
-  }
-  return true;
-}
-
 }  // namespace
 
 [[gnu::noinline]] Channel& find_route(Endpoint& endpoint, Rank to) {
@@ -139,10 +109,10 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 
 Result<> conclude(Request& request, Status* status) {
   while (!wait_for(request)) [[unlikely]] {
-    // The program has no handle with which to go on waiting.
-    const std::lock_guard lock(*request.lane);
-    if (!request.done()) cancel_receive(*request.lane, request, MPIX_ERR_PROC_FAILED);
-  }
+      // The program has no handle with which to go on waiting.
+      const std::lock_guard lock(*request.lane);
+      if (!request.done()) cancel_receive(*request.lane, request, MPIX_ERR_PROC_FAILED);
+    }
   if (observed()) follow_completion(request);
   return retire(request, status);
 }
@@ -193,39 +163,6 @@ void fall_behind_stream(const Request& request, std::size_t awaited) {
     for (Bytes looks = 0; looks < most_looks && !channel->find_batch(batch); ++looks) ipc::relax();
     return true;
   });
-}
-
-Result<> probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
-  Result<> outcome;
-  const Awaited::Probe probe{endpoint, from, tag};
-  wait_until(endpoint.lane().topic, [&] { return look(endpoint, from, tag, status, taken, outcome); }, &probe);
-  return outcome;
-}
-
-Result<bool> try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken) {
-  Result<> outcome;
-  const auto found = [&] { return look(endpoint, from, tag, status, taken, outcome); };
-  if (!found() && !test_for(endpoint.lane().topic, found)) return false;
-  WEFT_TRY(outcome);
-  return true;
-}
-
-void receive_taken(Request& taken, const Buffer& into) {
-  const std::lock_guard lock(*taken.lane);
-  Message& message = *std::exchange(taken.message, nullptr);
-  taken.flags.kind = Request::Kind::receive;
-  taken.envelope = message.envelope;
-  aim(taken, into);
-  if (observed()) follow_match(message, taken);
-  hand_over(*taken.lane, message, taken);
-}
-
-Request& receive_nothing() {
-  Lane& lane = spare_lane();
-  const std::lock_guard lock(lane);
-  Request& receive = make_receive(lane, {});
-  start_receive_from(lane, receive, {{}, no_process, any_tag});
-  return receive;
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// Sends, receives and probes on an endpoint, for the interfaces and for the kernel's own use. Ranks and tags are valid.
+// Sends and receives on an endpoint, for the interfaces and for the kernel's own use. Ranks and tags are valid.
 #pragma once
 
 #include <mutex>
@@ -109,14 +109,5 @@ bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag, St
 constexpr std::size_t smallest_batch = 8;
 // Waits a moment for a batch, if the request is a short receive in what seems to be a stream.
 void fall_behind_stream(const Request& request, std::size_t awaited);
-
-// A probe that is given `taken` removes the message and hands it out as a request of Kind::message, which stays null
-// for no_process. `status` may be null.
-Result<> probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
-Result<bool> try_probe(Endpoint& endpoint, Rank from, Tag tag, Status* status, Request** taken = nullptr);
-// Turns what a probe took into its receive.
-void receive_taken(Request& taken, const Buffer& into);
-// A receive from no_process.
-Request& receive_nothing();
 
 }  // namespace weft

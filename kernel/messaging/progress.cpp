@@ -69,7 +69,7 @@ enum class Unexpected { keep, leave, keep_all };
 [[gnu::cold, gnu::noinline]] void record_arrival(const Channel& channel, ipc::Cell cell, Request* receive) noexcept {
   const Envelope envelope = body_of<EagerFrame>(cell).envelope;
   const bool whole = is_whole(cell.heading.label());
-  const Bytes size = whole ? contents_of(cell).size : body_of<OpeningFrame>(cell).size;
+  const Bytes size = message_size(cell);
   record_passage(Passage::arrived, channel, envelope, size);
   if (receive == nullptr && number(envelope.tag) >= 0) record_passage(Passage::kept, channel, envelope, size);
   follow_arrival(channel, envelope, size, whole ? Handle::none : body_of<OpeningFrame>(cell).sender, receive);
@@ -171,6 +171,7 @@ Channel* channel_of_writer(Lane& lane, std::uint32_t writer) {
 }
 
 [[gnu::noinline]] void drain_inbox(Lane& lane) {
+  if (Channel* const probed = lane.probed_channel()) drain_ring(lane, *probed, probed->peek());
   for (std::uint32_t taken = 0; taken < ipc::Inbox::slot_count; ++taken) {
     const ipc::Cell cell = lane.inbox.peek();
     if (!cell) return;

@@ -9,8 +9,7 @@
 namespace weft {
 
 [[gnu::always_inline]] inline void aim(Request& receive, const Buffer& into) {
-  receive.buffer.assign(into);
-  if (into.layout() != nullptr) receive.layout = into.layout();
+  receive.use(into);
   receive.size = 0;
 }
 

@@ -127,8 +127,7 @@ Request& make_send(Lane& lane, Channel& channel, const Buffer& from, Envelope en
   Request& send = lane.requests.take(lane, Request::Kind::send);
   send.flags.mode = mode;
   send.envelope = envelope;
-  send.buffer.assign(from);
-  send.layout = from.layout();
+  send.use(from);
   send.size = from.size();
   send.channel = &channel;
   return send;

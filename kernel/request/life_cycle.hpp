@@ -29,7 +29,7 @@ inline void discard(Lane& lane, Request& request) {
 [[gnu::always_inline]] inline bool retire_if_plain(Lane& lane, Request& request, MPI_Request& handle) {
   using Kind = Request::Kind;
   if (request.flags.are({Kind::receive})) {
-    if (request.size > request.buffer.size() || request.layout) return false;
+    if (request.size > request.buffer.size() || request.must_drop_layout()) return false;
     if (request.endpoint == nullptr || !request.endpoint->unpin_unless_last()) return false;
     request.endpoint = nullptr;
     lane.requests.give_back(request);

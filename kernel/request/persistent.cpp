@@ -61,13 +61,8 @@ bool rerun_in_a_moment(Request& request) {
       request.size = 0;
       post(lane, request, {request.endpoint->context(), request.peer, request.tag});
     } else {
-      const Buffer from(request.buffer.address(), request.size);
-      if (request.flags.mode != SendMode::standard || request.buffer.on_device() || from.size() > short_limit)
-        return false;
-      const bool sent = !request.buffer.plain()     ? pack_in_ring(*request.channel, request.buffer, request.envelope)
-                        : from.size() <= tiny_limit ? send_in_ring<true>(*request.channel, from, request.envelope)
-                                                    : send_in_ring<false>(*request.channel, from, request.envelope);
-      if (!sent) return false;
+      if (request.flags.mode != SendMode::standard || request.buffer.on_device()) return false;
+      if (request.size > short_limit || !pack_in_ring(*request.channel, request.buffer, request.envelope)) return false;
     }
     request.flags.inactive = request.flags.cancelling = request.flags.cancelled = false;
     return true;

@@ -68,6 +68,13 @@ struct alignas(ipc::cache_line) Request {
   }
   // Of either.
   [[gnu::cold]] Error explain() const;
+  // Counting a type's references takes locked instructions, which wait for the stores of the latest send. So a short
+  // type stays with a request that is free, as its next use is likely to have the same.
+  bool must_drop_layout() const { return layout && layout->size() > staging_size; }
+  void use(const Buffer& memory) {
+    buffer.assign(memory);
+    if (memory.layout() != nullptr && memory.layout() != layout) layout = memory.layout();
+  }
   void make_persistent() {
     flags.persistent = flags.inactive = true;
     set_done(true);
@@ -88,7 +95,7 @@ struct alignas(ipc::cache_line) Request {
   Endpoint* endpoint;  // set, and pinned, if the program holds the request
   // The operation that started it. For one that fills a Message: the receive that has matched the message meanwhile.
   Request* parent;
-  Ref<const Datatype> layout;
+  Ref<const Datatype> layout;  // the buffer's, if that has one
 
   Channel* channel;
   Bytes moved;  // a receive's bytes that have come; a send's next offset

@@ -141,11 +141,7 @@ Buffer PlanRun::locate_elements(const weft_place& place, Bytes length) const {
   const Buffer from = locate(step.from, step.length);
   const Envelope envelope{context, endpoint.rank(), tag};
   if (route != nullptr && !observed() && from.plain() && from.size() <= short_limit) {
-    const Buffer bytes(from.address(), from.size());
-    if (from.size() <= tiny_limit ? send_in_ring<true>(*route, bytes, envelope)
-                                  : send_in_ring<false>(*route, bytes, envelope)) {
-      return nullptr;
-    }
+    if (pack_in_ring(*route, Buffer(from.address(), from.size()), envelope)) return nullptr;
   }
   if (route == nullptr && among_peers) {
     RemoteChannel* const far = find_route(endpoint, peer).remote();

@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "tests/ranks/ranks.hpp"
@@ -83,9 +84,93 @@ TEST_F(Bursts, ShortMessagesOfATypeWithGapsLeaveTheGapsAlone) {
   MPI_Type_free(&spaced);
 }
 
+// A receiver that has caught up waits for a batch. One that never comes must not hold back what has.
+TEST_F(Bursts, AStreamOfBlockingReceivesKeepsItsOrderWhereverItEnds) {
+  const bool sends = ranks::rank_in() % 2 == 0;
+  if (sends && next == 0) return;
+  const int peer = sends ? next : previous;
+  for (const int words : {2, 24, 64}) {
+    for (int count = 60; count < 200; count += 7) {
+      std::vector<int> message(words);
+      for (int at = 0; at < count; ++at) {
+        if (sends) {
+          std::iota(message.begin(), message.end(), at);
+          MPI_Send(message.data(), words, MPI_INT, peer, at, MPI_COMM_WORLD);
+          continue;
+        }
+        MPI_Status status;
+        MPI_Recv(message.data(), words, MPI_INT, peer, MPI_ANY_TAG, MPI_COMM_WORLD, &status);
+        EXPECT_EQ(status.MPI_TAG, at);
+        EXPECT_EQ(message.back(), at + words - 1);
+      }
+      sends ? MPI_Recv(nullptr, 0, MPI_INT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE)
+            : MPI_Send(nullptr, 0, MPI_INT, peer, 0, MPI_COMM_WORLD);
+    }
+  }
+}
+
+// Programs count on a receive with the probe's own wildcards getting the probed message.
+TEST_F(Bursts, AProbedMessageIsTheOneThatIsProbedAndReceivedNext) {
+  constexpr int count = 400;
+  const auto length_of = [](int sender, int turn) {
+    return 1 + (sender * 7 + turn * 13) % (turn % 16 == 0 ? 9000 : 50);
+  };
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int turn = 0; turn < count && ranks::rank_in() != 0; ++turn) {
+    const std::vector<int> out(length_of(ranks::rank_in(), turn), turn);
+    MPI_Send(out.data(), static_cast<int>(out.size()), MPI_INT, 0, turn, MPI_COMM_WORLD);
+  }
+  std::mt19937 random(1);
+  std::vector<int> turns(ranks::size_of());
+  for (int left = count * (ranks::size_of() - 1); left > 0 && ranks::rank_in() == 0; --left) {
+    MPI_Status probed;
+    MPI_Status later;
+    int found = 0;
+    int length = 0;
+    if (random() % 2 == 0) MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &probed), found = 1;
+    while (found == 0) MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &found, &probed);
+    const int turn = turns[probed.MPI_SOURCE]++;
+    MPI_Get_count(&probed, MPI_INT, &length);
+    EXPECT_EQ(probed.MPI_TAG, turn);
+    EXPECT_EQ(length, length_of(probed.MPI_SOURCE, turn));
+    if (random() % 16 == 0) std::this_thread::yield();
+    if (random() % 8 == 0) {
+      MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &later);
+      EXPECT_EQ(later.MPI_SOURCE, probed.MPI_SOURCE);
+    }
+    std::vector<int> in(length);
+    const int source = random() % 2 == 0 ? MPI_ANY_SOURCE : probed.MPI_SOURCE;
+    EXPECT_EQ(MPI_Recv(in.data(), length, MPI_INT, source, MPI_ANY_TAG, MPI_COMM_WORLD, &later), MPI_SUCCESS);
+    EXPECT_EQ(later.MPI_SOURCE, probed.MPI_SOURCE);
+    EXPECT_EQ(in, std::vector<int>(length, turn));
+  }
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
+TEST_F(Bursts, ARequestFollowsItsOwnTypeWhateverItsLastUseHad) {
+  for (int turn = 0; turn < 200; ++turn) {
+    const int stride = 1 + turn / 2 % 5;
+    const int count = turn % 7 == 0 ? 2000 : 3;
+    MPI_Datatype spaced = MPI_DATATYPE_NULL;
+    MPI_Type_vector(count, 1, stride, MPI_INT, &spaced);
+    MPI_Type_commit(&spaced);
+    std::vector<int> out(count);
+    std::iota(out.begin(), out.end(), turn);
+    std::vector<int> expected(static_cast<std::size_t>(count) * stride, -1);
+    std::vector<int> in = expected;
+    for (std::size_t at = 0; at < out.size(); ++at) expected[at * stride] = out[at];
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Irecv(in.data(), 1, spaced, previous, 0, MPI_COMM_WORLD, &request);
+    MPI_Type_free(&spaced);
+    MPI_Send(out.data(), count, MPI_INT, next, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_EQ(in, expected) << "turn " << turn;
+  }
+}
+
 // Between nodes, the way that these take depends on what was sent just before, and on whether a receive is posted.
 TEST_F(Bursts, LongerMessagesArriveWhole) {
-  constexpr int count = 6;
+  constexpr int count = 10;
   constexpr std::array borders{8 << 10, 24 << 10, 64 << 10, 256 << 10};
   for (int seed = 0; seed < 24; ++seed) {
     std::mt19937 random(seed);

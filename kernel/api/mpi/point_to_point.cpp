@@ -3,6 +3,7 @@
 #include "kernel/messaging/buffered_send.hpp"
 #include "kernel/messaging/exchange.hpp"
 #include "kernel/messaging/point_to_point.hpp"
+#include "kernel/messaging/probing.hpp"
 #include "kernel/request/persistent.hpp"
 
 namespace weft::mpi {
