@@ -22,10 +22,13 @@ void Chooser::record(Choice choice, Use use, int settling) {
   costs_[samples_++] = static_cast<float>(use.time) / static_cast<float>(use.bytes);
   if (samples_ == trial_length) untimed_ = settling;
   if (samples_ < costs_.size()) return;
-  const auto median = [&](Samples& samples, bool other) {
-    float* const trial = &samples[other == other_ ? 0 : trial_length];
-    std::nth_element(trial, trial + trial_length / 2, trial + trial_length);
-    return trial[trial_length / 2];
+  // Of two messages that start together, the first is charged most of the time that both take. So pairs count.
+  const auto median = [&](const Samples& samples, bool other) {
+    const float* const trial = &samples[other == other_ ? 0 : trial_length];
+    std::array<float, trial_length / 2> pairs{};
+    for (std::size_t pair = 0; pair < pairs.size(); ++pair) pairs[pair] = trial[2 * pair] + trial[2 * pair + 1];
+    std::ranges::sort(pairs);
+    return pairs[pairs.size() / 2];
   };
   // It must not slow the program as a whole, as by leaving data in a distant cache. There is no margin for that: two
   // ranks that have both gone wrong each see the same period either way.

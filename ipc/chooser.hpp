@@ -54,7 +54,7 @@ class Chooser {
  private:
   static Nanoseconds time_after_stores();
 
-  static constexpr int trial_length = 6;          // of which the median counts
+  static constexpr int trial_length = 6;          // of whose pairs the median counts
   static constexpr std::uint16_t first_rest = 8;  // so that a short exchange pays for no trial
   static constexpr std::uint16_t shortest_rest = 128;
   static constexpr std::uint16_t longest_rest = 2048;

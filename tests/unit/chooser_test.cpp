@@ -55,6 +55,18 @@ TEST(Chooser, TriesNoOtherWayWhileTheUsualOneIsUnbeatable) {
   }
 }
 
+TEST(Chooser, JudgesTheTwoMessagesOfAnExchangeTogether) {
+  Chooser chooser;
+  int count = 0;
+  for (int use = 0; use < 10000; ++use) {
+    const Chooser::Choice choice = chooser.next();
+    const Nanoseconds time = choice.other ? 36 : (use % 2 == 0 ? 45 : 15);
+    count += choice.other ? 1 : 0;
+    if (choice.timed) chooser.record(choice, {1, time, time});
+  }
+  EXPECT_LT(count, 100);
+}
+
 TEST(Chooser, ShunsAQuickWayThatSlowsTheProgram) {
   Chooser chooser;
   EXPECT_LT(others(chooser, {1, 50, 2000}), 100);
