@@ -36,6 +36,10 @@ constexpr std::int64_t longest_loop = 32 << 10;
 }
 
 void move_string(std::byte* to, const std::byte* from, std::int64_t length) {
+  if (const auto before = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % cache_line); before != 0) {
+    copy_ends<cache_line / 2>(to, from, cache_line);
+    to += before, from += before, length -= before;
+  }
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
 }
 #endif

@@ -19,8 +19,8 @@ constexpr std::uint32_t frames_to_earn_ring = 16;
 // The reader copies one fragment out while the writer copies the next in. Shorter ones cost more than they overlap.
 constexpr Bytes shortest_fragment = 8 << 10;
 constexpr Bytes longest_fragment = ipc::Ring::largest_payload(ipc::Ring::least_capacity);
-// A string move waits for the other core once for each fragment, so there a message goes in halves.
-constexpr Bytes shortest_moved_fragment = 16 << 10;
+// A string move waits for the other core once for each fragment, so there a message goes in few, and up to this in one.
+constexpr Bytes longest_whole_move = 32 << 10;
 // Packing such a type takes so long that more overlap pays.
 constexpr Bytes sparse_fragments = 8;
 
@@ -153,6 +153,19 @@ void Channel::fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset) {
   }
 }
 
+Bytes Channel::gap_before(const Buffer& from, Bytes offset, Bytes length) const {
+  if (!writer_ || length < ipc::Ring::long_payload || !from.plain() || !ipc::string_move_is_best()) return 0;
+  return static_cast<Bytes>(reinterpret_cast<std::uintptr_t>(from.address() + offset) % ipc::cache_line);
+}
+
+void Channel::fill(const ipc::Cell& cell, const Buffer& from, Bytes offset, Bytes gap) {
+  if (gap == 0) return fill(cell, from, offset);
+  const Bytes head = ipc::cache_line - gap;
+  from.pack(offset, cell.payload + gap, head);
+  payloads_.write(cell.payload + ipc::cache_line, from, offset + head, cell.heading.payload() - ipc::cache_line,
+                  reader_ ? this : nullptr);
+}
+
 Bytes Channel::eager_limit() const {
   if (remote_ != nullptr) return remote_->eager_limit();
   // Both messages of a halo exchange fit a ring, and a roomy one holds two exchanges.
@@ -168,9 +181,11 @@ Bytes Channel::fragment_size(const Buffer& message) {
                       longest_fragment);
   }
   if (ipc::string_move_is_best()) {
-    const Bytes longest = ipc::Ring::largest_payload(peer_node_->ring_capacity());
-    return std::clamp<Bytes>(ipc::Ring::padded(std::min((message_size + 1) / 2, longest)), shortest_moved_fragment,
-                             longest);
+    // They are of one length, since a tray that last held a short one has lines that its writer does not own.
+    const Bytes longest = ipc::Ring::largest_payload(peer_node_->ring_capacity()) - claim_unit;
+    const Bytes count =
+        std::max<Bytes>((message_size + longest - 1) / longest, message_size > longest_whole_move ? 2 : 1);
+    return round_up((message_size + count - 1) / count, message_size > eager_limit() ? claim_unit : ipc::cache_line);
   }
   return std::clamp(message_size / 4 / shortest_fragment * shortest_fragment, shortest_fragment, longest_fragment);
 }

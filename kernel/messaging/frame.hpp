@@ -21,7 +21,7 @@ enum class FrameKind : std::uint8_t {
   whole = 64,   // EagerFrame: the payload is the whole message
   first,        // OpeningFrame: the payload begins an eager message, and `data` frames bring the rest
   offer,        // OpeningFrame: a message that waits in the sender's memory until it is accepted
-  data,         // DataFrame: the payload is part of a message
+  data,         // DataFrame: the payload ends with part of a message
   written,      // DataFrame: the sender has put part of a message straight into the receiver's memory
   accept,       // AcceptFrame: an offer has met its receive
   receipt,      // ReplyFrame: a synchronous `first` has met its receive
@@ -43,6 +43,8 @@ enum class FrameKind : std::uint8_t {
 // Names one of the sender's claim words. An offer that has none can only be moved by its sender.
 using ClaimIndex = std::int16_t;
 constexpr ClaimIndex no_claim = -1;
+// What claim words count. 32 bits of them reach 16 TiB.
+constexpr Bytes claim_unit = 4096;
 
 struct EagerFrame {
   Envelope envelope;
@@ -56,6 +58,7 @@ struct OpeningFrame {
   Handle sender;  // none in a `first` whose sender needs no reply
   ClaimIndex claim;
   bool synchronous;
+  std::uint8_t gap;  // the bytes that the payload of a `first` has before the message's
 };
 
 struct DataFrame {

@@ -34,7 +34,10 @@ enum class Unexpected { keep, leave, keep_all };
 
 [[gnu::noinline]] void on_control(Lane& lane, Channel& channel, ipc::Cell cell) {
   switch (static_cast<FrameKind>(cell.heading.label())) {
-    case FrameKind::data: return on_data(lane, channel, body_of<DataFrame>(cell), cell.payload);
+    case FrameKind::data: {
+      const auto& frame = body_of<DataFrame>(cell);
+      return on_data(lane, channel, frame, cell.payload + cell.heading.payload() - frame.length);
+    }
     case FrameKind::written: {
       const auto& frame = body_of<DataFrame>(cell);
       return count_pushed(lane, channel, RequestPool::at(frame.receiver), frame.length);

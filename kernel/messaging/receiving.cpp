@@ -201,8 +201,9 @@ void on_first(Lane& lane, Channel& channel, ipc::Cell cell, Request* receive) {
   receive->moved = 0;
   receive->channel = &channel;
   channel.arriving = receive;
-  store(*receive, 0, cell.payload, cell.heading.payload());
-  count_eager(lane, channel, cell.heading.payload());
+  const Bytes length = cell.heading.payload() - frame.gap;
+  store(*receive, 0, cell.payload + frame.gap, length);
+  count_eager(lane, channel, length);
 }
 
 void on_offer(Lane& lane, Channel& channel, const OpeningFrame& frame, Request* receive) {

@@ -52,7 +52,7 @@ bool is_exact(const Envelope& envelope) { return number(envelope.source) >= 0 &&
 bool is_well_formed(const ipc::Cell& cell) {
   const auto& frame = body_of<OpeningFrame>(cell);
   const auto synchronous = static_cast<std::uint8_t>(cell.slot->body[offsetof(OpeningFrame, synchronous)]);
-  return is_exact(frame.envelope) && frame.size >= 0 && frame.claim == no_claim && synchronous <= 1;
+  return is_exact(frame.envelope) && frame.size >= 0 && frame.claim == no_claim && synchronous <= 1 && frame.gap == 0;
 }
 
 bool read_data_frame(const link::Record& record, DataFrame& frame) {

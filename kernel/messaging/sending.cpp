@@ -20,13 +20,14 @@ std::uint64_t address_or_print(const Buffer& from) {
   return settings().check ? TypePrint(from, from.size()).word() : 0;
 }
 
-OpeningFrame opening_of(const Request& send, bool wants_reply) {
+OpeningFrame opening_of(const Request& send, bool wants_reply, Bytes gap = 0) {
   return {send.envelope,
           send.size,
           address_or_print(send.buffer),
           wants_reply ? send.handle : Handle::none,
           send.claim,
-          send.flags.mode == SendMode::synchronous};
+          send.flags.mode == SendMode::synchronous,
+          static_cast<std::uint8_t>(gap)};
 }
 
 // Whether the bytes are on a device, and the transport takes them from there.
@@ -70,10 +71,11 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 bool send_first(Channel& channel, Request& send) {
   const Bytes length =
       leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, channel.fragment_size(send.buffer));
-  ipc::Cell cell = channel.claim(length);
+  const Bytes gap = channel.gap_before(send.buffer, 0, length);
+  ipc::Cell cell = channel.claim(gap + length);
   if (!cell) return false;
-  channel.fill(cell, send.buffer, 0);
-  body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous);
+  channel.fill(cell, send.buffer, 0, gap);
+  body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous, gap);
   observe(Passage::sent, channel, send.envelope, send.size);
   channel.publish(cell, label_of(FrameKind::first));
   send.stage = Stage::leaving;
@@ -161,12 +163,13 @@ bool send_fragments(Channel& channel, Request& send) {
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
     const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.buffer));
-    ipc::Cell cell = channel.claim(length);
+    const Bytes gap = channel.gap_before(send.buffer, send.moved, length);
+    ipc::Cell cell = channel.claim(gap + length);
     if (!cell) break;
     if (send.buffer.on_device()) {
       pack_from_device(send, cell.payload, length);
     } else {
-      channel.fill(cell, send.buffer, send.moved);
+      channel.fill(cell, send.buffer, send.moved, gap);
     }
     body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
     channel.publish(cell, label_of(FrameKind::data));

@@ -16,8 +16,6 @@ namespace {
 
 using Stage = Request::Stage;
 
-// What claim words count. 32 bits of them reach 16 TiB.
-constexpr Bytes unit = 4096;
 // A direct copy has the fixed cost of copying about 20 KiB, so each side takes its half at once, up to this much.
 constexpr Bytes longest_direct_copy = 1 << 20;
 // What the sender takes at once to push through frames: little enough for the receiver to take over the rest.
@@ -32,9 +30,11 @@ struct Part {
   Bytes length;
 };
 
-std::uint32_t units(Bytes length) { return (length + unit - 1) / unit; }
+std::uint32_t units(Bytes length) { return (length + claim_unit - 1) / claim_unit; }
 
 Bytes direct_part(Bytes length) { return std::min((length + 1) / 2, longest_direct_copy); }
+
+Bytes framed_part(Bytes fragment) { return longest_framed_part / fragment * fragment; }
 
 enum class End { front, back };
 
@@ -47,7 +47,7 @@ Part take_part(ClaimWord& word, End end, Bytes wanted, Bytes length) {
     const std::uint32_t first = end == End::front ? seen.front : seen.back - count;
     const Unclaimed left = end == End::front ? Unclaimed{first + count, seen.back} : Unclaimed{seen.front, first};
     if (word.unclaimed.compare_exchange_weak(seen, left)) {
-      return {first * unit, std::min(count * unit, length - first * unit)};
+      return {first * claim_unit, std::min(count * claim_unit, length - first * claim_unit)};
     }
   }
 }
@@ -107,8 +107,9 @@ void count(Lane& lane, Channel& channel, Request& receive, Bytes length) {
 bool take_on(Lane& lane, Channel& channel, Request& send) {
   if (send.claim == no_claim) return false;
   const bool direct = send.peer_address != 0 && !channel.memory.denied();
-  const Part part = take_part(lane.node.claim(lane.node.self(), lane.index, send.claim), End::front,
-                              direct ? direct_part(send.length) : longest_framed_part, send.length);
+  const Part part =
+      take_part(lane.node.claim(lane.node.self(), lane.index, send.claim), End::front,
+                direct ? direct_part(send.length) : framed_part(channel.fragment_size(send.buffer)), send.length);
   if (part.length == 0) return false;
   send.limit = part.offset + part.length;
   if (direct &&
