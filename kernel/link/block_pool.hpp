@@ -15,7 +15,7 @@ namespace weft::link {
 // The longest payload that a link copies before it leaves, if it could be lent.
 constexpr Bytes longest_copied_payload = 64 << 10;
 // The longest that it packs, or copies once it has left: that takes about as long as an acknowledgement.
-constexpr Bytes longest_packed_payload = 288 << 10;
+constexpr Bytes longest_packed_payload = 512 << 10;
 
 struct Block {
   std::unique_ptr<std::byte[]> bytes;

@@ -20,7 +20,7 @@ static_assert(single_frame_limit <= link::longest_lone_inline_payload);
 // A copy of this much costs as much as an acknowledgement.
 constexpr Bytes shortest_streamed = 24 << 10;
 // If it is unexpected, a copy of this much costs about what a rendezvous would have, over sockets and over a card.
-constexpr Bytes longest_lone_eager = 512 << 10;
+constexpr Bytes longest_lone_eager = 1 << 20;
 constexpr Bytes longest_lone_eager_if_quick = 256 << 10;
 // So many payloads landing at once keep any network busy.
 constexpr int most_receives_ahead = 16;
@@ -121,8 +121,8 @@ bool RemoteChannel::hands_over(const Buffer& buffer) const {
 // A window of them can never be much of a flood. But they land one at a time, and a card is faster with several.
 Bytes RemoteChannel::eager_limit() const {
   if (!link_.answers_fast()) {
-    return std::clamp(link_.window() / std::max<Bytes>(channel_.transfers + 1, 4), remote_eager_limit,
-                      longest_lone_eager);
+    const Bytes shares = channel_.transfers < 2 ? 2 : std::max<Bytes>(channel_.transfers + 1, 4);
+    return std::clamp(link_.window() / shares, remote_eager_limit, longest_lone_eager);
   }
   if (channel_.transfers > (is_exchanging(lane_) ? 1 : 0)) return remote_eager_limit;
   return std::clamp(link_.window() / 4, remote_eager_limit, longest_lone_eager_if_quick);

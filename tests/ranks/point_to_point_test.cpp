@@ -62,7 +62,7 @@ TEST_F(PointToPoint, TruncationIsAnErrorAndNeverWritesPastTheBuffer) {
 }
 
 TEST_F(PointToPoint, ASynchronousSendWaitsForItsReceive) {
-  for (const int size : {0, 100, 30000, 600000}) {
+  for (const int size : {0, 100, 30000, 1100000}) {
     Bytes out(size);
     Bytes in(size);
     MPI_Request request;
@@ -180,7 +180,7 @@ TEST_F(PointToPoint, PersistentRequestsCarryTheBufferAsItIsAtEachStart) {
 
 TEST_F(PointToPoint, ABufferedSendNeedsRoomButNoReceive) {
   const ErrorsReturn errors_return;
-  constexpr int size = 600000;  // more than ever goes before its match
+  constexpr int size = 1100000;  // more than ever goes before its match
   Bytes out = patterned(size, 9);
   EXPECT_EQ(class_of(MPI_Bsend(out.data(), 1, MPI_BYTE, partner, 0, world)), MPI_ERR_BUFFER);
   Bytes room(size + MPI_BSEND_OVERHEAD);

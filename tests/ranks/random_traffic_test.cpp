@@ -25,7 +25,7 @@ std::vector<Line> draw_script(unsigned seed, int lines) {
   std::vector<Line> script;
   script.reserve(lines);
   while (std::ssize(script) < lines) {
-    const int size = below(30) == 0 ? below(600000) : below(8) == 0 ? below(20000) : below(100);
+    const int size = below(30) == 0 ? below(1300000) : below(8) == 0 ? below(20000) : below(100);
     script.push_back({below(size_of()), below(size_of()), below(3), size, below(8) == 0, below(4) == 0});
   }
   return script;

@@ -55,13 +55,13 @@ TEST_F(Requests, ASendIsEitherCancelledOrDelivered) {
 }
 
 TEST_F(Requests, AMatchedSendIsNotCancelled) {
-  const Bytes out = patterned(600000, 1);
+  const Bytes out = patterned(1100000, 1);
   Bytes in(out.size());
   MPI_Request send;
   MPI_Request receive;
-  MPI_Irecv(in.data(), 600000, MPI_BYTE, partner, 0, world, &receive);
+  MPI_Irecv(in.data(), 1100000, MPI_BYTE, partner, 0, world, &receive);
   meet();
-  MPI_Issend(out.data(), 600000, MPI_BYTE, partner, 0, world, &send);
+  MPI_Issend(out.data(), 1100000, MPI_BYTE, partner, 0, world, &send);
   EXPECT_FALSE(cancelled(send));
   meet();
   EXPECT_FALSE(cancelled(receive));
