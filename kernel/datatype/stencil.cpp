@@ -9,11 +9,13 @@ namespace weft {
 
 template <Bytes Width, bool Packs>
 void Stencil::copy(const Stencil& stencil, std::byte* to, const std::byte* from, Bytes length) {
-  const std::int32_t* place = stencil.places_.data();
   const Address memory = address_of(Packs ? from : to);
-  Address packed = address_of(Packs ? to : from);
-  for (const Address end = packed + length; packed != end; packed += Width) {
-    const Address word = memory + *place++;
+  const Address start = address_of(Packs ? to : from);
+#pragma GCC unroll 32
+  for (Count index = 0; index < most_words; ++index) {
+    if (index * Width == length) return;
+    const Address word = memory + stencil.places_[index];
+    const Address packed = start + index * Width;
     std::memcpy(pointer_to(Packs ? packed : word), pointer_to(Packs ? word : packed), Width);
   }
 }

@@ -23,7 +23,7 @@ class Stencil {
   void unpack(std::byte* base, const std::byte* from, Bytes length) const { unpack_(*this, base, from, length); }
 
  private:
-  static constexpr Count most_words = 16;
+  static constexpr Count most_words = 32;
   static constexpr Bytes widest = 16;
   using Kernel = void (*)(const Stencil&, std::byte* to, const std::byte* from, Bytes length);
 

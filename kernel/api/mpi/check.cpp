@@ -1,7 +1,6 @@
 #include "kernel/api/mpi/check.hpp"
 
 #include "kernel/api/mpi/info.hpp"
-#include "kernel/control/settings.hpp"
 #include "kernel/error/handler.hpp"
 #include "kernel/memory/whereabouts.hpp"
 #include "kernel/session/runtime.hpp"
@@ -23,8 +22,8 @@ std::string_view lifetime_mistake(std::uintptr_t handle) {
   return {};
 }
 
-[[gnu::always_inline]] inline Result<const Datatype*> check_description(const void* address, Count count,
-                                                                        MPI_Datatype type, const BufferNames& names) {
+Result<const Datatype*> check_description(const void* address, Count count, MPI_Datatype type,
+                                          const BufferNames& names) {
   WEFT_TRY(check::count(count, names.count));
   // Other MPIs let an empty message have no type, and programs rely on it.
   if (count == 0 && type == MPI_DATATYPE_NULL) type = MPI_BYTE;
@@ -48,13 +47,6 @@ std::string_view lifetime_mistake(std::uintptr_t handle) {
 
 Result<RawBuffer::Checked> RawBuffer::check_fully(const void* address, Count count, MPI_Datatype type,
                                                   const BufferNames& names) {
-  const Datatype* const found = ordinary_type(address, count, type);
-  if (found == nullptr || settings().check) return check_unusual(address, count, type, names);
-  return Checked{found, MemoryKind::host, false};
-}
-
-[[gnu::noinline]] Result<RawBuffer::Checked> RawBuffer::check_unusual(const void* address, Count count,
-                                                                      MPI_Datatype type, const BufferNames& names) {
   const Datatype* const found = WEFT_TRY(check_description(address, count, type, names));
   const MemoryKind kind = devices_suspected() ? WEFT_TRY(locate(address, count, *found)) : MemoryKind::host;
   return Checked{found, kind, settings().check && kind == MemoryKind::host && count * found->size() > 0};

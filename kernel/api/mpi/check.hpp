@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernel/control/settings.hpp"
 #include "kernel/datatype/buffer.hpp"
 #include "kernel/object/info.hpp"
 
@@ -53,24 +54,30 @@ inline bool is_ordinary(const void* address) {
 }
 
 // For shortcuts: the size of a valid buffer that is one run of host memory from its address. Negative for any other.
-[[gnu::always_inline]] inline Bytes plain_size(const void* address, Count count, MPI_Datatype type) {
+// `derived` is set if the handle names a derived type.
+[[gnu::always_inline]] inline Bytes plain_size(const void* address, Count count, MPI_Datatype type,
+                                               const Datatype*& derived) {
   const auto handle = reinterpret_cast<std::uintptr_t>(type);
   std::uintptr_t unit = 0;
   if (handle < plain_types.sizes.size()) [[likely]] {
     unit = plain_types.sizes[handle];
-  } else if (const Datatype* found = datatypes.find(handle)) {
-    unit = found->plain_size();
+  } else {
+    derived = datatypes.find(handle);
+    if (derived != nullptr) unit = derived->plain_size();
   }
   if (unit <= plain_types.alarm() || count < 0 || count > INT_MAX || !is_ordinary(address)) return -1;
   return count * static_cast<Bytes>(unit);
 }
 
-// For shortcuts, where that has failed: the type of a valid buffer of host memory, whatever its layout. Null for any
-// other buffer, and for some that are rare.
-[[gnu::always_inline]] inline const Datatype* ordinary_type(const void* address, Count count, MPI_Datatype type) {
-  const Datatype* const found = datatypes.find(reinterpret_cast<std::uintptr_t>(type));
-  if (found == nullptr || !found->committed() || found->size() > INT_MAX || plain_types.alarm() != 0) return nullptr;
-  return count >= 0 && count <= INT_MAX && is_ordinary(address) ? found : nullptr;
+[[gnu::always_inline]] inline Bytes plain_size(const void* address, Count count, MPI_Datatype type) {
+  const Datatype* derived = nullptr;
+  return plain_size(address, count, type, derived);
+}
+
+// Where that has failed: whether the buffer is valid and the host's, whatever its layout. Some that are rare fail too.
+[[gnu::always_inline]] inline bool is_ordinary(const void* address, Count count, const Datatype* derived) {
+  if (derived == nullptr || !derived->committed() || derived->size() > INT_MAX) return false;
+  return plain_types.alarm() == 0 && count >= 0 && count <= INT_MAX && is_ordinary(address);
 }
 
 // A buffer as the program gave it. A collective checks it only on the ranks where it counts.
@@ -83,9 +90,11 @@ struct RawBuffer {
   bool in_place() const { return address == MPI_IN_PLACE; }
 
   [[gnu::always_inline]] Result<Buffer> check() const {
-    if (const Bytes size = plain_size(address, count, type); size >= 0) [[likely]] {
+    const Datatype* derived = nullptr;
+    if (const Bytes size = plain_size(address, count, type, derived); size >= 0) [[likely]] {
       return Buffer(address, size);
     }
+    if (is_ordinary(address, count, derived) && !settings().check) return Buffer(address, count, *derived);
     const Checked checked = WEFT_TRY(check_fully(address, count, type, names));
     if (checked.keeps_type) [[unlikely]] {
       return Buffer::typed(address, count, *checked.type);
@@ -101,7 +110,6 @@ struct RawBuffer {
   };
 
   static Result<Checked> check_fully(const void* address, Count count, MPI_Datatype type, const BufferNames& names);
-  static Result<Checked> check_unusual(const void* address, Count count, MPI_Datatype type, const BufferNames& names);
 };
 
 namespace check {

@@ -12,19 +12,20 @@ namespace weft::mpi::shortcut {
 }
 
 // Apart from the shortcuts for plain buffers, which then keep their values in registers.
-[[gnu::noinline]] inline bool send_by_layout(const void* address, Count count, MPI_Datatype type, int to, int tag,
+[[gnu::noinline]] inline bool send_by_layout(const void* address, Count count, const Datatype* type, int to, int tag,
                                              MPI_Comm handle) noexcept {
-  const Datatype* const found = ordinary_type(address, count, type);
+  if (!is_ordinary(address, count, type) || tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
-  if (found == nullptr || comm == nullptr || tag < 0) return false;
-  return goes_nowhere(*comm, to) || pack_if_short(*comm, Buffer::typed(address, count, *found), Rank{to}, Tag{tag});
+  return comm != nullptr &&
+         (pack_if_short(*comm, Buffer::typed(address, count, *type), Rank{to}, Tag{tag}) || goes_nowhere(*comm, to));
 }
 
 [[gnu::always_inline]] inline bool send(const void* address, Count count, MPI_Datatype type, int to, int tag,
                                         MPI_Comm handle) {
-  const Bytes size = plain_size(address, count, type);
+  const Datatype* derived = nullptr;
+  const Bytes size = plain_size(address, count, type, derived);
   if (size < 0) [[unlikely]] {
-    return send_by_layout(address, count, type, to, tag, handle);
+    return send_by_layout(address, count, derived, to, tag, handle);
   }
   if (tag < 0) return false;
   Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
@@ -62,17 +63,17 @@ namespace weft::mpi::shortcut {
   });
 }
 
-[[gnu::noinline]] inline bool irecv_by_layout(void* address, Count count, MPI_Datatype type, int from, int tag,
+[[gnu::noinline]] inline bool irecv_by_layout(void* address, Count count, const Datatype* type, int from, int tag,
                                               MPI_Comm handle, MPI_Request* request) noexcept {
-  const Datatype* const found = ordinary_type(address, count, type);
-  return found != nullptr && irecv_into(Buffer(address, count, *found), from, tag, handle, request);
+  return is_ordinary(address, count, type) && irecv_into(Buffer(address, count, *type), from, tag, handle, request);
 }
 
 [[gnu::always_inline]] inline bool irecv(void* address, Count count, MPI_Datatype type, int from, int tag,
                                          MPI_Comm handle, MPI_Request* request) {
-  const Bytes size = plain_size(address, count, type);
+  const Datatype* derived = nullptr;
+  const Bytes size = plain_size(address, count, type, derived);
   if (size < 0) [[unlikely]] {
-    return irecv_by_layout(address, count, type, from, tag, handle, request);
+    return irecv_by_layout(address, count, derived, from, tag, handle, request);
   }
   return irecv_into(Buffer(address, size), from, tag, handle, request);
 }
