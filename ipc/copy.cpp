@@ -35,11 +35,13 @@ constexpr std::int64_t longest_loop = 32 << 10;
   copy_lines(to, from, length);
 }
 
+// It is quickest from the start of a line, which needs a source that lies as its target does.
 void move_string(std::byte* to, const std::byte* from, std::int64_t length) {
-  if (const auto before = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % cache_line); before != 0) {
-    copy_ends<cache_line / 2>(to, from, cache_line);
-    to += before, from += before, length -= before;
-  }
+  const auto before = static_cast<std::int64_t>(-reinterpret_cast<std::uintptr_t>(to) % cache_line);
+  if (before != 0) std::memcpy(to, from, cache_line);
+  to += before;
+  from += before;
+  length -= before;
   asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(length) : : "memory");
 }
 #endif

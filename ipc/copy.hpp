@@ -43,6 +43,7 @@ void copy_long(std::byte* to, const std::byte* from, std::int64_t length);
   }
 }
 
+// At least a cache line.
 void copy_long_across_cores(std::byte* to, const std::byte* from, std::int64_t length);
 
 // For bytes whose source or target is probably in another core's caches.

@@ -24,8 +24,11 @@ struct Block {
 
 class BlockPool {
  public:
-  static constexpr Bytes large = longest_copied_payload + 4096;
-  static constexpr Bytes largest = longest_packed_payload + 4096;
+  // Payloads tend to be powers of two, and have headers beside them, or a long one also other records.
+  static constexpr Bytes headroom = 128;
+  static constexpr Bytes large_headroom = 4096;
+  static constexpr Bytes large = longest_copied_payload + large_headroom;
+  static constexpr Bytes largest = longest_packed_payload + large_headroom;
 
   BlockPool() = default;
   BlockPool(const BlockPool&) = delete;
@@ -41,7 +44,7 @@ class BlockPool {
       return {std::make_unique_for_overwrite<std::byte[]>(least)};
     }
     const int grade = grade_of(least);
-    const Bytes size = grade < large_grade ? headroom + (smallest << grade) : (grade == large_grade ? large : largest);
+    const Bytes size = size_of(grade);
     Shelf& shelf = shelves_[grade];
     if (shelf.top == nullptr) [[unlikely]] {
       return {std::make_unique_for_overwrite<std::byte[]>(size), size};
@@ -60,8 +63,6 @@ class BlockPool {
   }
 
  private:
-  // Payloads tend to be powers of two, and have headers beside them.
-  static constexpr Bytes headroom = 128;
   static constexpr Bytes smallest = 64;
   static constexpr int large_grade = 8;
   // A stream has about so much unacknowledged.
@@ -79,12 +80,20 @@ class BlockPool {
     Bytes bytes = 0;
   };
 
+  static constexpr Bytes size_of(int grade) {
+    if (grade < large_grade) return headroom + (smallest << grade);
+    return large_headroom + (longest_copied_payload << (grade - large_grade));
+  }
   static int grade_of(Bytes size) {
-    if (size > headroom + (smallest << (large_grade - 1))) return large_grade + (size > large ? 1 : 0);
-    return static_cast<int>(std::bit_width<std::uint64_t>(std::max<Bytes>(size - headroom - 1, 0) / smallest));
+    const auto doublings = [](Bytes room, Bytes least) {
+      return static_cast<int>(std::bit_width<std::uint64_t>(std::max<Bytes>(room - 1, 0) / least));
+    };
+    if (size <= size_of(large_grade - 1)) return doublings(size - headroom, smallest);
+    return large_grade + doublings(size - large_headroom, longest_copied_payload);
   }
 
-  std::array<Shelf, large_grade + 2> shelves_;
+  std::array<Shelf, large_grade + std::bit_width<std::uint64_t>(longest_packed_payload / longest_copied_payload)>
+      shelves_;
 };
 
 }  // namespace weft::link

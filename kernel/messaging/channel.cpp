@@ -21,6 +21,7 @@ constexpr Bytes shortest_fragment = 8 << 10;
 constexpr Bytes longest_fragment = ipc::Ring::largest_payload(ipc::Ring::least_capacity);
 // A string move waits for the other core once for each fragment, so there a message goes in few, and up to this in one.
 constexpr Bytes longest_whole_move = 32 << 10;
+constexpr Bytes longest_whole_packing = 16 << 10;
 // Packing such a type takes so long that more overlap pays.
 constexpr Bytes sparse_fragments = 8;
 
@@ -183,8 +184,8 @@ Bytes Channel::fragment_size(const Buffer& message) {
   if (ipc::string_move_is_best()) {
     // They are of one length, since a tray that last held a short one has lines that its writer does not own.
     const Bytes longest = ipc::Ring::largest_payload(peer_node_->ring_capacity()) - claim_unit;
-    const Bytes count =
-        std::max<Bytes>((message_size + longest - 1) / longest, message_size > longest_whole_move ? 2 : 1);
+    const bool halved = message_size > (message.plain() ? longest_whole_move : longest_whole_packing);
+    const Bytes count = std::max<Bytes>((message_size + longest - 1) / longest, halved ? 2 : 1);
     return round_up((message_size + count - 1) / count, message_size > eager_limit() ? claim_unit : ipc::cache_line);
   }
   return std::clamp(message_size / 4 / shortest_fragment * shortest_fragment, shortest_fragment, longest_fragment);

@@ -109,10 +109,10 @@ Request* post_any_send(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag,
 
 Result<> conclude(Request& request, Status* status) {
   while (!wait_for(request)) [[unlikely]] {
-      // The program has no handle with which to go on waiting.
-      const std::lock_guard lock(*request.lane);
-      if (!request.done()) cancel_receive(*request.lane, request, MPIX_ERR_PROC_FAILED);
-    }
+    // The program has no handle with which to go on waiting.
+    const std::lock_guard lock(*request.lane);
+    if (!request.done()) cancel_receive(*request.lane, request, MPIX_ERR_PROC_FAILED);
+  }
   if (observed()) follow_completion(request);
   return retire(request, status);
 }

@@ -295,7 +295,7 @@ TEST(BlockPool, GivesEachSizeItsRoomAndReusesIt) {
   for (Bytes size = 1; size <= link::BlockPool::largest; size += 1 + size / 50) {
     link::Block block = pool.take(size);
     ASSERT_GE(block.size, size);
-    ASSERT_LE(block.size, size <= 8192 ? std::max<Bytes>(2 * size - 1, 192) : 9 * size);
+    ASSERT_LE(block.size, size <= 8192 || size >= 65536 ? std::max<Bytes>(2 * size - 1, 192) : 9 * size);
     std::fill_n(block.bytes.get(), block.size, std::byte{1});
     const std::byte* const address = block.bytes.get();
     pool.give_back(std::move(block));
