@@ -29,12 +29,14 @@ class BlockPool {
   static constexpr Bytes large_headroom = 4096;
   static constexpr Bytes large = longest_copied_payload + large_headroom;
   static constexpr Bytes largest = longest_packed_payload + large_headroom;
+  // A stream's blocks fill up to a window, and some are half empty.
+  static constexpr Bytes most_spare = Grant::widest_window + Grant::widest_window / 2;
 
   BlockPool() = default;
   BlockPool(const BlockPool&) = delete;
   ~BlockPool() {
-    for (Shelf& shelf : shelves_) {
-      while (shelf.top != nullptr) shelf.take();
+    for (int grade = 0; grade < grades; ++grade) {
+      while (shelves_[grade] != nullptr) take_spare(grade);
     }
   }
 
@@ -45,40 +47,46 @@ class BlockPool {
     }
     const int grade = grade_of(least);
     const Bytes size = size_of(grade);
-    Shelf& shelf = shelves_[grade];
-    if (shelf.top == nullptr) [[unlikely]] {
+    if (shelves_[grade] == nullptr) [[unlikely]] {
       return {std::make_unique_for_overwrite<std::byte[]>(size), size};
     }
-    shelf.bytes -= size;
-    return {shelf.take(), size};
+    return {take_spare(grade), size};
   }
 
   void give_back(Block block) {
     if (block.size == 0) return;
-    Shelf& shelf = shelves_[grade_of(block.size)];
-    if (shelf.bytes >= (block.size >= large ? Grant::widest_window : most_spare_in_grade)) return;
-    shelf.bytes += block.size;
-    std::memcpy(block.bytes.get(), static_cast<const void*>(&shelf.top), sizeof shelf.top);
-    shelf.top = block.bytes.release();
+    const int grade = grade_of(block.size);
+    std::byte*& top = shelves_[grade];
+    spare_bytes_ += block.size;
+    std::memcpy(block.bytes.get(), static_cast<const void*>(&top), sizeof top);
+    top = block.bytes.release();
+    if (spare_bytes_ > most_spare) [[unlikely]] {
+      trim(grade);
+    }
   }
+
+  Bytes spare_bytes() const { return spare_bytes_; }
 
  private:
   static constexpr Bytes smallest = 64;
   static constexpr int large_grade = 8;
-  // A stream has about so much unacknowledged.
-  static constexpr Bytes most_spare_in_grade = Grant::widest_window / 2;
+  static constexpr int grades =
+      large_grade + std::bit_width<std::uint64_t>(longest_packed_payload / longest_copied_payload);
 
-  // Each spare block begins with the address of the next.
-  struct Shelf {
-    std::unique_ptr<std::byte[]> take() {
-      std::unique_ptr<std::byte[]> block(top);
-      std::memcpy(static_cast<void*>(&top), block.get(), sizeof top);
-      return block;
+  std::unique_ptr<std::byte[]> take_spare(int grade) {
+    std::byte*& top = shelves_[grade];
+    std::unique_ptr<std::byte[]> block(top);
+    std::memcpy(static_cast<void*>(&top), block.get(), sizeof top);
+    spare_bytes_ -= size_of(grade);
+    return block;
+  }
+  // The grade that is in use loses its blocks last.
+  [[gnu::noinline]] void trim(int in_use) {
+    for (int step = 1; spare_bytes_ > most_spare; ++step) {
+      const int grade = (in_use + step) % grades;
+      while (spare_bytes_ > most_spare && shelves_[grade] != nullptr) take_spare(grade);
     }
-
-    std::byte* top = nullptr;
-    Bytes bytes = 0;
-  };
+  }
 
   static constexpr Bytes size_of(int grade) {
     if (grade < large_grade) return headroom + (smallest << grade);
@@ -92,8 +100,9 @@ class BlockPool {
     return large_grade + doublings(size - large_headroom, longest_copied_payload);
   }
 
-  std::array<Shelf, large_grade + std::bit_width<std::uint64_t>(longest_packed_payload / longest_copied_payload)>
-      shelves_;
+  // The first spare block of each grade. Each begins with the address of the next.
+  std::array<std::byte*, grades> shelves_{};
+  Bytes spare_bytes_ = 0;
 };
 
 }  // namespace weft::link

@@ -13,7 +13,7 @@
 static int rank;
 static int size;
 static char** arguments;
-static char large[1 << 20];
+static char large[2 << 20];
 
 static int is_open(void) { return access(arguments[2], F_OK) == 0; }
 

@@ -82,7 +82,7 @@ WRONG_TAG = [
     r"cycle: rank 0 -> 1 -> 0\n",
     r"near miss: rank 0 waits for a message from rank 1 with tag 7 .*, but rank 1 has sent it one with tag 8\n",
 ]
-LARGE = [rf"ranks 0-1: MPI_Send at {place('large')} ", r"rank 1 waits for rank 0 to receive 1048576 bytes with tag 3 "]
+LARGE = [rf"ranks 0-1: MPI_Send at {place('large')} ", r"rank 1 waits for rank 0 to receive 2097152 bytes with tag 3 "]
 WARM = [
     r"ranks 0,2: MPI_Allreduce at hangs.c",
     r"ranks 0,2 wait for rank 1 to join the allreduce \(collective 101 on MPI_COMM_WORLD\)",

@@ -305,6 +305,21 @@ TEST(BlockPool, GivesEachSizeItsRoomAndReusesIt) {
   }
 }
 
+TEST(BlockPool, KeepsNoMoreThanItsLimitAndMostlyTheSizeInUse) {
+  link::BlockPool pool;
+  for (Bytes size = 100; size <= link::BlockPool::largest; size *= 3) {
+    std::vector<link::Block> blocks;
+    for (Bytes taken = 0; taken < 2 * link::BlockPool::most_spare; taken += blocks.back().size) {
+      blocks.push_back(pool.take(size));
+    }
+    for (link::Block& block : blocks) pool.give_back(std::move(block));
+    EXPECT_LE(pool.spare_bytes(), link::BlockPool::most_spare);
+    for (link::Block& block : blocks) block = pool.take(size);
+    EXPECT_EQ(pool.spare_bytes(), 0);
+    for (link::Block& block : blocks) pool.give_back(std::move(block));
+  }
+}
+
 TEST(Link, AcknowledgementsRideOnReplies) {
   Pair pair(1, {});
   for (int turn = 0; turn < 5000; ++turn) {
