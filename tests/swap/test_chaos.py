@@ -78,7 +78,8 @@ class Chaos:
 
 def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
     site.install_tcp("99.0")
-    job = site.start(3, "windows", 2)
+    # Otherwise malloc keeps what the worst moment so far has needed.
+    job = site.start(3, "windows", 2, flags=("-x", "MALLOC_MMAP_THRESHOLD_=32768"))
     chaos = Chaos(site, job, [f"tcp@{site.version}", "tcp@99.0"])
     chaos.run(EVENTS // 3)
     descriptors, memory = chaos.footprint()
@@ -88,7 +89,8 @@ def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):
 
     # A pair of ranks has one connection on a lane, or two if both dialled at once.
     assert all(later <= earlier + 10 for earlier, later in zip(descriptors, later_descriptors, strict=True))
-    assert all(later <= earlier + 4096 for earlier, later in zip(memory, later_memory, strict=True))
+    # Each of two busy lanes may fill its 3 MiB of spare blocks only now.
+    assert all(later <= earlier + 2 * 3072 for earlier, later in zip(memory, later_memory, strict=True))
     assert job.finish(notices=r"(mpiexec: using the transport .*\n)*").startswith("rounds ")
 
 
