@@ -33,7 +33,7 @@ def launcher(request, jobs, network, prefix):
     on_host = network["n1"].command
     if name in SRUN:
         on_host = request.getfixturevalue("slurm").command
-        start = ["srun", *SRUN[name], "--overlap", "-N2"]
+        start = ["srun", *SRUN[name], "--quiet", "--overlap", "-N2"]  # else it tells of a wait for the job before
     elif name in HYDRA:
         start = ["mpiexec.hydra", *HYDRA[name], "-launcher", "rsh", "-launcher-exec", network.light_shell]
         start += ["-hosts", "n1:2,n2:2"]
@@ -171,7 +171,7 @@ def test_the_job_ends_if_an_agent_is_killed(jobs, launcher, rank):
 
 
 def test_srun_without_pmi_is_reported(jobs, slurm, rank):
-    result = jobs.run_command(*slurm.command("srun", "--mpi=none", "-N2", rank, "hello"))
+    result = jobs.run_command(*slurm.command("srun", "--quiet", "--mpi=none", "-N2", rank, "hello"))
     assert (result.returncode != 0, result.stdout) == (True, "")
     assert "a launcher that Weft cannot talk to" in result.stderr
 
