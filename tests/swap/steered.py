@@ -15,7 +15,7 @@ from typing import Any
 
 import pytest
 
-from tests.launch.jobs import Jobs, wait_until
+from tests.launch.jobs import Jobs, status_field, wait_until
 
 LIBC = ctypes.CDLL(None, use_errno=True)
 PIDFD_GETFD = 438
@@ -59,6 +59,12 @@ def reset_connections(pid: int, abruptly: bool) -> int:
             with contextlib.suppress(OSError):
                 found.shutdown(socket.SHUT_RDWR)
     return count
+
+
+def footprint_of(pid: int) -> tuple[int, int]:
+    """The process's descriptors, and the KiB of its memory that no file backs."""
+    descriptors = len(list(Path(f"/proc/{pid}/fd").iterdir()))
+    return descriptors, int(status_field(pid, "RssAnon")) + int(status_field(pid, "RssShmem"))
 
 
 class Site:

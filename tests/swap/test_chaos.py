@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.launch.jobs import status_field, wait_until
-from tests.swap.steered import LIBRARIES, reset_connections
+from tests.launch.jobs import wait_until
+from tests.swap.steered import LIBRARIES, footprint_of, reset_connections
 
 EVENTS = int(os.environ.get("WEFT_TEST_EVENTS", "60"))
 SEED = int(os.environ.get("WEFT_TEST_SEED", "1"))
@@ -70,10 +70,7 @@ class Chaos:
         self.job.swap(self.transports[-1])
         self.job.wait_for_traffic()
         wait_until(lambda: not self.site.jobs.named("weft-sidecar"))
-        processes = [*self.site.jobs.named("weft-agent"), *self.ranks]
-        descriptors = [len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in processes]
-        memory = [int(status_field(pid, "RssAnon")) + int(status_field(pid, "RssShmem")) for pid in processes]
-        return descriptors, memory
+        return zip(*map(footprint_of, [*self.site.jobs.named("weft-agent"), *self.ranks]), strict=True)
 
 
 def test_nothing_is_lost_doubled_or_reordered_and_nothing_grows(site):

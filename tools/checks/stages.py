@@ -139,8 +139,15 @@ def tidy() -> Tally:
     return lint(commands)
 
 
+def soak() -> Tally:
+    """a job that uses everything for half an hour, under swaps, with flat memory and descriptors"""
+    install()
+    return pytest_tests("tests/swap/soak.py", "--capture=no", WEFT_TEST_PREFIX=PREFIX)
+
+
 USUAL = (style, release, installed, address, thread, tidy)
-STAGES = {stage.__name__: stage for stage in (*USUAL, *shipping.STAGES)}
+NAMED = (soak, *shipping.STAGES)
+STAGES = {stage.__name__: stage for stage in (*USUAL, *NAMED)}
 
 
 def listing(stages: Iterable[Callable[[], Tally]]) -> str:
@@ -151,7 +158,7 @@ def chosen_stages() -> list[str]:
     parser = argparse.ArgumentParser(
         prog="tools/check",
         description="Builds Weft under build/check and runs its tests and linters.",
-        epilog=f"stages:\n{listing(USUAL)}\n\nonly when named, as root:\n{listing(shipping.STAGES)}",
+        epilog=f"stages:\n{listing(USUAL)}\n\nonly when named, and but for the first as root:\n{listing(NAMED)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("stages", nargs="*", metavar="STAGE", help="default: all of the first list")

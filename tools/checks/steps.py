@@ -53,7 +53,7 @@ def meson_tests(folder: Path, *options: str) -> Tally:
     return run_tests(command, folder / "meson-logs/testlog.json", count_meson, SANITIZER_OPTIONS)
 
 
-def pytest_tests(tests: str, **variables: Path) -> Tally:
+def pytest_tests(tests: str, *options: str, **variables: Path) -> Tally:
     report = WORK / "pytest.xml"
-    command = [sys.executable, "-m", "pytest", "--quiet", f"--junitxml={report}", tests]
+    command = [sys.executable, "-m", "pytest", "--quiet", f"--junitxml={report}", *options, tests]
     return run_tests(command, report, count_pytest, {name: str(path) for name, path in variables.items()})
