@@ -61,6 +61,10 @@ struct weft_transport_setup {
    otherwise only host memory. */
 enum weft_memory_kind { WEFT_HOST_MEMORY, WEFT_CUDA_MEMORY, WEFT_MANAGED_MEMORY };
 
+/* A hint on a payload: a copy just made; the program's own memory; or that of a program that receives while it sends,
+   and is likely to write it again soon. */
+enum weft_origin { WEFT_FRESH_COPY, WEFT_ORIGINAL, WEFT_ORIGINAL_IN_EXCHANGE };
+
 struct weft_frame {
   const void* head; /* 1 to WEFT_LARGEST_HEAD bytes */
   const void* payload;
@@ -68,7 +72,7 @@ struct weft_frame {
   uint32_t payload_size; /* 0 to WEFT_LARGEST_PAYLOAD */
   uint64_t token;        /* the host's own, for `sent` */
   uint32_t memory_kind;  /* of the payload */
-  uint32_t original;     /* a hint: nonzero if the payload is the program's own memory, not a copy just made */
+  uint32_t original;     /* a weft_origin */
 };
 
 enum weft_outcome {

@@ -115,7 +115,7 @@ bool Link::post(std::uint16_t flags, Outbound::Frame* frame) {
     posted.head_size = frame->head_size;
     posted.payload = frame->payload;
     posted.payload_size = frame->payload_size;
-    posted.original = frame->lent ? 1 : 0;
+    if (frame->lent) posted.original = receiver_->rewrites_soon() ? WEFT_ORIGINAL_IN_EXCHANGE : WEFT_ORIGINAL;
   }
   const weft_outcome outcome = board_.port_of(peer())->post(peer_, posted);
   if (outcome == WEFT_RETRY) return false;

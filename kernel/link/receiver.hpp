@@ -19,6 +19,8 @@ class Receiver {
   virtual void returned(void* token) = 0;
   // Whether it waits only for room in the link to write more.
   virtual bool has_more() const = 0;
+  // Whether the memory that it is lending is likely to be written again soon.
+  virtual bool rewrites_soon() const = 0;
   virtual void set_peer_congested(bool congested) = 0;
 
  protected:

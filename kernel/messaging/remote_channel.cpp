@@ -118,6 +118,9 @@ bool RemoteChannel::hands_over(const Buffer& buffer) const {
   return !buffer.on_device() || (buffer.kind() == MemoryKind::device && link_.takes_device_memory());
 }
 
+// As a solver does in each step. A collective's plan also exchanges, but gained by lending in trials.
+bool RemoteChannel::rewrites_soon() const { return is_exchanging(lane_) && lane_.operations == 0; }
+
 // A window of them can never be much of a flood. But they land one at a time, and a card is faster with several.
 Bytes RemoteChannel::eager_limit() const {
   if (!link_.answers_fast()) {

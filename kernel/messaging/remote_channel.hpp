@@ -50,6 +50,7 @@ class RemoteChannel final : public link::Receiver {
   std::byte* place_ahead(const link::Record& record) override;
   void returned(void* token) override;
   bool has_more() const override { return channel_.busy; }
+  bool rewrites_soon() const override;
   void set_peer_congested(bool congested) override { mirror_.congested = congested; }
 
   bool send_fragment(Request& send, Bytes length);

@@ -132,12 +132,26 @@ TEST_F(Tcp, LendingToAConnectionThatHasEndedRaisesNoSignal) {
   for (int round = 0; round < 8; ++round) {
     ASSERT_TRUE(converse(a_, b_));
     b_.port->disconnect(a_.name);
-    // With no poll between, the head draws a reset and the payload meets it.
+    // With no poll between, one frame draws a reset and the next meets it.
     const std::string payload(131'072 << round % 4, 'p');
     while (a_.port->post(b_.name, {"h", payload.data(), 1, static_cast<std::uint32_t>(payload.size())}) != WEFT_RETRY)
       continue;
     ASSERT_TRUE(run({&a_}, [&] { return std::ssize(a_.causes) > round; }));
   }
+}
+
+TEST_F(Tcp, LentHeadsStayAsTheyWereUntilTheyAreRead) {
+  Party lender(with_settings(choice_, {{"tcp_lending_threshold", "1"}}), 2);
+  ASSERT_TRUE(converse(lender, b_));
+  b_.received.clear();
+  std::vector<Frame> frames;
+  for (int count = 0; count < 1000; ++count) {
+    frames.push_back({noise(1 + random_() % 1200, random_), noise(1 + random_() % 300, random_)});
+    lender.send(b_, frames.back());
+  }
+  while (lender.step()) continue;
+  ASSERT_TRUE(run({&lender, &b_}, [&] { return b_.received.size() == frames.size() && lender.idle(); }));
+  EXPECT_EQ(b_.received, frames);
 }
 
 TEST_F(Tcp, PayloadsArriveWhenNoneIsLent) {

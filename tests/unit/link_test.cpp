@@ -60,6 +60,7 @@ struct Side final : link::Surroundings, link::Receiver {
     loans.erase(loan);
   }
   bool has_more() const override { return writes_on; }
+  bool rewrites_soon() const override { return false; }
   void set_peer_congested(bool congested) override { peer_congested = congested; }
 
   Data some_bytes(std::size_t size) {

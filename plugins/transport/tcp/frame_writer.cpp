@@ -42,7 +42,7 @@ bool FrameWriter::write(int socket, const Prefix& prefix, const weft_frame& fram
                     piece(frame.payload, frame.payload_size)};
   const std::size_t size = sizeof prefix + frame.head_size + frame.payload_size;
   lending_ = prefix.kind == Prefix::Kind::lent_frame;
-  ssize_t count = lending_                 ? send_pieces(socket, std::span(pieces).first(2), MSG_MORE)
+  ssize_t count = lending_                 ? lender.send(socket, pieces)
                   : size <= largest_joined ? send_joined(socket, pieces)
                                            : send_pieces(socket, pieces);
   if (count == static_cast<ssize_t>(size)) [[likely]] {
@@ -61,8 +61,8 @@ bool FrameWriter::write(int socket, const Prefix& prefix, const weft_frame& fram
 
 bool FrameWriter::resume(int socket, Lender& lender, bool& moved) {
   do {
-    std::array pieces{piece(copied_.data(), copied_.size()), piece(payload_.data(), lending_ ? 0 : payload_.size())};
-    ssize_t count = lending_ && copied_.empty() ? lender.send(socket, payload_) : send_pieces(socket, pieces);
+    std::array pieces{piece(copied_.data(), copied_.size()), piece(payload_.data(), payload_.size())};
+    ssize_t count = lending_ ? lender.send(socket, pieces) : send_pieces(socket, pieces);
     if (count <= 0) return count == 0 || errno == EAGAIN;
     moved = true;
     copied_ = std::vector(copied_.begin() + spend(count, copied_.size()), copied_.end());

@@ -38,6 +38,14 @@ std::size_t lending_threshold(const weft_host& host) {
   return lends ? host.setting_number(&host, "lending_threshold") : 0;
 }
 
+// The payload's size, weighted by what lending it gained in trials. Memory that is soon written again is dear to lend,
+// since the receiver's cache has it by then. Where payloads go both ways in turn, the two copies would overlap anyway.
+std::size_t worth_of_loan(const weft_frame& frame, const Connection& connection) {
+  if (frame.head_size > HeadPages::longest_head || frame.original == WEFT_ORIGINAL_IN_EXCHANGE) return 0;
+  if (frame.original == WEFT_FRESH_COPY) return frame.payload_size;
+  return connection.reader.expected_payload() == 0 ? std::size_t{4} * frame.payload_size : frame.payload_size / 2;
+}
+
 }  // namespace
 
 Lane::Lane(const weft_host& host, const Identity& identity, const Address& own, ipc::Descriptor listener)
@@ -79,9 +87,7 @@ weft_outcome Lane::post(weft_peer name, const weft_frame& frame) {
   }
   Connection& connection = *peer.main;
   if (!connection.writer.idle() || (peer.surplus != nullptr && peer.surplus->handshake.dialling())) return WEFT_RETRY;
-  // Memory that the host soon fills again is dear to lend, since the receiver's cache has it by then.
-  constexpr std::size_t gain_of_original = 4;
-  const bool lends = lender_.would_lend(frame.payload_size * (frame.original != 0 ? gain_of_original : 1));
+  const bool lends = lender_.would_lend(worth_of_loan(frame, connection));
   if (!write(connection, lends ? Prefix::Kind::lent_frame : Prefix::Kind::frame, frame)) return WEFT_RETRY;
   if (lends) {
     connection.lent.push_back(frame.token);

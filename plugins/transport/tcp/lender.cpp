@@ -25,8 +25,8 @@ bool lending_pays() {
 #endif
 }
 
-ssize_t Lender::send(int socket, std::span<const std::byte> bytes) {
-  if (waiting_ == 0 ? fill(bytes) : borrower_ == socket) {
+ssize_t Lender::send(int socket, std::span<iovec> pieces) {
+  if (waiting_ == 0 ? fill(pieces) : borrower_ == socket) {
     borrower_ = socket;
     const ssize_t count = drain(socket);
     if (count > 0) waiting_ -= count;
@@ -34,7 +34,7 @@ ssize_t Lender::send(int socket, std::span<const std::byte> bytes) {
     forget(socket);
     threshold_ = 0;
   }
-  return send_bytes(socket, bytes.data(), bytes.size());
+  return send_pieces(socket, pieces);
 }
 
 void Lender::forget(int socket) {
@@ -42,7 +42,7 @@ void Lender::forget(int socket) {
   *this = Lender(threshold_);
 }
 
-bool Lender::fill(std::span<const std::byte> bytes) {
+bool Lender::fill(std::span<const iovec> pieces) {
   if (threshold_ != 0 && !inlet_) {
     std::array<int, 2> ends{-1, -1};
     const bool made = pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) == 0;
@@ -51,8 +51,9 @@ bool Lender::fill(std::span<const std::byte> bytes) {
     if (!made || !outlet_ || fcntl(inlet_.get(), F_SETPIPE_SZ, pipe_size) < 0) *this = Lender(0);
   }
   if (threshold_ == 0) return false;
-  const iovec pages{const_cast<std::byte*>(bytes.data()), bytes.size()};
-  const ssize_t count = syscall(SYS_vmsplice, inlet_.get(), &pages, 1, SPLICE_F_NONBLOCK);
+  const std::array pages{heads_.store(pieces.first(pieces.size() - 1)), pieces.back()};
+  if (pages[0].iov_base == nullptr) return false;
+  const ssize_t count = syscall(SYS_vmsplice, inlet_.get(), pages.data(), pages.size(), SPLICE_F_NONBLOCK);
   // Some memory, such as a device's, cannot be lent. Any other refusal is a sandbox's, and will last.
   if (count < 0 && errno != EFAULT) threshold_ = 0;
   if (count > 0) waiting_ = count;

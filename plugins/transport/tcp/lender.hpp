@@ -8,6 +8,7 @@
 #include <span>
 
 #include "ipc/descriptor.hpp"
+#include "plugins/transport/tcp/head_pages.hpp"
 
 namespace weft::tcp {
 
@@ -21,16 +22,18 @@ class Lender {
   explicit Lender(std::size_t threshold) : threshold_(threshold) {}
 
   bool would_lend(std::size_t size) const { return threshold_ != 0 && size >= threshold_ && waiting_ == 0; }
-  // Answers as send() does, and falls back on it. A call after a short count must bring the rest of the same bytes.
-  ssize_t send(int socket, std::span<const std::byte> bytes);
+  // The last piece is the payload, and those before it are copied. Answers as sendmsg() does, and falls back on it. A
+  // call after a short count must bring the rest of the same bytes.
+  ssize_t send(int socket, std::span<iovec> pieces);
   // Before the socket is closed.
   void forget(int socket);
 
  private:
-  bool fill(std::span<const std::byte> bytes);
+  bool fill(std::span<const iovec> pieces);
   ssize_t drain(int socket) const;
 
   std::size_t threshold_;
+  HeadPages heads_;
   ipc::Descriptor inlet_;
   ipc::Descriptor outlet_;
   std::size_t waiting_ = 0;  // in the pipe

@@ -6,8 +6,8 @@ endif
 
 # A library of its own, so that the readers can be tested without a network.
 tcp_parts = declare_dependency(dependencies: [sodium, fmt, ipc], link_with: static_library('tcp-parts',
-  files('address.cpp', 'connecting.cpp', 'frame_reader.cpp', 'frame_writer.cpp', 'handshake.cpp', 'interfaces.cpp',
-    'lane.cpp', 'lender.cpp', 'sockets.cpp'),
+  files('address.cpp', 'connecting.cpp', 'frame_reader.cpp', 'frame_writer.cpp', 'handshake.cpp', 'head_pages.cpp',
+    'interfaces.cpp', 'lane.cpp', 'lender.cpp', 'sockets.cpp'),
   dependencies: [schemas, sodium, fmt], pic: true, gnu_symbol_visibility: 'inlineshidden',
   cpp_pch: precompiled['standard']))
 

@@ -18,9 +18,9 @@ inline ssize_t receive_bytes(int socket, std::span<std::byte> into) {
   return syscall(SYS_recvfrom, socket, into.data(), into.size(), 0, nullptr, nullptr);
 }
 
-inline ssize_t send_pieces(int socket, std::span<iovec> pieces, int flags = 0) {
+inline ssize_t send_pieces(int socket, std::span<iovec> pieces) {
   const msghdr message{.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
-  return syscall(SYS_sendmsg, socket, &message, flags | MSG_NOSIGNAL);
+  return syscall(SYS_sendmsg, socket, &message, MSG_NOSIGNAL);
 }
 
 inline ssize_t receive_pieces(int socket, std::span<iovec> pieces) {
