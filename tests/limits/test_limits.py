@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 MIB = 1 << 20
+# Otherwise the peak counts a backlog twice, if the service thread takes in one and the program the next.
+ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 COPY_SETTINGS = pytest.mark.parametrize("direct", ["true", "false"])
 
 
@@ -19,7 +21,7 @@ def run(mpiexec, build_program):
         one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if crowded else []
         done = subprocess.run(
             [*one_core, mpiexec, "-n", str(ranks), program, *map(str, arguments)],
-            env=os.environ | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
+            env=os.environ | ONE_HEAP | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
             capture_output=True,
             text=True,
             timeout=300,
