@@ -154,17 +154,21 @@ void Channel::fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset) {
   }
 }
 
-Bytes Channel::gap_before(const Buffer& from, Bytes offset, Bytes length) const {
-  if (!writer_ || length < ipc::Ring::long_payload || !from.plain() || !ipc::string_move_is_best()) return 0;
-  return static_cast<Bytes>(reinterpret_cast<std::uintptr_t>(from.address() + offset) % ipc::cache_line);
-}
-
-void Channel::fill(const ipc::Cell& cell, const Buffer& from, Bytes offset, Bytes gap) {
-  if (gap == 0) return fill(cell, from, offset);
-  const Bytes head = ipc::cache_line - gap;
-  from.pack(offset, cell.payload + gap, head);
-  payloads_.write(cell.payload + ipc::cache_line, from, offset + head, cell.heading.payload() - ipc::cache_line,
-                  reader_ ? this : nullptr);
+// A string move is a twelfth quicker from and to the start of a line. So a fragment begins as far into its payload as
+// it does into a line of its buffer, which is where the receive buffer is likely to have it too.
+ipc::Cell Channel::claim_filled(const Buffer& from, Bytes offset, Bytes length) {
+  const bool aligns = writer_ && length >= ipc::Ring::long_payload && from.plain() && ipc::string_move_is_best();
+  const Bytes gap = aligns ? static_cast<Bytes>((address_of(from.address()) + offset) % ipc::cache_line) : 0;
+  const ipc::Cell cell = claim(gap + length);
+  if (!cell) return cell;
+  if (gap == 0) {
+    fill(cell, from, offset);
+  } else {
+    const Bytes head = ipc::cache_line - gap;
+    from.pack(offset, cell.payload + gap, head);
+    payloads_.write(cell.payload + ipc::cache_line, from, offset + head, length - head, reader_ ? this : nullptr);
+  }
+  return cell;
 }
 
 Bytes Channel::eager_limit() const {

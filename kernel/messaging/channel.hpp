@@ -59,10 +59,8 @@ class Channel {
     if (!writer_ && remote_ != nullptr) return from.pack(offset, cell.payload, cell.heading.payload());
     payloads_.write(cell.payload, from, offset, cell.heading.payload(), reader_ ? this : nullptr);
   }
-  // A string move is a twelfth quicker from and to the start of a line. So a fragment begins as far into its payload
-  // as it does into a line of its buffer, which is where the receive buffer is likely to have it too.
-  Bytes gap_before(const Buffer& from, Bytes offset, Bytes length) const;
-  void fill(const ipc::Cell& cell, const Buffer& from, Bytes offset, Bytes gap);
+  // As claim and fill, for a fragment of a long message. It ends the payload, and may have a gap before it.
+  ipc::Cell claim_filled(const Buffer& from, Bytes offset, Bytes length);
   [[gnu::always_inline]] void publish(ipc::Cell cell, std::uint8_t label) {
     if (!writer_ && remote_ != nullptr) return publish_remotely(label, cell.heading.payload());
     publish_locally(cell, label);

@@ -71,10 +71,9 @@ bool send_offer(Lane& lane, Channel& channel, Request& send) {
 bool send_first(Channel& channel, Request& send) {
   const Bytes length =
       leaves_from_device(channel, send.buffer) ? 0 : std::min(send.size, channel.fragment_size(send.buffer));
-  const Bytes gap = channel.gap_before(send.buffer, 0, length);
-  ipc::Cell cell = channel.claim(gap + length);
+  const ipc::Cell cell = channel.claim_filled(send.buffer, 0, length);
   if (!cell) return false;
-  channel.fill(cell, send.buffer, 0, gap);
+  const Bytes gap = cell.heading.payload() - length;
   body_of<OpeningFrame>(cell) = opening_of(send, send.flags.mode == SendMode::synchronous, gap);
   observe(Passage::sent, channel, send.envelope, send.size);
   channel.publish(cell, label_of(FrameKind::first));
@@ -163,14 +162,10 @@ bool send_fragments(Channel& channel, Request& send) {
   const Bytes start = send.moved;
   while (send.moved < send.limit) {
     const Bytes length = std::min(send.limit - send.moved, channel.fragment_size(send.buffer));
-    const Bytes gap = channel.gap_before(send.buffer, send.moved, length);
-    ipc::Cell cell = channel.claim(gap + length);
+    const bool on_device = send.buffer.on_device();
+    const ipc::Cell cell = on_device ? channel.claim(length) : channel.claim_filled(send.buffer, send.moved, length);
     if (!cell) break;
-    if (send.buffer.on_device()) {
-      pack_from_device(send, cell.payload, length);
-    } else {
-      channel.fill(cell, send.buffer, send.moved, gap);
-    }
+    if (on_device) pack_from_device(send, cell.payload, length);
     body_of<DataFrame>(cell) = {send.moved, length, send.peer_handle};
     channel.publish(cell, label_of(FrameKind::data));
     send.moved += length;
