@@ -1,66 +1,104 @@
 #include "kernel/datatype/stencil.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
+#include <vector>
 
 #include "kernel/datatype/blocks.hpp"
-#include "kernel/datatype/pass.hpp"
 
 namespace weft {
+namespace {
 
-template <Bytes Width, bool Packs>
-void Stencil::copy(const Stencil& stencil, std::byte* to, const std::byte* from, Bytes length) {
-  const Address memory = address_of(Packs ? from : to);
-  const Address start = address_of(Packs ? to : from);
-#pragma GCC unroll 32
-  for (Count index = 0; index < most_words; ++index) {
-    if (index * Width == length) return;
-    const Address word = memory + stencil.places_[index];
-    const Address packed = start + index * Width;
-    std::memcpy(pointer_to(Packs ? packed : word), pointer_to(Packs ? word : packed), Width);
+// Of one element. Empty if there are too many.
+std::vector<Move> runs_of(const Datatype& type, std::span<weft_block> room) {
+  std::vector<Move> runs;
+  Bytes packed = 0;
+  for (const weft_block& block : room.first(list_blocks(type, 0, type.size(), room))) {
+    for (Count run = 0; run < block.count && runs.size() < room.size(); ++run, packed += block.length) {
+      runs.push_back({block.offset + run * block.stride, packed, block.length});
+    }
   }
+  return packed == type.size() ? runs : std::vector<Move>();
 }
 
-template <Bytes Width>
-void Stencil::choose_kernels() {
-  if constexpr (Width > 1) {
-    if (width_ < Width) return choose_kernels<Width / 2>();
+}  // namespace
+
+template <Bytes Wide, Bytes Narrow, bool Packs>
+void Stencil::copy(const Stencil& stencil, std::byte* to, const std::byte* from, Bytes length) {
+  const auto copy_word = [&](const Word& word, Bytes width) __attribute__((always_inline)) {
+    if (word.packed >= length) return false;
+    std::memcpy(pointer_to(address_of(to) + (Packs ? word.packed : Bytes{word.memory})),
+                pointer_to(address_of(from) + (Packs ? Bytes{word.memory} : word.packed)), width);
+    return true;
+  };
+  const auto copy_list = [&](auto words, Bytes width) __attribute__((always_inline)) {
+    while (copy_word(words[0], width) && copy_word(words[1], width) && copy_word(words[2], width) &&
+           copy_word(words[3], width)) {
+      words += 4;
+    }
+  };
+  copy_list(stencil.words_.begin(), Wide);
+  if constexpr (Narrow < Wide) copy_list(stencil.words_.rbegin(), Narrow);
+}
+
+template <Bytes Wide, Bytes Narrow>
+void Stencil::choose_kernels(Widths widths) {
+  if constexpr (Narrow > 1) {
+    if (widths.wide < Wide) return choose_kernels<Wide / 2, std::min(Narrow, Wide / 2)>(widths);
+    if (widths.narrow < Narrow) return choose_kernels<Wide, Narrow / 2>(widths);
   }
-  pack_ = copy<Width, true>;
-  unpack_ = copy<Width, false>;
+  pack_ = copy<Wide, Narrow, true>;
+  unpack_ = copy<Wide, Narrow, false>;
+}
+
+Count Stencil::Widths::words_in(std::span<const Move> runs) const {
+  Count words = 0;
+  for (const Move& run : runs) words += (run.width + for_run(run) - 1) / for_run(run);
+  return words;
+}
+
+Stencil::Widths Stencil::best_widths(std::span<const Move> runs) {
+  const Bytes shortest = std::min(std::ranges::min(runs, {}, &Move::width).width, Pass::widest_move);
+  const auto narrow = static_cast<Bytes>(std::bit_floor<std::uint64_t>(shortest));
+  Widths best{narrow, narrow};
+  for (Widths tried = best; tried.wide <= Pass::widest_move; tried.wide *= 2) {
+    if (tried.words_in(runs) < best.words_in(runs)) best = tried;
+  }
+  return best;
 }
 
 std::unique_ptr<Stencil> Stencil::of(const Datatype& type) {
   // The places of later elements must fit too.
   constexpr Bytes farthest = INT32_MAX / (most_words + 2);
   const auto is_near = [](Bytes offset) { return offset >= -farthest && offset <= farthest; };
-  if (type.size() == 0 || type.size() > most_words * widest) return nullptr;
+  // A size of 1 has no reciprocal of 32 bits.
+  if (type.size() < 2 || type.size() > most_words * Pass::widest_move) return nullptr;
   if (!is_near(type.true_lower_bound()) || !is_near(type.true_extent()) || !is_near(type.extent())) return nullptr;
-  std::array<weft_block, most_words> listed;
-  const std::span blocks = std::span(listed).first(list_blocks(type, 0, type.size(), listed));
-  Bytes lengths = widest;
-  Bytes size = 0;
-  for (const weft_block& block : blocks) {
-    lengths |= block.length;
-    size += block.length * block.count;
-  }
-  const Bytes width = lengths & -lengths;
-  if (size != type.size() || size / width > most_words) return nullptr;
+  std::array<weft_block, most_words> room;
+  const std::vector<Move> runs = runs_of(type, room);
+  if (runs.empty()) return nullptr;
+  const Widths widths = best_widths(runs);
+  const Count elements = most_words / widths.words_in(runs);
+  if (elements == 0) return nullptr;
 
   auto stencil = std::make_unique<Stencil>();
-  Count words = 0;
-  for (const weft_block& block : blocks) {
-    for (Count run = 0; run < block.count; ++run) {
-      for (Bytes at = 0; at < block.length; at += width) {
-        stencil->places_[words++] = static_cast<std::int32_t>(block.offset + run * block.stride + at);
+  auto wide = stencil->words_.begin();
+  auto narrow = stencil->words_.rbegin();
+  for (Count element = 0; element < elements; ++element) {
+    for (const Move& run : runs) {
+      const Bytes width = widths.for_run(run);
+      for (Bytes done = 0; done < run.width; done += width) {
+        const Bytes at = std::min(done, run.width - width);
+        (width == widths.wide ? *wide++ : *narrow++) = {
+            static_cast<std::int32_t>(element * type.extent() + run.memory + at),
+            static_cast<std::uint32_t>(element * type.size() + run.packed + at)};
       }
     }
   }
-  for (Count word = words; word < most_words; ++word) {
-    stencil->places_[word] = static_cast<std::int32_t>(stencil->places_[word - words] + type.extent());
-  }
-  stencil->width_ = width;
-  stencil->reach_ = most_words * width;
-  stencil->choose_kernels<widest>();
+  stencil->reach_ = static_cast<std::int32_t>(elements * type.size());
+  stencil->reciprocal_ = UINT32_MAX / type.size() + 1;
+  stencil->choose_kernels<Pass::widest_move, Pass::widest_move>(widths);
   return stencil;
 }
 
