@@ -148,9 +148,8 @@ void Channel::fill_by_layout(ipc::Cell cell, const Buffer& from, Bytes offset) {
   }
   Stage& stage = stages[lane_];
   for (Bytes at = 0; at < length; at += std::ssize(stage)) {
-    const Buffer part(stage.data(), std::min(length - at, std::ssize(stage)));
-    from.pack(offset + at, stage.data(), part.size());
-    payloads_.write(cell.payload + at, part, 0, part.size());
+    const Bytes part = std::min(length - at, std::ssize(stage));
+    payloads_.write_by_stage(cell.payload + at, from, offset + at, part, stage.data());
   }
 }
 

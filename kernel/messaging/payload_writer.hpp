@@ -30,6 +30,9 @@ class PayloadWriter {
     }
   }
 
+  // For the host's memory with a layout, and no more than the stage holds.
+  void write_by_stage(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, std::byte* stage);
+
  private:
   void write_long(std::byte* payload, const Buffer& from, Bytes offset, Bytes length, Channel* incoming);
 
