@@ -1,7 +1,6 @@
 #include "kernel/datatype/stencil.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <vector>
 
@@ -26,20 +25,24 @@ std::vector<Move> runs_of(const Datatype& type, std::span<weft_block> room) {
 
 template <Bytes Wide, Bytes Narrow, bool Packs>
 void Stencil::copy(const Stencil& stencil, std::byte* to, const std::byte* from, Bytes length) {
-  const auto copy_word = [&](const Word& word, Bytes width) __attribute__((always_inline)) {
-    if (word.packed >= length) return false;
-    std::memcpy(pointer_to(address_of(to) + (Packs ? word.packed : Bytes{word.memory})),
-                pointer_to(address_of(from) + (Packs ? Bytes{word.memory} : word.packed)), width);
+  const auto copy_word = [&](const Word& word, Bytes packed, Bytes width) __attribute__((always_inline)) {
+    if (packed >= length) return false;
+    std::memcpy(pointer_to(address_of(to) + (Packs ? packed : word.memory)),
+                pointer_to(address_of(from) + (Packs ? word.memory : packed)), width);
     return true;
   };
-  const auto copy_list = [&](auto words, Bytes width) __attribute__((always_inline)) {
-    while (copy_word(words[0], width) && copy_word(words[1], width) && copy_word(words[2], width) &&
-           copy_word(words[3], width)) {
-      words += 4;
+  if constexpr (Wide == Narrow) {
+#pragma GCC unroll 32
+    for (Count index = 0; index < most_words; ++index) {
+      if (!copy_word(stencil.words_[index], index * Wide, Wide)) return;
     }
-  };
-  copy_list(stencil.words_.begin(), Wide);
-  if constexpr (Narrow < Wide) copy_list(stencil.words_.rbegin(), Narrow);
+  } else {
+    const auto copy_list = [&](auto words, Bytes width) __attribute__((always_inline)) {
+      while (copy_word(words[0], words[0].packed, width) && copy_word(words[1], words[1].packed, width)) words += 2;
+    };
+    copy_list(stencil.words_.begin(), Wide);
+    copy_list(stencil.words_.rbegin(), Narrow);
+  }
 }
 
 template <Bytes Wide, Bytes Narrow>
@@ -59,8 +62,9 @@ Count Stencil::Widths::words_in(std::span<const Move> runs) const {
 }
 
 Stencil::Widths Stencil::best_widths(std::span<const Move> runs) {
-  const Bytes shortest = std::min(std::ranges::min(runs, {}, &Move::width).width, Pass::widest_move);
-  const auto narrow = static_cast<Bytes>(std::bit_floor<std::uint64_t>(shortest));
+  Bytes lengths = Pass::widest_move;
+  for (const Move& run : runs) lengths |= run.width;
+  const Bytes narrow = lengths & -lengths;
   Widths best{narrow, narrow};
   for (Widths tried = best; tried.wide <= Pass::widest_move; tried.wide *= 2) {
     if (tried.words_in(runs) < best.words_in(runs)) best = tried;
@@ -79,8 +83,9 @@ std::unique_ptr<Stencil> Stencil::of(const Datatype& type) {
   const std::vector<Move> runs = runs_of(type, room);
   if (runs.empty()) return nullptr;
   const Widths widths = best_widths(runs);
-  const Count elements = most_words / widths.words_in(runs);
-  if (elements == 0) return nullptr;
+  const Count words = widths.words_in(runs);
+  if (words > most_words) return nullptr;
+  const Count elements = std::max<Count>((widths.wide == widths.narrow ? most_words : most_mixed_words) / words, 1);
 
   auto stencil = std::make_unique<Stencil>();
   auto wide = stencil->words_.begin();

@@ -28,9 +28,11 @@ class Stencil {
 
  private:
   static constexpr Count most_words = 32;
+  // Two lists go over the packed lines twice, so the type's own loop wins sooner.
+  static constexpr Count most_mixed_words = 16;
   using Kernel = void (*)(const Stencil&, std::byte* to, const std::byte* from, Bytes length);
 
-  // Words have one of two widths. The last of a run may overlap the one before.
+  // Words have one of two widths. The narrow one divides every run, and a run's last wide word may overlap another.
   struct Widths {
     Bytes wide;
     Bytes narrow;

@@ -46,6 +46,34 @@ TEST(Datatypes, RandomOnesTravelAroundARingAsThemselvesOrPacked) {
   }
 }
 
+// So many that the sender tries both ways to write, each with elements that straddle its steps and its fragments.
+TEST(Datatypes, StreamsOfOddElementsArriveWhole) {
+  const int next = (ranks::rank_in() + 1) % ranks::size_of();
+  const int previous = (ranks::rank_in() + ranks::size_of() - 1) % ranks::size_of();
+  for (const int width : {3, 17, 300}) {
+    MPI_Datatype run = MPI_DATATYPE_NULL;
+    MPI_Datatype spaced = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(width, MPI_BYTE, &run);
+    MPI_Type_create_resized(run, 0, width + 1, &spaced);
+    MPI_Type_commit(&spaced);
+    for (int round = 0; round < 60; ++round) {
+      const int count = (9000 + round * 1511) / width;
+      std::vector<std::uint8_t> sent(static_cast<std::size_t>(count) * (width + 1));
+      std::vector<std::uint8_t> expected;
+      for (std::size_t at = 0; at < sent.size(); ++at) {
+        sent[at] = (at + round) % 251;
+        if (std::cmp_less(at % (width + 1), width)) expected.push_back(sent[at]);
+      }
+      std::vector<std::uint8_t> received(expected.size());
+      MPI_Sendrecv(sent.data(), count, spaced, next, 0, received.data(), count * width, MPI_BYTE, previous, 0,
+                   MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+      ASSERT_TRUE(received == expected) << width << ' ' << count;
+    }
+    MPI_Type_free(&spaced);
+    MPI_Type_free(&run);
+  }
+}
+
 TEST(Datatypes, SparseOnesArriveWhole) {
   const int next = (ranks::rank_in() + 1) % ranks::size_of();
   const int previous = (ranks::rank_in() + ranks::size_of() - 1) % ranks::size_of();
