@@ -15,6 +15,7 @@ plugin_sources = files(
   'regions.cpp',
   'server.cpp',
   'services.cpp',
+  'sweep.cpp',
   'window.cpp',
   'wreck.cpp',
 )

@@ -3,6 +3,7 @@
 #include <new>
 #include <type_traits>
 
+#include "plugins/onesided/sweep.hpp"
 #include "plugins/onesided/window.hpp"
 
 namespace weft::onesided {
@@ -95,7 +96,7 @@ int put_at_once(weft_window* window, const void* from, Bytes size, std::int32_t 
   const Target* target = known_target(window, rank, displacement, size, offset);
   if (target == nullptr) return 0;
   if (!target->mapped) return append(window, rank, nullptr, from, offset, size);
-  ipc::copy(address_at(target->base + offset), static_cast<const std::byte*>(from), size);
+  copy_mapped(address_at(target->base + offset), static_cast<const std::byte*>(from), size);
   return 1;
 }
 
@@ -103,7 +104,7 @@ int get_at_once(weft_window* window, void* into, Bytes size, std::int32_t rank, 
   Bytes offset = 0;
   const Target* target = known_target(window, rank, displacement, size, offset);
   if (target == nullptr || !target->mapped) return 0;
-  ipc::copy(static_cast<std::byte*>(into), address_at(target->base + offset), size);
+  copy_mapped(static_cast<std::byte*>(into), address_at(target->base + offset), size);
   return 1;
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <numeric>
 #include <string>
 
 #include "tests/ranks/windows.hpp"
@@ -172,6 +173,26 @@ TEST(Window, TheNullRankStandsForTheFirstWithMemoryOnAnyNode) {
     EXPECT_EQ(part.base, Part(window, first).base);
     MPI_Win_free(&window);
   }
+}
+
+TEST(Window, TakesASweepOfPutsAndGetsThatOutgrowsTheCaches) {
+  constexpr int piece = 100'003;
+  constexpr int count = 18 * piece;
+  const Numbers numbers(Make::allocated, count);
+  std::vector<Number> sent(count);
+  std::iota(sent.begin(), sent.end(), Number{numbers.rank} * count);
+  std::vector<Number> fetched(count);
+  const int target = numbers.next();
+  MPI_Win_lock(MPI_LOCK_SHARED, target, 0, numbers.window);
+  for (int at = 0; at < count; at += piece) {
+    MPI_Put(&sent[at], piece, MPI_INT64_T, target, at, piece, MPI_INT64_T, numbers.window);
+  }
+  MPI_Win_flush(target, numbers.window);
+  for (int at = 0; at < count; at += piece) {
+    MPI_Get(&fetched[at], piece, MPI_INT64_T, target, at, piece, MPI_INT64_T, numbers.window);
+  }
+  MPI_Win_unlock(target, numbers.window);
+  EXPECT_TRUE(fetched == sent);
 }
 
 TEST(Window, CanBeEmpty) {

@@ -8,6 +8,7 @@ import random
 import time
 from pathlib import Path
 
+from tests.launch.jobs import status_field
 from tests.swap.steered import footprint_of
 
 MINUTES = float(os.environ.get("WEFT_TEST_MINUTES", "30"))
@@ -20,7 +21,8 @@ def test_memory_and_descriptors_stay_flat(site, build_program):
     transports = ["tcp", site.use_library("ucx-tcp"), site.use_library("ofi-tcp")]
     requests = [name + placement for name in [*transports, "classic"] for placement in ("", ":sidecar")]
     job = site.start(4)
-    watched = [job.pid, *site.jobs.named("weft-agent"), *(rank["pid"] for rank in job.ranks())]
+    ranks = [rank["pid"] for rank in job.ranks()]
+    watched = {job.pid, *ranks, *(int(status_field(pid, "PPid")) for pid in ranks)}
     choices = random.Random(1)
     swaps = 0
     peaks = []
