@@ -1,4 +1,6 @@
 // A transport in the rank's own process.
+#include <malloc.h>
+
 #include <algorithm>
 #include <deque>
 #include <exception>
@@ -153,6 +155,8 @@ class LocalTransport final : public Transport {
     calls_.close(transport_);
     --code_.users;
     loaded().unload_unused();
+    // A library's pools can be hundreds of MiB, which malloc would keep in the heap of each thread that had grown one.
+    malloc_trim(0);
   }
 
   const std::string& address() const override { return address_; }
