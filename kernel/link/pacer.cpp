@@ -46,16 +46,24 @@ bool Pacer::hold(Habit& habit) {
     return false;
   }
   if (habit.burst_seems_over()) return false;
-  if (!holding() && !set_alarm(now)) return false;
-  holding_.store(true, std::memory_order_relaxed);
+  if (!holding() && !begin_holding()) return false;
   habit.held_at = now;
   if (habit.burst == 1 && dear_alarms_ == dear_alarms_to_be_sure) habit.bursts_in_a_row = -bursts_after_dear_alarms;
   return true;
 }
 
+// The service thread ignores an alarm that finds nothing held, and this thread may lose its core at any point. So the
+// flag goes up before the time is read by which an alarm is still to come.
+[[gnu::noinline]] bool Pacer::begin_holding() {
+  holding_.store(true, std::memory_order_seq_cst);
+  if (set_alarm(surroundings_.now())) return true;
+  holding_.store(false, std::memory_order_relaxed);
+  return false;
+}
+
 // An alarm that goes off for nothing costs many times more than setting it, so it is put off if the next hold would
 // come too late to do that.
-[[gnu::noinline]] bool Pacer::set_alarm(Nanoseconds now) {
+bool Pacer::set_alarm(Nanoseconds now) {
   period_ = now - std::exchange(held_at_, now);
   if (alarm_at_ - now > std::max(usual_hold, period_ + period_ / 2)) return true;
   if (!surroundings_.set_alarm(now + longest_hold)) return false;

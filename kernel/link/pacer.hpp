@@ -59,6 +59,7 @@ class Pacer {
   bool holding() const { return holding_.load(std::memory_order_relaxed); }
 
  private:
+  bool begin_holding();
   bool set_alarm(ipc::Nanoseconds now);
 
   Surroundings& surroundings_;

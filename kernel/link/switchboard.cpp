@@ -138,8 +138,10 @@ void Switchboard::send_or_hold(Link& link, Bytes payload_size) {
   if (gathering_) return enlist(link);
   Habit& habit = link.habit_;
   pacer_.count(habit, payload_size);
+  // Loans also enlist a link, and set no alarm.
+  const bool waits_anyway = link.pending_ && (pacer_.holding() || link.outbound_.has_unposted());
   if (habit.may_hold(link.outbound_.open_size() + payload_size) &&
-      (link.pending_ ? !habit.burst_seems_over() : pacer_.hold(habit))) {
+      (waits_anyway ? !habit.burst_seems_over() : pacer_.hold(habit))) {
     return enlist(link);
   }
   send_now(link);

@@ -6,6 +6,7 @@
 #include <list>
 #include <set>
 
+#include "ipc/timer.hpp"
 #include "kernel/link/switchboard.hpp"
 #include "tests/unit/fake_transport.hpp"
 
@@ -38,8 +39,18 @@ struct Side final : link::Surroundings, link::Receiver {
   link::Grant grant() override { return granted; }
   std::optional<std::string> locate(Epoch /*epoch*/, Rank /*peer*/, bool /*afresh*/) override { return "there"; }
   void give_up(Epoch /*epoch*/, Rank /*peer*/, std::string_view cause) override { failure = cause; }
-  Nanoseconds now() override { return clock; }
-  bool set_alarm(Nanoseconds at) override { return alarm = at, clock += alarm_cost, true; }
+  Nanoseconds now() override {
+    const Nanoseconds time = clock;
+    may_lose_core();
+    return time;
+  }
+  bool set_alarm(Nanoseconds at) override { return alarm = at, clock += alarm_cost, may_lose_core(), true; }
+  // The service thread then sees the alarm, and forgets it unless something is held.
+  void may_lose_core() {
+    if (!loses_core || random() % 8 != 0) return;
+    clock += ipc::millisecond;
+    if (!board.holding()) alarm = ipc::never;
+  }
   void rouse() override {}
 
   bool take(const link::Record& record) override {
@@ -120,6 +131,7 @@ struct Side final : link::Surroundings, link::Receiver {
   Nanoseconds alarm_cost = 0;
   bool peer_congested = false;
   bool writes_on = false;
+  bool loses_core = false;
 };
 
 struct Pair {
@@ -222,6 +234,22 @@ TEST(Link, ALoneRecordLeavesAtOnceAndABurstInFewFrames) {
   ASSERT_TRUE(sender.write(Side::inlined, 8));
   EXPECT_EQ(pair.network().frames_taken(), 5);
   EXPECT_TRUE(pair.settle());
+}
+
+TEST(Link, NothingIsHeldWithoutAnAlarmToSendIt) {
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    Pair pair(seed, {});
+    Side& sender = pair.sides[0];
+    sender.loses_core = true;
+    for (int burst = 0; burst < 4; ++burst) {
+      for (int loans = seed % 8; loans > 0; --loans) ASSERT_TRUE(sender.write(Side::lent, 100));
+      for (int records = sender.random() % 6; records > 0; --records) ASSERT_TRUE(sender.write(Side::inlined, 8));
+      for (int polls = 0; polls < 50; ++polls) pair.sides[1].poll();
+      const bool has_left = pair.sides[1].taken == sender.written;
+      ASSERT_TRUE(has_left || (sender.board.holding() && sender.alarm != ipc::never)) << seed;
+      for (int polls = 0; polls < 50; ++polls) pair.poll_both(0);
+    }
+  }
 }
 
 TEST(Link, ARunOfBurstsHasItsFirstRecordsHeldTooUntilOneIsAlone) {
