@@ -57,7 +57,8 @@ def test_an_example_runs(weft, jobs, workplace, example):
     if "UNTIL=" in script:
         script += "touch go; wait $!"
     variables = {"HOME": workplace, "XDG_CONFIG_HOME": "", "WEFT_TEST_MARK": jobs.environment["WEFT_TEST_MARK"]}
-    weft.run("bash", "-eo", "pipefail", "-c", script, cwd=workplace, stdin="", **variables)
+    # The reader has set only PATH.
+    weft.run("bash", "-eo", "pipefail", "-c", script, cwd=workplace, stdin="", PKG_CONFIG_PATH="", **variables)
 
 
 @pytest.mark.parametrize("example", list(examples("toml")))
