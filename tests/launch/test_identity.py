@@ -50,6 +50,11 @@ def test_ranks_of_several_nodes_run_under_valgrind(jobs, rank, transport):
     assert (result.returncode, sorted(result.stdout.splitlines())) == (0, greetings(2))
 
 
+def test_valgrind_finds_no_error_in_a_right_program(jobs, rank):
+    result = jobs.run("-n", 2, "valgrind", "--quiet", rank, "hello")
+    assert sorted_lines(result) == greetings(2)
+
+
 def test_programs_run_one_after_the_other_each_form_a_job(jobs, rank):
     script = f"for turn in 1 2 3 4 5; do {rank} hello; {rank} nothing; done"
     assert sorted_lines(jobs.run("-n", 3, "sh", "-c", script)) == sorted(greetings(3) * 5)

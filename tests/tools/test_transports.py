@@ -15,6 +15,7 @@ def test_the_manuals_example_builds_and_carries_a_job(weft, pytestconfig, tmp_pa
     for name in ("datagram.c", "datagram.txtpb", "heat.c"):
         shutil.copy(docs / "examples" / name, tmp_path)
     commands = re.findall(r"```sh\n(.*?)```", (docs / "writing-a-plugin.md").read_text(), re.DOTALL)[0]
+    commands = commands.replace("PREFIX", str(weft.prefix))
     assert "transport datagram@1.0.0, priority 1" in weft.run("bash", "-ec", commands, cwd=tmp_path)
 
 

@@ -49,6 +49,16 @@ bool is_native(const Executable& executable, const Program& program, const std::
   });
 }
 
+// An auditor brings a second C library, in which Valgrind sees hundreds of errors. So its client's needs decide.
+Program behind_valgrind(Program program) {
+  if (!program.file.ends_with("/valgrind")) return program;
+  const auto is_option = [](const std::string& word) { return word.starts_with('-'); };
+  const auto client = std::find_if_not(program.command.begin() + 1, program.command.end(), is_option);
+  if (client == program.command.end()) return program;
+  program.file = client->starts_with('/') || program.directory.empty() ? *client : program.directory + "/" + *client;
+  return program;
+}
+
 // mpiexec may itself run under the loader of this or another installation.
 void withdraw_loader(Variables& environment) {
   if (value_of(environment, mpi4py_library.variable).ends_with(mpi4py_library.mark)) {
@@ -90,8 +100,9 @@ void arrange_abi(Program& program) {
     reject_usage("the ABI is \"{}\", but must be mpich, openmpi, standard, auto or none", choice);
   }
   const std::string libraries = tools::from_programs(WEFT_PROGRAMS_TO_LIBRARIES);
-  const Executable executable = read_executable(program.file);
-  if (!chosen && (executable.other_width || is_native(executable, program, libraries))) return;
+  const Program judged = behind_valgrind(program);
+  const Executable executable = read_executable(judged.file);
+  if (!chosen && (executable.other_width || is_native(executable, judged, libraries))) return;
 
   const std::string home = libraries + "/weft/abi";
   const std::string loader = home + std::string(loader_file.mark);
