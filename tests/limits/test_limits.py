@@ -19,9 +19,10 @@ def run(mpiexec, build_program):
 
     def run_case(ranks, *arguments, direct="true", split=0, crowded=False):
         one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if crowded else []
+        heap = ONE_HEAP if arguments[0] == "flood" else {}
         done = subprocess.run(
             [*one_core, mpiexec, "-n", str(ranks), program, *map(str, arguments)],
-            env=os.environ | ONE_HEAP | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
+            env=os.environ | heap | {"WEFT_CROSS_PROCESS_COPY": direct, "WEFT_SPLIT_HOST": str(split)},
             capture_output=True,
             text=True,
             timeout=300,
