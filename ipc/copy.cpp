@@ -49,6 +49,9 @@ void move_string(std::byte* to, const std::byte* from, std::int64_t length) {
 }  // namespace
 
 void copy_long(std::byte* to, const std::byte* from, std::int64_t length) {
+#if defined(__x86_64__)
+  if (string_move_is_best()) return move_string(to, from, length);
+#endif
   // Zen 3 runs the string move ten times slower when the target lies a few bytes past the source within a page, as a
   // block from malloc does past a payload.
   constexpr std::int64_t piece = longest_plain_copy;
