@@ -46,9 +46,13 @@ class Channel {
 
   // Room for one frame; empty if the peer has none. It must be published before the next is claimed.
   [[gnu::always_inline]] ipc::Cell claim(Bytes payload) {
-    if (!writer_) return claim_without_ring(payload);
-    const ipc::Cell cell = claim_in_ring(payload);
-    return cell || payload == 0 || !writer_.can_grow() ? cell : claim_in_grown_ring(payload);
+    if (writer_) {
+      ipc::Cell cell = claim_in_ring(payload);
+      if (cell || payload == 0 || !writer_.can_grow()) return cell;
+    }
+    // Member by member, or the usual way's cell would go through memory too: see ipc::Heading.
+    const ipc::Cell other = writer_ ? claim_in_grown_ring(payload) : claim_without_ring(payload);
+    return {other.slot, other.payload, other.heading};
   }
   [[gnu::always_inline]] ipc::Cell claim_in_ring(Bytes payload) {
     return writer_.claim(payload, relay_, payloads_.wants_tray(payload));
