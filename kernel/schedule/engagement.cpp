@@ -124,9 +124,9 @@ void Engagement::combine_in_program(const weft_operation* operation, void* out, 
 weft_headway Engagement::begin_elaborately(unsigned circumstances) {
   const Description& call = *operation_.call;
   if (const Description::Lists* lists = call.lists) {
-    blocks_.clear();
-    for (const Buffer& block : lists->input_blocks) describe(blocks_.emplace_back(), block);
-    for (const Buffer& block : lists->output_blocks) describe(blocks_.emplace_back(), block);
+    weft_buffer* next = blocks_.data();
+    for (const Buffer& block : lists->input_blocks) describe(*next++, block);
+    for (const Buffer& block : lists->output_blocks) describe(*next++, block);
     operation_.input_blocks = blocks_.data();
     operation_.output_blocks = blocks_.data() + lists->input_blocks.size();
     operation_.shares = lists->asked.numbers.data();

@@ -2,6 +2,7 @@
 // operations that wait for it. The lane's lock guards it, except for a blocking operation that has the crew to itself.
 #pragma once
 
+#include <climits>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -26,6 +27,14 @@ struct PlainCall {
   Bytes output_size = 0;
   CombineKernel combine = nullptr;
   Bytes element_size = 0;
+};
+
+// Stands for the blocks of a buffer that is not listed. Any other gives a rank's block, of negative size if not plain.
+struct Unlisted {};
+// Stands for those of a reduce-scatter's operand, which is as long as they are together.
+template <class Integer>
+struct Shares {
+  const Integer* counts;
 };
 
 // What a mover is told when an operation is advanced. A wait arms the doorbell, and polls once more before it sleeps.
@@ -103,15 +112,17 @@ class Engagement : public Object {
   // The shortest way through a collective, for one that needs no description. Unless it succeeds, the caller must go
   // the usual way, which then finds how far it has come, if it was begun at all.
   template <bool Blocks>
-  [[gnu::always_inline]] static bool run_plainly(Series& series, const PlainCall& call) {
+  [[gnu::always_inline]] static bool run_plainly(Series& series, const PlainCall& call, auto inputs, auto outputs) {
     Engagement* const self = series.engagement();
     Series::Turn turn;
     if (self == nullptr || !self->take_free_turn(series, turn)) return false;
     self->describe(call, turn.number);
-    const auto headway = static_cast<weft_headway>(
-        self->calls_->begin(self->crew_, &self->operation_, Blocks ? self->when_blocked() : self->when_lingering()));
-    if (headway == WEFT_FINISHED || (Blocks ? self->finish_plainly(series, headway) : self->linger(headway)))
-      return true;
+    if (self->list<WEFT_INPUT>(inputs) && self->list<WEFT_OUTPUT>(outputs)) {
+      const auto headway = static_cast<weft_headway>(
+          self->calls_->begin(self->crew_, &self->operation_, Blocks ? self->when_blocked() : self->when_lingering()));
+      if (headway == WEFT_FINISHED || (Blocks ? self->finish_plainly(series, headway) : self->linger(headway)))
+        return true;
+    }
     series.give_back();
     return false;
   }
@@ -144,11 +155,48 @@ class Engagement : public Object {
     question_.input_bytes = call.input_size;
     question_.output_bytes = call.output_size;
     question_.element_bytes = call.element_size;
+    question_.input_blocks = question_.output_blocks = 0;
     operation_.number = number;
     operation_.question = &question_;
     describe(operation_.input, Buffer(call.input, call.input_size));
     describe(operation_.output, Buffer(call.output, call.output_size));
     operation_.combine = reinterpret_cast<weft_combine*>(call.combine);
+  }
+  template <weft_space>
+  static bool list(Unlisted /*none*/) {
+    return true;
+  }
+  template <weft_space, class Integer>
+  [[gnu::always_inline]] bool list(Shares<Integer> given) {
+    Bytes total = 0;
+    for (int rank = 0; rank < question_.size; ++rank) {
+      const Count count = given.counts[rank];
+      if (count < 0 || count > INT_MAX) return false;
+      shares_[rank] = count * question_.element_bytes;
+      if (__builtin_add_overflow(total, shares_[rank], &total)) return false;
+    }
+    operation_.shares = shares_.data();
+    const bool in_place = (question_.flags & WEFT_IN_PLACE) != 0;
+    (in_place ? question_.output_bytes : question_.input_bytes) = total;
+    (in_place ? operation_.output : operation_.input).size = total;
+    return true;
+  }
+  template <weft_space Space>
+  [[gnu::always_inline]] bool list(auto block_of) {
+    constexpr bool is_input = Space == WEFT_INPUT;
+    const int ranks = question_.size;
+    weft_buffer* const blocks = blocks_.data() + (is_input ? 0 : ranks);
+    Bytes total = 0;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Buffer block = block_of(rank);
+      if (block.size() < 0) return false;
+      describe(blocks[rank], block);
+      total += block.size();
+    }
+    (is_input ? operation_.input_blocks : operation_.output_blocks) = blocks;
+    (is_input ? question_.input_blocks : question_.output_blocks) = ranks;
+    (is_input ? question_.input_bytes : question_.output_bytes) = total;
+    return true;
   }
   bool finish_plainly(Series& series, weft_headway headway);
   static void combine_in_program(const weft_operation* operation, void* out, const void* left, const void* right,
@@ -173,7 +221,9 @@ class Engagement : public Object {
   Described operation_{{.combine_in_program = combine_in_program}};
   std::unique_ptr<std::byte[]> staging_;  // packed copies of the scattered buffers of a reduction
   bool has_staged_ = false;
+  // From the first attempt on, these have room for two and for one for each rank.
   std::vector<weft_buffer> blocks_;
+  std::vector<Bytes> shares_;
 
   std::string reason_;  // why it was given up
   const Trouble& trouble_;

@@ -39,6 +39,8 @@ class Engagement::Attempt final : public Operation {
   // Here the thread is the program's, which is the one to load a plugin.
   Result<> start(Lane& /*lane*/) override {
     engagement_->calls_ = engagement_->selection_.mover();
+    engagement_->blocks_.resize(2 * static_cast<std::size_t>(call_.asked.size));
+    engagement_->shares_.resize(call_.asked.size);
     return {};
   }
 

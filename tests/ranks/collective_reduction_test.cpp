@@ -54,10 +54,10 @@ TEST_P(Combining, SumsAreRightInEveryLayout) {
 
 TEST_P(Combining, EachRankGetsItsShareOfTheSum) {
   for (const int length : lengths) {
-    for (const int variant : {0, 1, 2, 3}) {
+    for (const int variant : {0, 1, 2, 3, 4, 5}) {
       const bool in_place = variant % 2 == 1;
       const Ints counts =
-          joined(size, [&](int owner) { return Ints{variant < 2 ? length : length * ((owner + 1) % 3)}; });
+          joined(size, [&](int owner) { return Ints{variant < 4 ? length : length * ((owner + 1) % 3)}; });
       const Ints mine = joined(size, [&](int to) { return block(rank, to, counts[to]); });
       const void* from = in_place ? MPI_IN_PLACE : mine.data();
       Ints result = in_place ? mine : Ints(counts[rank]);

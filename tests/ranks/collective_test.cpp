@@ -376,6 +376,24 @@ TEST(PersistentCollective, ThatOneRankRefusedHoldsUpNoOtherHoweverOftenItIsStart
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+TEST_P(Movement, ABadCountForAnotherRankIsRefusedAndSpoilsNoLaterCall) {
+  const ErrorsReturn errors_return;
+  const Uneven blocks(size, [](int) { return 1; });
+  const Ints out(blocks.total, rank);
+  Ints in(blocks.total, -1);
+  Ints bad = blocks.counts;
+  bad[(rank + 1) % size] = -1;
+  const auto exchange = [&](const Ints& counts) {
+    return class_of(COLLECTIVE(Alltoallv, alltoallv, out.data(), blocks.counts.data(), blocks.displacements.data(),
+                               MPI_INT, in.data(), counts.data(), blocks.displacements.data(), MPI_INT,
+                               MPI_COMM_WORLD));
+  };
+  EXPECT_EQ(exchange(bad), MPI_ERR_COUNT);
+  EXPECT_EQ(in, Ints(blocks.total, -1));
+  EXPECT_EQ(exchange(blocks.counts), MPI_SUCCESS);
+  EXPECT_EQ(in, blocks.filled([](int from, int) { return Ints{from}; }));
+}
+
 TEST_P(Movement, BadArgumentsAreNamed) {
   const ErrorsReturn errors_return;
   Ints data(size);

@@ -24,16 +24,20 @@ namespace weft::mpi::shortcut {
   return true;
 }
 
-template <bool Blocks = true>
-[[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call) {
-  return comm.team().engagement() != nullptr ? Engagement::run_plainly<Blocks>(comm.team(), call)
-                                             : run_alone(comm, call);
+template <class Inputs, class Outputs>
+[[gnu::always_inline]] inline bool run_listed(Communicator& comm, const PlainCall& call, Inputs inputs, Outputs outputs,
+                                              auto... request) {
+  if (((request == nullptr) || ...)) return false;
+  constexpr bool is_even = std::is_same_v<Inputs, Unlisted> && std::is_same_v<Outputs, Unlisted>;
+  const bool ran = comm.team().engagement() != nullptr
+                       ? Engagement::run_plainly < sizeof...(request) == 0 > (comm.team(), call, inputs, outputs)
+                       : is_even && run_alone(comm, call);
+  if (ran) ((*request = from_handle<MPI_Request>(RequestPool::finished_send)), ...);
+  return ran;
 }
 
-[[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call, MPI_Request* request) {
-  if (request == nullptr || !run<false>(comm, call)) return false;
-  *request = from_handle<MPI_Request>(RequestPool::finished_send);
-  return true;
+[[gnu::always_inline]] inline bool run(Communicator& comm, const PlainCall& call, auto... request) {
+  return run_listed(comm, call, Unlisted{}, Unlisted{}, request...);
 }
 
 [[gnu::always_inline]] inline bool barrier(MPI_Comm handle, auto... request) {
@@ -50,13 +54,20 @@ template <bool Blocks = true>
   return run(*comm, {WEFT_BROADCAST, 0, root, address, sent, address, size - sent}, request...);
 }
 
-// Any reduction but a reduce-scatter of uneven blocks. Only a reduce has a root.
+// Any reduction. Only a reduce has a root, and only a reduce-scatter of uneven blocks an array of counts.
 template <weft_collective Collective>
-[[gnu::always_inline]] inline bool combine(const void* from, void* to, Count count, MPI_Datatype type_handle,
+[[gnu::always_inline]] inline bool combine(const void* from, void* to, auto counts, MPI_Datatype type_handle,
                                            MPI_Op op_handle, int root, MPI_Comm handle, auto... request) {
+  constexpr bool has_shares = Collective == WEFT_REDUCE_SCATTER;
   Communicator* comm = engaged(handle);
   if (comm == nullptr || (Collective == WEFT_REDUCE && !check::is_peer(root, *comm))) return false;
   const int rank = number(comm->rank());
+  Count count = 0;
+  if constexpr (has_shares) {
+    count = counts != nullptr ? counts[rank] : -1;
+  } else {
+    count = counts;
+  }
   const bool receives = Collective == WEFT_REDUCE ? rank == root : Collective != WEFT_EXSCAN || rank > 0;
   const bool in_place = receives && from == MPI_IN_PLACE;
   const Bytes size = plain_size(in_place ? to : from, count, type_handle);
@@ -68,9 +79,13 @@ template <weft_collective Collective>
   const auto [kernel, exact] = op->recall(type);
   const std::uint32_t flags = WEFT_COMMUTATIVE | (exact ? WEFT_EXACT : 0) | (in_place ? WEFT_IN_PLACE : 0);
   const Bytes output = in_place ? operand : receives ? size : 0;
-  return kernel != nullptr &&
-         run(*comm, {Collective, flags, root, from, in_place ? 0 : operand, to, output, kernel, type.size()},
-             request...);
+  if (kernel == nullptr) return false;
+  const PlainCall call{Collective, flags, root, from, in_place ? 0 : operand, to, output, kernel, type.size()};
+  if constexpr (has_shares) {
+    return run_listed(*comm, call, Shares{counts}, Unlisted{}, request...);
+  } else {
+    return run(*comm, call, request...);
+  }
 }
 
 [[gnu::always_inline]] inline bool reduce(auto... arguments) { return combine<WEFT_REDUCE>(arguments...); }
@@ -83,6 +98,11 @@ template <weft_collective Collective>
 [[gnu::always_inline]] inline bool reduce_scatter_block(const void* from, void* to, Count count, MPI_Datatype type,
                                                         MPI_Op op, auto... rest) {
   return combine<WEFT_REDUCE_SCATTER_BLOCK>(from, to, count, type, op, WEFT_NOBODY, rest...);
+}
+
+[[gnu::always_inline]] inline bool reduce_scatter(const void* from, void* to, auto counts, MPI_Datatype type, MPI_Op op,
+                                                  auto... rest) {
+  return combine<WEFT_REDUCE_SCATTER>(from, to, counts, type, op, WEFT_NOBODY, rest...);
 }
 
 [[gnu::always_inline]] inline bool scan(const void* from, void* to, Count count, MPI_Datatype type, MPI_Op op,
@@ -147,6 +167,82 @@ template <weft_collective Collective>
                                             Count to_count, MPI_Datatype to_type, MPI_Comm handle, auto... request) {
   return exchange(WEFT_ALLTOALL, from, plain_size(from, from_count, from_type), to, plain_size(to, to_count, to_type),
                   handle, request...);
+}
+
+// The blocks of a v form.
+template <class Counts, class Displacements>
+class Listing {
+ public:
+  [[gnu::always_inline]] Listing(const void* address, Counts counts, Displacements displacements, MPI_Datatype type)
+      : address_(address), counts_(counts), displacements_(displacements), unit_(plain_size(address, 1, type)) {}
+
+  bool is_plain() const { return unit_ > 0 && counts_ != nullptr && displacements_ != nullptr; }
+  [[gnu::always_inline]] Buffer operator()(int rank) const {
+    const Count count = counts_[rank];
+    // Programs leave the displacement of an empty block unset.
+    if (count <= 0 || count > INT_MAX) return {nullptr, count == 0 ? 0 : -1};
+    return {displaced(address_, displacements_[rank] * unit_), count * unit_};
+  }
+
+ private:
+  const void* address_;
+  Counts counts_;
+  Displacements displacements_;
+  Bytes unit_;
+};
+
+// A gather, a scatter or an allgather of uneven blocks. `own` is this rank's buffer of one block.
+template <weft_collective Collective>
+[[gnu::always_inline]] inline bool uneven(const void* own, Bytes size, auto blocks, int root, MPI_Comm handle,
+                                          auto... request) {
+  Communicator* comm = engaged(handle);
+  if (comm == nullptr || (Collective != WEFT_ALLGATHERV && !check::is_peer(root, *comm))) return false;
+  const int rank = number(comm->rank());
+  const bool has_blocks = Collective == WEFT_ALLGATHERV || root == rank;
+  const bool in_place = has_blocks && own == MPI_IN_PLACE;
+  if (!in_place && size < 0) return false;
+  PlainCall call{Collective, in_place ? std::uint32_t{WEFT_IN_PLACE} : 0, root};
+  if (!in_place && Collective == WEFT_SCATTERV) {
+    call.output = const_cast<void*>(own);
+    call.output_size = size;
+  } else if (!in_place) {
+    call.input = own;
+    call.input_size = size;
+  }
+  if (!has_blocks) return run(*comm, call, request...);
+  if (!blocks.is_plain() || (!in_place && blocks(rank).size() != size)) return false;
+  return Collective == WEFT_SCATTERV ? run_listed(*comm, call, blocks, Unlisted{}, request...)
+                                     : run_listed(*comm, call, Unlisted{}, blocks, request...);
+}
+
+[[gnu::always_inline]] inline bool gatherv(const void* from, Count count, MPI_Datatype from_type, void* to, auto counts,
+                                           auto displacements, MPI_Datatype to_type, auto... rest) {
+  return uneven<WEFT_GATHERV>(from, plain_size(from, count, from_type), Listing(to, counts, displacements, to_type),
+                              rest...);
+}
+
+[[gnu::always_inline]] inline bool scatterv(const void* from, auto counts, auto displacements, MPI_Datatype from_type,
+                                            void* to, Count count, MPI_Datatype to_type, auto... rest) {
+  return uneven<WEFT_SCATTERV>(to, plain_size(to, count, to_type), Listing(from, counts, displacements, from_type),
+                               rest...);
+}
+
+[[gnu::always_inline]] inline bool allgatherv(const void* from, Count count, MPI_Datatype from_type, void* to,
+                                              auto counts, auto displacements, MPI_Datatype to_type, auto... rest) {
+  return uneven<WEFT_ALLGATHERV>(from, plain_size(from, count, from_type), Listing(to, counts, displacements, to_type),
+                                 WEFT_NOBODY, rest...);
+}
+
+[[gnu::always_inline]] inline bool alltoallv(const void* from, auto from_counts, auto from_displacements,
+                                             MPI_Datatype from_type, void* to, auto to_counts, auto to_displacements,
+                                             MPI_Datatype to_type, MPI_Comm handle, auto... request) {
+  Communicator* comm = engaged(handle);
+  const Listing inputs(from, from_counts, from_displacements, from_type);
+  const Listing outputs(to, to_counts, to_displacements, to_type);
+  if (comm == nullptr || !inputs.is_plain() || !outputs.is_plain()) return false;
+  const int rank = number(comm->rank());
+  return inputs(rank).size() == outputs(rank).size() &&
+         run_listed(*comm, {WEFT_ALLTOALLV}, inputs, outputs, request...);
 }
 
 }  // namespace weft::mpi::shortcut

@@ -91,6 +91,9 @@ inline bool Pairing::begin() {
       own_ += rank * length;
       if (!in_place) own_to_ = output + rank * length;
       break;
+    case WEFT_REDUCE_SCATTER:
+      if (operation.shares[0] != operation.shares[1]) return false;
+      [[fallthrough]];
     case WEFT_REDUCE_SCATTER_BLOCK:
       length >>= 1;
       from_ += (rank ^ 1) * length;
@@ -125,7 +128,6 @@ inline bool Pairing::begin() {
 [[gnu::noinline]] inline bool Pairing::begin_uneven() {
   const weft_operation& operation = *task_.operation;
   const auto collective = task_.question().collective;
-  if (collective == WEFT_REDUCE_SCATTER) return false;
   const int rank = task_.board.rank();
   const bool is_root = task_.question().root == rank;
   const bool in_place = task_.in_place();
