@@ -345,17 +345,19 @@ TEST(NodeCrew, AWriterThatRunsAheadOverwritesNothing) {
   }
 }
 
-TEST(NodeCrew, AWriterWhoseBuffersAreAllInUseGoesOnWithLongNotes) {
-  for (const int ranks : {2, 3}) {
+TEST(NodeCrew, AWriterThatIsFarAheadFillsUpBuffersThatAreStillBeingRead) {
+  // Beyond a note, and within one until the notes have run out.
+  for (const auto& [ranks, ahead, fewest, spread] :
+       {std::array{2, fewest_heads, 300, 1200}, {3, fewest_heads, 300, 1200}, {3, most_heads, 15, 100}}) {
     Tuning tuning = small_tuning(ranks, true);
     tuning.room = 2 << 20;
     Simulation simulation(ranks, tuning, ranks);
-    constexpr int cases = 3 * head_count;
+    const int cases = 3 * ahead;
     for (int index = 0; index < cases; ++index) {
-      simulation.add({WEFT_BROADCAST, ranks, 0, 300 + simulation.below(1700), false, Word(index)});
+      simulation.add({WEFT_BROADCAST, ranks, 0, fewest + simulation.below(spread), false, Word(index)});
       for (int rank = 0; rank < ranks; ++rank) simulation.part(rank, index).operation.number = index;
     }
-    for (int index = 0; index < head_count; ++index) {
+    for (int index = 0; index < ahead; ++index) {
       Part& part = simulation.part(0, index);
       ASSERT_EQ(part.headway = Crew::begin(simulation.crew(0), &part.operation, 0), WEFT_FINISHED);
     }

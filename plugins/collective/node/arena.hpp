@@ -17,9 +17,12 @@ constexpr Bytes page = 4096;
 // Payloads up to this length are written with plain stores, which gain from having the lines at hand.
 constexpr Bytes longest_stored = 512;
 
-// How many operations a rank may be ahead of the slowest, and how many rounds within one.
-constexpr int head_count = 64;
+// How many operations a rank may be ahead of the slowest: see Tuning::head_count. And how many rounds within one.
+constexpr int fewest_heads = 64;
+constexpr int most_heads = 512;
 constexpr int sequel_count = 16;
+// Room for short payloads, which operations take in turn.
+constexpr int note_count = 64;
 
 // A rank posts its own data, and in some reductions also a result.
 enum class Track : std::uint8_t { data, result };
@@ -77,7 +80,6 @@ struct alignas(page) Desk {
   static constexpr int most_ranks = 4096;
   static constexpr Bytes note_size = 1024;
 
-  Head heads[track_count][head_count];
   Sequel sequels[track_count][sequel_count];
   // The rank has read all that it wants of the posts before this operation and round.
   alignas(ipc::line_pair) std::atomic<std::uint64_t> passed_operation;
@@ -91,6 +93,7 @@ struct alignas(page) Desk {
   std::atomic<std::uint64_t> recalled;
   Seat seat;
   Duet duet;  // only that of rank 0 is used
+  Head heads[track_count][most_heads];
 };
 
 class Arena {
@@ -103,27 +106,24 @@ class Arena {
                       : ranks <= 32 ? 8
                                     : 4),
         buffer_size_(room / buffer_count_ / ipc::line_pair * ipc::line_pair),
-        long_note_size_(room / 4 / head_count / ipc::line_pair * ipc::line_pair),
-        store_size_(round_up(notes_size + room + head_count * long_note_size_, page)) {}
+        store_size_(round_up(notes_size + room, page)) {}
 
   int ranks() const { return ranks_; }
   int buffer_count() const { return buffer_count_; }
   Bytes buffer_size() const { return buffer_size_; }
-  Bytes long_note_size() const { return long_note_size_; }
   Bytes size() const { return store(ranks_); }
 
   std::byte* at(Bytes offset) const { return base_ + offset; }
   Bytes offset_of(const std::byte* address) const { return address - base_; }
   // The desks lie together, so that short collectives need few page tables.
   Desk& desk(int rank) const { return reinterpret_cast<Desk*>(base_)[rank]; }
-  // Room for a short payload beside each head of the data track.
-  Bytes note(int rank, int head) const { return store(rank) + head * Desk::note_size; }
+  Bytes note(int rank, std::uint64_t operation) const {
+    return store(rank) + static_cast<Bytes>(operation % note_count) * Desk::note_size;
+  }
   Bytes buffer(int rank, int index) const { return store(rank) + notes_size + index * buffer_size_; }
-  // The same as a note, for a longer payload of a rank that is so far ahead that all its buffers are in use.
-  Bytes long_note(int rank, int head) const { return buffer(rank, buffer_count_) + head * long_note_size_; }
 
  private:
-  static constexpr Bytes notes_size = head_count * Desk::note_size;
+  static constexpr Bytes notes_size = note_count * Desk::note_size;
 
   Bytes store(int rank) const { return ranks_ * Bytes{sizeof(Desk)} + rank * store_size_; }
 
@@ -131,7 +131,6 @@ class Arena {
   int ranks_;
   int buffer_count_;
   Bytes buffer_size_;
-  Bytes long_note_size_;
   Bytes store_size_;
 };
 

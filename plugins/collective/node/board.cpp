@@ -12,15 +12,21 @@ namespace {
 
 // What a rank never gives away, so that it can go on by itself, and far ahead if the data flows one way.
 constexpr int fewest_holdings = 12;
+// How far a buffer is filled up. With more, the data of the writers that share a core would outgrow its cache.
+constexpr Bytes usual_filling = 32 << 10;
+constexpr int fewest_in_filling = 3;
 
 }  // namespace
 
-Board::Board(const Arena& arena, int rank, Alarm alarm)
+Board::Board(const Arena& arena, int rank, const Tuning& tuning, Alarm alarm)
     : arena_(arena),
       rank_(rank),
       own_(arena.desk(rank)),
       duet_(arena.ranks() == 2 ? &arena.desk(0).duet : nullptr),
+      head_mask_(tuning.head_count(arena) - 1),
+      crowded_(tuning.crowded),
       awaited_{rank, rank},
+      heads_used_(head_mask_ + 1),
       stock_size_(arena.buffer_count()),
       given_last_(arena.buffer(rank, 0)),
       given_before_(given_last_),
@@ -50,23 +56,23 @@ bool Board::wait_for_readers(std::uint64_t operation) {
   if (widen_horizon({operation, 0})) return true;
   // They have a whole ring to read, and each look takes from them the line that they count in.
   constexpr int pauses = 24;
-  for (int pause = 0; pause < pauses; ++pause) ipc::relax();
+  for (int pause = 0; pause < pauses && !crowded_; ++pause) ipc::relax();
   return false;
 }
 
 // For a reader that has fallen behind a stream of operations, whose next post is therefore probably there. Looking
 // further takes lines from the writer before it has filled them.
 void Board::read_ahead(int writer, const Post& post) const {
-  const auto next = static_cast<int>((operation_ + 1) % head_count);
-  ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][next]);
-  if (post.in_line || post.length > Desk::note_size) return;
-  const std::byte* const note = arena_.at(arena_.note(writer, next));
+  ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][slot(1)]);
+  if (post.length > Desk::note_size || post.data != arena_.at(arena_.note(writer, operation_))) return;
+  const std::byte* const note = arena_.at(arena_.note(writer, operation_ + 1));
   for (Bytes at = 0; at < post.length; at += ipc::cache_line) ipc::prefetch_to_read(note + at);
 }
 
 // The buffer that was read last is still in this core's cache, and writing it takes no line from another core. So two
 // ranks give each other their buffers with the data, which halves the traffic between them.
-bool Board::take_buffer(std::int64_t round) {
+bool Board::take_buffer(std::int64_t round, Bytes size) {
+  filling_ = nullptr;
   const auto held = std::span(stock_).first(stock_size_);
   auto chosen = std::find_if(held.rbegin(), held.rend(), [&](const Holding& at) { return at.read_until <= horizon_; });
   if (chosen == held.rend()) {
@@ -80,23 +86,54 @@ bool Board::take_buffer(std::int64_t round) {
     given_before_ = std::exchange(given_last_, claimed_.offset);
   } else {
     chosen->read_until = {operation_, round + 1};
+    chosen->used = size;
   }
   return true;
 }
 
+bool Board::take_note(Bytes size) {
+  std::uint64_t& used = notes_used_[operation_ % note_count];
+  if (!all_passed({used, 0})) return false;
+  used = operation_ + 1;
+  claimed_ = {arena_.note(rank_, operation_), false};
+  if (size <= longest_stored && notes_used_[(operation_ + 2) % note_count] <= horizon_.operation) {
+    const std::byte* const later = arena_.at(arena_.note(rank_, operation_ + 2));
+    for (Bytes at = 0; at < size; at += ipc::cache_line) ipc::prefetch_to_write(later + at);
+  }
+  return true;
+}
+
+bool Board::has_room(const Holding& holding, Bytes size) const {
+  const Bytes end = round_up(holding.used, ipc::cache_line) + size;
+  return end <= std::min(std::max(usual_filling, fewest_in_filling * size), arena_.buffer_size());
+}
+
+bool Board::take_rest_of(Holding& holding, Bytes size) {
+  if (!has_room(holding, size)) return false;
+  const Bytes start = round_up(holding.used, ipc::cache_line);
+  claimed_ = {holding.offset + start, false};
+  holding = {holding.offset, {operation_, 1}, start + size};
+  filling_ = &holding;
+  return true;
+}
+
+// The buffer that was taken last is the last to be free in any case.
+bool Board::take_any_rest(Bytes size) {
+  Holding* chosen = nullptr;
+  for (Holding& holding : std::span(stock_).first(stock_size_)) {
+    if (has_room(holding, size) && (chosen == nullptr || holding.read_until > chosen->read_until)) chosen = &holding;
+  }
+  return chosen != nullptr && take_rest_of(*chosen, size);
+}
+
 std::byte* Board::claim_head(Track track, Bytes size, Bytes length, Bytes piece) {
   if (!head_is_free(track)) return nullptr;
-  // A writer may get far ahead, for which there are too few buffers. Only two ranks that take turns gain from those.
-  if (size <= Desk::note_size && (!heard_ || duet_ == nullptr) && track == Track::data) {
-    claimed_ = {arena_.note(rank_, static_cast<int>(operation_ % head_count)), false};
-    if (const auto later = static_cast<int>((operation_ + 2) % head_count);
-        size <= longest_stored && heads_used_[index(track)][later] <= horizon_.operation) {
-      const std::byte* const note = arena_.at(arena_.note(rank_, later));
-      for (Bytes at = 0; at < size; at += ipc::cache_line) ipc::prefetch_to_write(note + at);
-    }
-  } else if (!take_buffer(0)) {
-    if (size > arena_.long_note_size() || track != Track::data) return nullptr;
-    claimed_ = {arena_.long_note(rank_, static_cast<int>(operation_ % head_count)), false};
+  // Only two ranks that take turns gain from a buffer for a short payload.
+  const bool wants_note = size <= Desk::note_size && (!heard_ || duet_ == nullptr) && track == Track::data;
+  // A writer that gets far ahead has too few notes and buffers, and fills up those that are still being read.
+  const bool goes_on_filling = filling_ != nullptr && !heard_ && take_rest_of(*filling_, size);
+  if (!goes_on_filling && !(wants_note && take_note(size)) && !take_buffer(0, size) && !take_any_rest(size)) {
+    return nullptr;
   }
   claimed_length_ = length;
   claimed_piece_ = piece;
@@ -116,8 +153,8 @@ void Board::publish_outside(bool loans) {
 }
 
 std::byte* Board::claim_sequel(std::int64_t round) {
-  if (!all_passed(sequels_used_[index(Track::data)][round % sequel_count]) || !take_buffer(round)) return nullptr;
-  return arena_.at(claimed_.offset);
+  if (!all_passed(sequels_used_[index(Track::data)][round % sequel_count])) return nullptr;
+  return take_buffer(round, arena_.buffer_size()) ? arena_.at(claimed_.offset) : nullptr;
 }
 
 void Board::publish_sequel(Track track, std::int64_t round) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ipc/prefetch.hpp"
-#include "plugins/collective/node/arena.hpp"
+#include "plugins/collective/node/tuning.hpp"
 #include "schemas/sharing.h"
 
 namespace weft::node {
@@ -47,7 +47,7 @@ class Board {
   static constexpr Bytes longest_in_line = sizeof(Head::bytes);
   static constexpr Bytes longest_in_duet = sizeof(Duet::Voice::bytes);
 
-  Board(const Arena& arena, int rank, Alarm alarm);
+  Board(const Arena& arena, int rank, const Tuning& tuning, Alarm alarm);
 
   const Arena& arena() const { return arena_; }
   int rank() const { return rank_; }
@@ -75,7 +75,7 @@ class Board {
 
   // These fill in `post` if it is there.
   bool find_head(int writer, Track track, Post& post) {
-    const Head& head = arena_.desk(writer).heads[index(track)][operation_ % head_count];
+    const Head& head = arena_.desk(writer).heads[index(track)][slot()];
     const std::uint64_t stamp = head.stamp.load(std::memory_order_acquire);
     if (stamp >> 8 != operation_ + 1) {
       caught_up_in_ = operation_;
@@ -107,7 +107,7 @@ class Board {
   }
   bool find_sequel(int writer, Track track, std::int64_t round, Post& post);
   void prefetch_head(int writer) const {
-    ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][operation_ % head_count]);
+    ipc::prefetch_to_read(&arena_.desk(writer).heads[index(Track::data)][slot()]);
   }
   void prefetch_sequel(int writer, std::int64_t round) const {
     ipc::prefetch_to_read(&arena_.desk(writer).sequels[index(Track::data)][round % sequel_count]);
@@ -124,7 +124,10 @@ class Board {
 
   // The reader has no more use for the payload.
   void consume(const Post& post) {
-    if (post.gift) stock_[stock_size_++] = {arena_.offset_of(post.data), {}};
+    if (!post.gift) return;
+    Holding& holding = stock_[stock_size_++];
+    holding.offset = arena_.offset_of(post.data);
+    holding.read_until = {};
   }
   // All others are known to have begun this operation, which spares asking them how far they have read.
   void all_have_begun() {
@@ -156,11 +159,14 @@ class Board {
   struct Holding {
     Bytes offset;
     Position read_until;
+    Bytes used;  // until then
   };
   static constexpr int most_holdings = 32;
   static constexpr int write_lead = 6;
 
   static constexpr int index(Track track) { return static_cast<int>(track); }
+  // Of the head for this operation, or for a later one.
+  std::size_t slot(int ahead = 0) const { return (operation_ + ahead) & head_mask_; }
 
   bool awaits(int rank) {
     awaited_[reading] = rank;
@@ -169,18 +175,18 @@ class Board {
   bool all_passed(Position position) { return position <= horizon_ || widen_horizon(position); }
   bool widen_horizon(Position needed);
   bool head_is_free(Track track) {
-    const std::uint64_t needed = heads_used_[index(track)][operation_ % head_count];
+    const std::uint64_t needed = heads_used_[slot()][index(track)];
     return needed <= horizon_.operation || wait_for_readers(needed);
   }
   bool wait_for_readers(std::uint64_t operation);
   void read_ahead(int writer, const Post& post) const;
   Head& take_head(Track track) {
-    Head& head = own_.heads[index(track)][operation_ % head_count];
-    heads_used_[index(track)][operation_ % head_count] = operation_ + 1;
+    Head& head = own_.heads[index(track)][slot()];
+    heads_used_[slot()][index(track)] = operation_ + 1;
     stamp_ = &head.stamp;
     // Its readers still hold the line from its last use.
-    const std::size_t later = (operation_ + write_lead) % head_count;
-    if (heads_used_[index(track)][later] <= horizon_.operation)
+    const std::size_t later = slot(write_lead);
+    if (heads_used_[later][index(track)] <= horizon_.operation)
       ipc::prefetch_to_write(&own_.heads[index(track)][later]);
     return head;
   }
@@ -193,7 +199,11 @@ class Board {
     stamp_ = &voice.stamp;
     return voice;
   }
-  bool take_buffer(std::int64_t round);
+  bool take_note(Bytes size);
+  bool take_buffer(std::int64_t round, Bytes size);
+  bool has_room(const Holding& holding, Bytes size) const;
+  bool take_rest_of(Holding& holding, Bytes size);
+  bool take_any_rest(Bytes size);
   void publish_head(std::uint8_t label) {
     stamp_->store((operation_ + 1) << 8 | label, std::memory_order_release);
     caught_up_in_ = operation_;
@@ -213,6 +223,8 @@ class Board {
   int rank_;
   Desk& own_;
   Duet* duet_;  // null unless there are two ranks
+  std::uint32_t head_mask_;
+  bool crowded_;
   std::uint64_t operation_ = 0;
   Position horizon_{};              // all others have passed it
   bool heard_ = false;              // it has found a head since it last posted one, so the ranks are taking turns
@@ -230,10 +242,12 @@ class Board {
 
   // The position that frees each: the operation after the one that last used it, or the round.
   std::array<std::uint64_t, 2> voices_used_{};
-  std::array<std::array<std::uint64_t, head_count>, track_count> heads_used_{};
+  std::vector<std::array<std::uint64_t, track_count>> heads_used_;
+  std::array<std::uint64_t, note_count> notes_used_{};
   std::array<std::array<Position, sequel_count>, track_count> sequels_used_{};
   std::array<Holding, most_holdings> stock_{};
   int stock_size_;
+  Holding* filling_ = nullptr;  // takes the next payloads too, while they fit
   Bytes given_last_;
   Bytes given_before_;
   Alarm alarm_;

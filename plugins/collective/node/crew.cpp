@@ -28,7 +28,7 @@ bool is_empty(const weft_question& question) {
 }  // namespace
 
 Crew::Crew(const Arena& arena, int rank, const Tuning& tuning, Alarm alarm)
-    : task_(arena, rank, std::move(alarm)), tuning_(tuning) {}
+    : task_(arena, rank, tuning, std::move(alarm)), tuning_(tuning) {}
 
 int Crew::begin(weft_crew* crew, weft_operation* operation, unsigned circumstances) {
   Crew& self = *static_cast<Crew*>(crew);

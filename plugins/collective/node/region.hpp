@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 
 #include "ipc/copy.hpp"
 #include "ipc/uncached_copy.hpp"
@@ -24,6 +25,12 @@ struct Region {
   Region() = default;
   Region(const weft_buffer& buffer, Bytes offset, Bytes length) : buffer(&buffer), offset(offset), length(length) {}
   explicit Region(const weft_buffer& buffer) : Region(buffer, 0, buffer.size) {}
+  Region(const Region&) = default;
+  // Member by member. A wide load of what was just stored narrow waits for all earlier stores: the whole post before.
+  Region& operator=(const Region& other) {
+    std::tie(buffer, offset, length) = std::tie(other.buffer, other.offset, other.length);
+    return *this;
+  }
 
   // At most `size` bytes, from `start` on.
   Region part(Bytes start, Bytes size) const {
@@ -45,6 +52,12 @@ struct Region {
 class Blocks {
  public:
   Blocks() = default;
+  Blocks(const Blocks&) = default;
+  // As a Region's.
+  Blocks& operator=(const Blocks& other) {
+    std::tie(buffers_, each_, starts_, kind_) = std::tie(other.buffers_, other.each_, other.starts_, other.kind_);
+    return *this;
+  }
   // Back to back, as far as the buffer reaches.
   static Blocks even(const weft_buffer& buffer, Bytes each) { return {&buffer, each, nullptr, Kind::even}; }
   // `starts` has one more entry than there are ranks.

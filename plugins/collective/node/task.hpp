@@ -11,7 +11,8 @@ namespace weft::node {
 enum class Found : std::uint8_t { nothing, head, absence };
 
 struct Task {
-  Task(const Arena& arena, int rank, Alarm alarm) : board(arena, rank, std::move(alarm)) {}
+  Task(const Arena& arena, int rank, const Tuning& tuning, Alarm alarm)
+      : board(arena, rank, tuning, std::move(alarm)) {}
 
   const weft_question& question() const { return *operation->question; }
   bool in_place() const { return (question().flags & WEFT_IN_PLACE) != 0; }

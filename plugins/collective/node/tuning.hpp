@@ -12,6 +12,10 @@ struct Tuning {
   // caches; but where ranks take turns on a core, each turn should do all that it can.
   std::int64_t window(const Arena& arena) const { return crowded ? arena.buffer_count() - 1 : 2; }
 
+  // Where ranks take turns on a core, a turn ends when a writer has run out of heads. But a rank maps the heads of all
+  // the others, so more than a few ranks would pay more for those pages than they gain.
+  int head_count(const Arena& arena) const { return crowded && arena.ranks() <= 16 ? most_heads : fewest_heads; }
+
   // The piece for data that flows one way, which is read while the next is written.
   Bytes piece_one_way(const Arena& arena, Bytes length) const {
     // Each piece costs its reader a few misses in a row.
