@@ -332,6 +332,23 @@ TEST(NodeCrew, EveryCollectiveMatchesItsModelOnAnyNumberOfRanks) {
   }
 }
 
+TEST(NodeCrew, LongScansGoAlongAChainInTheOrderOfShortOnes) {
+  for (int ranks = 4; ranks <= Chaining::most_ranks; ++ranks) {
+    SCOPED_TRACE(ranks);
+    Simulation simulation(ranks, small_tuning(ranks, ranks % 2 == 0), ranks);
+    constexpr int cases = 12;
+    for (int index = 0; index < cases; ++index) {
+      simulation.add({index % 2 == 0 ? WEFT_SCAN : WEFT_EXSCAN, ranks, WEFT_NOBODY,
+                      65 + simulation.below(index < 4 ? 6000 : 300), index % 4 >= 2, Word(index)});
+    }
+    ASSERT_TRUE(simulation.run());
+    for (int index = 0; index < cases; ++index) {
+      EXPECT_EQ(simulation.part(0, index).headway, WEFT_FINISHED);
+      simulation.expect_right(index);
+    }
+  }
+}
+
 TEST(NodeCrew, AWriterThatRunsAheadOverwritesNothing) {
   for (const int ranks : {2, 3, 9}) {
     Simulation simulation(ranks, small_tuning(ranks, false), ranks);

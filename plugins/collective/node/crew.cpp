@@ -6,8 +6,6 @@ namespace weft::node {
 namespace {
 
 constexpr std::uint32_t patience = 64;
-// A scan reads the operands of all ranks before, which is too much for long vectors among many.
-constexpr int most_scanning_ranks = 16;
 
 // Whether all ranks know that there is nothing to send, if they agree.
 bool is_empty(const weft_question& question) {
@@ -67,7 +65,6 @@ weft_headway Crew::run_out_of_memory() {
 
 bool Crew::choose() {
   way_ = Way::combining;
-  const int ranks = task_.board.size();
   switch (task_.question().collective) {
     case WEFT_BARRIER:
     case WEFT_REDUCE:
@@ -75,9 +72,7 @@ bool Crew::choose() {
     case WEFT_REDUCE_SCATTER_BLOCK:
     case WEFT_REDUCE_SCATTER: return combining_.begin_reduce_scatter();
     case WEFT_SCAN:
-    case WEFT_EXSCAN:
-      return ranks <= most_scanning_ranks && (ranks - 3) * task_.source().size <= tuning_.flat_bytes &&
-             combining_.begin_scan();
+    case WEFT_EXSCAN: return choose_for_scan();
     default: way_ = Way::copying; return copying_.begin();
   }
 }
@@ -85,7 +80,9 @@ bool Crew::choose() {
 bool Crew::choose_for_reduction() {
   const int ranks = task_.board.size();
   const Bytes length = task_.source().size;
-  if (ranks <= tuning_.flat_ranks && (ranks - 2) * length <= tuning_.flat_bytes) return combining_.begin_whole();
+  // Where ranks take turns on a core, sharing out saves no work, and keeps those from going on that need no result.
+  const int spared = tuning_.crowded && task_.question().root != WEFT_NOBODY ? std::min(ranks - 2, 1) : ranks - 2;
+  if (ranks <= tuning_.flat_ranks && spared * length <= tuning_.flat_bytes) return combining_.begin_whole();
   if (ranks <= tuning_.flat_ranks || length > std::min(tuning_.tree_bytes, task_.board.arena().buffer_size())) {
     return combining_.begin_shared_out();
   }
@@ -94,11 +91,23 @@ bool Crew::choose_for_reduction() {
   return true;
 }
 
+bool Crew::choose_for_scan() {
+  const int ranks = task_.board.size();
+  if (ranks > Chaining::most_ranks) return false;
+  // A scan's ranks go on without waiting in either way, so sharing a core does not favour the flat one.
+  constexpr int crowded_share = 8;
+  const Bytes most_flat = tuning_.flat_bytes / (tuning_.crowded ? crowded_share : 1);
+  if ((ranks - 3) * task_.source().size <= most_flat) return combining_.begin_scan();
+  way_ = Way::chaining;
+  return chaining_.begin();
+}
+
 weft_headway Crew::step() try {
   switch (way_) {
     case Way::pairing: return pairing_.advance();
     case Way::copying: return copying_.advance();
     case Way::combining: return combining_.advance();
+    case Way::chaining: return chaining_.advance();
     default: return relaying_.advance();
   }
 } catch (const std::bad_alloc&) {

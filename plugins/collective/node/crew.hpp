@@ -1,6 +1,7 @@
 // Crew is one rank's state for a series of collectives. It picks the way for each from what all ranks know.
 #pragma once
 
+#include "plugins/collective/node/chaining.hpp"
 #include "plugins/collective/node/combining.hpp"
 #include "plugins/collective/node/copying.hpp"
 #include "plugins/collective/node/pairing.hpp"
@@ -21,11 +22,12 @@ class Crew : public weft_crew {
   static void skip(weft_crew* crew, std::uint64_t number);
 
  private:
-  enum class Way : std::uint8_t { pairing, copying, combining, relaying };
+  enum class Way : std::uint8_t { pairing, copying, combining, chaining, relaying };
 
   weft_headway begin_general();
   bool choose();
   bool choose_for_reduction();
+  bool choose_for_scan();
   weft_headway step();
   weft_headway run_out_of_memory();
 
@@ -36,6 +38,7 @@ class Crew : public weft_crew {
   Pairing pairing_{task_, tuning_};
   Copying copying_{task_, tuning_};
   Combining combining_{task_, tuning_};
+  Chaining chaining_{task_, tuning_};
   Relaying relaying_{task_, tuning_};
 };
 

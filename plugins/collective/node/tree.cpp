@@ -8,7 +8,6 @@
 namespace weft::node {
 namespace {
 
-constexpr std::size_t scan_radix = 8;
 constexpr std::int32_t mixed = INT_MIN;
 
 Terms merged(Terms left, const Terms& right) {
@@ -24,9 +23,9 @@ Terms left_fold(std::span<const Terms> values) {
 }
 
 Terms scan_of(std::span<const Terms> values) {
-  if (values.size() < scan_radix) return left_fold(values);
+  if (std::ssize(values) < scan_radix) return left_fold(values);
   std::vector<Terms> totals;
-  for (; values.size() >= scan_radix; values = values.subspan(scan_radix)) {
+  for (; std::ssize(values) >= scan_radix; values = values.subspan(scan_radix)) {
     totals.push_back(left_fold(values.first(scan_radix)));
   }
   return values.empty() ? scan_of(totals) : merged(scan_of(totals), left_fold(values));

@@ -8,6 +8,8 @@
 namespace weft::node {
 
 Terms reduction_terms(int ranks);
+// A scan combines within groups of so many ranks, and then over the groups.
+constexpr int scan_radix = 8;
 // Over the first `ranks` ranks.
 Terms scan_terms(int ranks);
 
