@@ -1,5 +1,6 @@
 #include "kernel/messaging/lane.hpp"
 
+#include "kernel/control/settings.hpp"
 #include "kernel/guest/guest_lane.hpp"
 #include "kernel/messaging/receiving.hpp"
 #include "kernel/messaging/remote_lane.hpp"
@@ -14,7 +15,8 @@ Lane::Lane(const Node& node, int index)
       inbox(node.inbox(node.self(), index)),
       index(index),
       topic(1 << index),
-      credit(node) {
+      credit(node),
+      payloads(settings().unexpected_limit) {
   if (node.job().spans_nodes()) remote = std::make_unique<RemoteLane>(*this);
 }
 

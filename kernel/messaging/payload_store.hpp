@@ -2,45 +2,64 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <memory>
+#include <bit>
 
-#include "kernel/object/units.hpp"
+#include "kernel/object/shelves.hpp"
 
 namespace weft {
 
-// It keeps one long block for good. A program that probes for a message and then allocates its buffer would otherwise
-// free that beside ours each time, and malloc would give both back to the system and fault them in again.
+// It keeps the blocks of a backlog for the next. Malloc would give them back to the system, and fault them in again
+// at several times the cost of their copies.
 class PayloadStore {
  public:
+  // No longer a message is ever kept.
+  static constexpr Bytes longest = 1 << 20;
+
+  static constexpr Bytes highest_budget = 32 << 20;
+
+  // It keeps spare blocks only as far as those and the ones in use have no more than `budget`.
+  explicit PayloadStore(Bytes budget) : budget_(std::min(budget, highest_budget)) {}
+
   std::byte* take(Bytes size) {
-    if (size < shortest_kept || block_taken_) return new std::byte[size];
-    if (size > capacity_) {
-      const Bytes capacity = std::max(size, least_capacity);
-      block_ = std::make_unique_for_overwrite<std::byte[]>(capacity);
-      capacity_ = capacity;
+    const int grade = Grades::of(size);
+    if (!shelves_.has(grade)) [[unlikely]] {
+      shelves_.trim(std::max<Bytes>(budget_ - in_use_ - size, 0), grade);
     }
-    block_taken_ = true;
-    return block_.get();
+    std::byte* const block = shelves_.take(grade).release();
+    in_use_ += Grades::size_of(grade);
+    return block;
   }
 
-  void give_back(const std::byte* payload) {
-    if (payload == block_.get()) {
-      block_taken_ = false;
-    } else {
-      delete[] payload;
-    }
+  void give_back(std::byte* payload, Bytes size) {
+    Shelves<Grades>::Memory block(payload);
+    const int grade = Grades::of(size);
+    if (in_use_ + shelves_.spare_bytes() <= budget_) shelves_.put(grade, std::move(block));
+    in_use_ -= Grades::size_of(grade);
   }
+
+  Bytes spare_bytes() const { return shelves_.spare_bytes(); }
 
  private:
-  // Shorter ones count for little towards the 128 KiB at which glibc trims its heap.
-  static constexpr Bytes shortest_kept = 8 << 10;
-  // So that it seldom has to grow. Its pages cost nothing until they are used.
-  static constexpr Bytes least_capacity = 256 << 10;
+  // Steps of 16 bytes, as malloc's are, and from 256 bytes on eight steps to each doubling.
+  struct Grades {
+    static constexpr Bytes unit = 16;
+    static constexpr int steps = 8;
+    static constexpr int count = steps * std::bit_width<std::uint64_t>(longest / unit / steps);
 
-  std::unique_ptr<std::byte[]> block_;
-  Bytes capacity_ = 0;
-  bool block_taken_ = false;
+    static int of(Bytes size) {
+      const auto units = static_cast<std::uint64_t>(std::max<Bytes>(size - 1, 0) / unit);
+      const auto doublings = static_cast<int>(std::bit_width(units / (2 * std::uint64_t{steps})));
+      return doublings * steps + static_cast<int>(units >> doublings);
+    }
+    static Bytes size_of(int grade) {
+      const int doublings = std::max(grade / steps - 1, 0);
+      return (grade - doublings * steps + 1) * unit << doublings;
+    }
+  };
+
+  Shelves<Grades> shelves_;
+  Bytes budget_;
+  Bytes in_use_ = 0;
 };
 
 }  // namespace weft

@@ -20,6 +20,7 @@ using State = Message::State;
 
 // No other MPI completes a longer send before its match, so no program leans on that.
 constexpr Bytes absorbing_limit = 256 << 10;
+static_assert(std::max(absorbing_limit, Bytes{ipc::Ring::most_capacity}) <= PayloadStore::longest);
 // The search for offers goes through every message, so it gets only one such share of the time.
 constexpr int absorbing_shares = 10;
 constexpr Bytes allocation_overhead = 16;
@@ -70,7 +71,7 @@ void settle(Lane& lane, Message& message) {
 
 void drop(Lane& lane, Message& message) {
   if (message.state == State::stored) {
-    lane.payloads.give_back(message.payload);
+    lane.payloads.give_back(message.payload, message.size);
     if (settings().check) forget_print(message);
   }
   if (message.state != State::offered) lane.credit.refund(cost_of(message.size));
@@ -170,7 +171,7 @@ void fail_receive(Lane& lane, Request& receive) {
   // A message that it was filling becomes an offer, which fails the receive that accepts it.
   Request* const matched = std::exchange(receive.parent, nullptr);
   settle(lane, *message);
-  lane.payloads.give_back(message->payload);
+  lane.payloads.give_back(message->payload, message->size);
   lane.credit.refund(cost_of(message->size));
   message->state = State::offered;
   message->synchronous = true;

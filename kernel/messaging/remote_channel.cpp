@@ -21,6 +21,7 @@ static_assert(single_frame_limit <= link::longest_lone_inline_payload);
 constexpr Bytes shortest_streamed = 24 << 10;
 // If it is unexpected, a copy of this much costs about what a rendezvous would have, over sockets and over a card.
 constexpr Bytes longest_lone_eager = 1 << 20;
+static_assert(longest_lone_eager <= PayloadStore::longest);
 constexpr Bytes longest_lone_eager_if_quick = 256 << 10;
 // So many payloads landing at once keep any network busy.
 constexpr int most_receives_ahead = 16;
