@@ -99,4 +99,17 @@ Count list_blocks(const Datatype& type, Bytes offset, Bytes length, std::span<we
   return listed;
 }
 
+MoveList first_runs(const Datatype& type, Bytes length) {
+  std::array<weft_block, MoveList::static_capacity> room;
+  MoveList runs;
+  Bytes packed = 0;
+  for (const weft_block& block : std::span(room).first(list_blocks(type, 0, length, room))) {
+    for (Count run = 0; run < block.count && runs.size() < room.size(); ++run, packed += block.length) {
+      runs.push_back({block.offset + run * block.stride, packed, block.length});
+    }
+  }
+  if (packed < length) runs.clear();
+  return runs;
+}
+
 }  // namespace weft

@@ -12,4 +12,7 @@ namespace weft {
 // are joined. Stops when `blocks`, which is not empty, is full. Gives how many it listed.
 Count list_blocks(const Datatype& type, Bytes offset, Bytes length, std::span<weft_block> blocks);
 
+// The runs of the first `length` packed bytes. None if they are more than a list holds without an allocation.
+MoveList first_runs(const Datatype& type, Bytes length);
+
 }  // namespace weft

@@ -17,41 +17,11 @@ Result<> record_lengths(Recipe& recipe, Integers lengths) {
   return {};
 }
 
-// In these two, a stride or a displacement counts steps of `unit` bytes.
+// The stride counts steps of `unit` bytes.
 NewType finish_vector(TypeBuilder& builder, Count count, Count length, Count stride, Bytes unit, const Datatype& old) {
   if (count == 0 || length == 0) return builder.finish({}, old);
   const Bytes step = count == 1 ? 0 : builder.multiply(stride, unit);
   return builder.finish(builder.repeat(builder.block(old, length, 0), count, step), old);
-}
-
-template <class LengthOf>
-NewType finish_indexed(TypeBuilder& builder, LengthOf length_of, Integers displacements, Bytes unit,
-                       const Datatype& old) {
-  // Short blocks of a type with gaps are listed element by element, which one kernel then copies without a branch.
-  constexpr Count short_block = 8;
-  bool itemize = !old.contiguous(2);
-  for (Count index = 0; itemize && index < displacements.size(); ++index) itemize = length_of(index) <= short_block;
-  Joint joint;
-  joint.pieces.reserve(displacements.size());
-  for (Count index = 0; index < displacements.size(); ++index) {
-    const Count length = length_of(index);
-    if (length == 0) continue;
-    Shape item = builder.block(old, itemize ? 1 : length, builder.multiply(displacements[index], unit));
-    builder.append(joint, item);
-    for (Count more = itemize ? length - 1 : 0; more > 0; --more) {
-      item = builder.shift(item, old.extent());
-      builder.append(joint, item);
-    }
-  }
-  return builder.finish(builder.close(std::move(joint)), old);
-}
-
-auto listed(Integers lengths) {
-  return [lengths](Count index) { return lengths[index]; };
-}
-
-auto always(Count length) {
-  return [length](Count) { return length; };
 }
 
 }  // namespace
@@ -79,28 +49,28 @@ NewType type_indexed(Integers lengths, Integers displacements, const Datatype& o
   TypeBuilder builder(MPI_COMBINER_INDEXED, large);
   WEFT_TRY(record_lengths(builder.recipe, lengths));
   builder.recipe.add_counts(displacements);
-  return finish_indexed(builder, listed(lengths), displacements, old.extent(), old);
+  return builder.finish(builder.blocks(old, {lengths}, displacements, old.extent()), old);
 }
 
 NewType type_create_hindexed(Integers lengths, Integers displacements, const Datatype& old, bool large) {
   TypeBuilder builder(MPI_COMBINER_HINDEXED, large);
   WEFT_TRY(record_lengths(builder.recipe, lengths));
   builder.recipe.add_addresses(displacements);
-  return finish_indexed(builder, listed(lengths), displacements, 1, old);
+  return builder.finish(builder.blocks(old, {lengths}, displacements, 1), old);
 }
 
 NewType type_create_indexed_block(Count length, Integers displacements, const Datatype& old, bool large) {
   TypeBuilder builder(MPI_COMBINER_INDEXED_BLOCK, large);
   for (const Count number : {displacements.size(), length}) builder.recipe.add_count(number);
   builder.recipe.add_counts(displacements);
-  return finish_indexed(builder, always(length), displacements, old.extent(), old);
+  return builder.finish(builder.blocks(old, {.common = length}, displacements, old.extent()), old);
 }
 
 NewType type_create_hindexed_block(Count length, Integers displacements, const Datatype& old, bool large) {
   TypeBuilder builder(MPI_COMBINER_HINDEXED_BLOCK, large);
   for (const Count number : {displacements.size(), length}) builder.recipe.add_count(number);
   builder.recipe.add_addresses(displacements);
-  return finish_indexed(builder, always(length), displacements, 1, old);
+  return builder.finish(builder.blocks(old, {.common = length}, displacements, 1), old);
 }
 
 NewType type_create_struct(Integers lengths, Integers displacements, std::span<Datatype* const> types, bool large) {
@@ -108,6 +78,7 @@ NewType type_create_struct(Integers lengths, Integers displacements, std::span<D
   WEFT_TRY(record_lengths(builder.recipe, lengths));
   builder.recipe.add_addresses(displacements);
   Joint joint;
+  joint.pieces.reserve(types.size());
   std::vector<Member> members;
   members.reserve(types.size());
   std::optional<Bytes> lower;

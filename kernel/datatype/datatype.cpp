@@ -1,9 +1,13 @@
 #include "kernel/datatype/datatype.hpp"
 
+#include <new>
+#include <tuple>
+
 #include "ipc/copy.hpp"
 #include "ipc/slot.hpp"
 #include "kernel/control/settings.hpp"
 #include "kernel/datatype/derivation.hpp"
+#include "kernel/datatype/shuffle.hpp"
 
 namespace weft {
 namespace {
@@ -11,6 +15,8 @@ namespace {
 constexpr std::uintptr_t no_alarm = 0;
 // The reader of a ring has asked for this much of a payload already.
 constexpr Bytes fetched_by_reader = 1 << 10;
+// What fits in a frame's own line goes by words: a vector would reach into the next, and wait for recent stores.
+constexpr Bytes longest_unshuffled = 40;
 
 }  // namespace
 
@@ -24,6 +30,7 @@ Datatype::Datatype() = default;
 Datatype::~Datatype() {
   thread_local std::unique_ptr<Derivation>* doomed = nullptr;
   delete stencil_.load(std::memory_order_relaxed);
+  delete shuffle_.load(std::memory_order_relaxed);
   if (derivation_ == nullptr) return;
   if (doomed != nullptr) {
     derivation_->next_to_destroy = std::move(*doomed);
@@ -42,12 +49,6 @@ void Datatype::commit() {
   if (layout_ == nullptr && true_lower_bound_ == 0 && size_ <= PlainTypes::largest && !settings().check) {
     plain_size_.store(size_, std::memory_order_relaxed);
   }
-  if (layout_ != nullptr && !committed()) {
-    // Two threads may commit it at once.
-    const Stencil* none = nullptr;
-    const Stencil* const made = Stencil::of(*this).release();
-    if (!stencil_.compare_exchange_strong(none, made)) delete made;
-  }
   committed_.store(true, std::memory_order_relaxed);
 }
 
@@ -57,24 +58,57 @@ bool Datatype::is_sparse() const {
          std::abs(extent_) / share_of_line >= size_;
 }
 
-void Datatype::pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const {
-  const Address first = address_of(base) + first_byte_;
-  if (layout_ == nullptr) {
-    ipc::copy(to, pointer_to(first + offset), length);
-  } else {
-    layout_->copy(Direction::pack, {first, extent_}, offset, address_of(to), length);
+// Two threads may do this at once.
+[[gnu::noinline]] void Datatype::specialise() const noexcept {
+  const auto adopt = [](auto& place, auto made) {
+    if (decltype(place.load()) none = nullptr; place.compare_exchange_strong(none, made.get()))
+      std::ignore = made.release();
+  };
+  try {
+    adopt(shuffle_, Shuffle::of(*this, *layout_));
+    adopt(stencil_, Stencil::of(*this, shuffle_ != nullptr ? longest_unshuffled : INT32_MAX));
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the layout copies it all the same
   }
 }
 
-void Datatype::unpack(std::byte* base, Bytes offset, const std::byte* from, Bytes length) const {
-  const Address first = address_of(base) + first_byte_;
-  if (layout_ == nullptr) {
-    ipc::copy(pointer_to(first + offset), from, length);
-  } else if (length > fetched_by_reader) {
-    layout_->unpack_fetching({first, extent_}, offset, address_of(from), length);
-  } else {
-    layout_->copy(Direction::unpack, {first, extent_}, offset, address_of(from), length);
+template <Direction Way>
+[[gnu::noinline]] void Datatype::copy_by_layout(Address base, Bytes offset, Address packed, Bytes length) const {
+  const Places memory{base + first_byte_, extent_};
+  if (const int copies = copies_.load(std::memory_order_relaxed); copies <= copies_to_specialise) [[unlikely]] {
+    copies_.store(copies + 1, std::memory_order_relaxed);
+    if (copies == copies_to_specialise) specialise();
   }
+  if (const Shuffle* shuffle = shuffle_for(offset + length); shuffle != nullptr && offset > 0) {
+    const Bytes rest = std::min(shuffle->rest_of_cell(offset), length);
+    layout_->copy(Way, memory, offset, packed, rest);
+    if (rest < length) shuffle->copy<Way>(base, offset + rest, packed + rest, length - rest);
+  } else if (Way == Direction::unpack && length > fetched_by_reader) {
+    layout_->unpack_fetching(memory, offset, packed, length);
+  } else {
+    layout_->copy(Way, memory, offset, packed, length);
+  }
+}
+
+inline const Shuffle* Datatype::shuffle_for(Bytes end) const {
+  const Shuffle* const shuffle = shuffle_.load(std::memory_order_acquire);
+  return shuffle != nullptr && end <= shuffle->reach() ? shuffle : nullptr;
+}
+
+template <Direction Way>
+[[gnu::always_inline]] inline void Datatype::copy_with_gaps(Address base, Bytes offset, Address packed,
+                                                            Bytes length) const {
+  const Shuffle* const shuffle = offset == 0 ? shuffle_for(length) : nullptr;
+  shuffle != nullptr ? shuffle->copy<Way>(base, 0, packed, length) : copy_by_layout<Way>(base, offset, packed, length);
+}
+
+void Datatype::pack(const std::byte* base, Bytes offset, std::byte* to, Bytes length) const {
+  if (layout_ == nullptr) return ipc::copy(to, pointer_to(address_of(base) + first_byte_ + offset), length);
+  copy_with_gaps<Direction::pack>(address_of(base), offset, address_of(to), length);
+}
+
+void Datatype::unpack(std::byte* base, Bytes offset, const std::byte* from, Bytes length) const {
+  if (layout_ == nullptr) return ipc::copy(pointer_to(address_of(base) + first_byte_ + offset), from, length);
+  copy_with_gaps<Direction::unpack>(address_of(base), offset, address_of(from), length);
 }
 
 std::span<const Member> Datatype::members() const {

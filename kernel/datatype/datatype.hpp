@@ -18,6 +18,7 @@ namespace weft {
 
 class Datatype;
 class Layout;
+class Shuffle;
 struct Derivation;
 struct Recipe;
 
@@ -27,9 +28,12 @@ struct Member {
   Count count;
 };
 
-// Never changes once it is made, apart from being committed, its name and its attributes.
+// Never changes once it is made, apart from being committed and specialised, its name and its attributes.
 class Datatype : public Object {
  public:
+  // A stencil and a shuffle take longer to make than the type, so only one that has been copied this often gets them.
+  static constexpr int copies_to_specialise = 8;
+
   Datatype();
   ~Datatype() override;
 
@@ -48,7 +52,7 @@ class Datatype : public Object {
   // Whether it uses little of each cache line that it touches, and so is slow to pack.
   bool is_sparse() const;
 
-  // Null unless the type is committed and has one that covers the first `length` packed bytes.
+  // Null unless the type has one that covers the first `length` packed bytes.
   [[gnu::always_inline]] const Stencil* stencil_for(Bytes length) const {
     const Stencil* const stencil = stencil_.load(std::memory_order_acquire);
     return stencil != nullptr && stencil->covers(length) ? stencil : nullptr;
@@ -71,7 +75,7 @@ class Datatype : public Object {
   // The type whose recipe and members describe this one to the program: itself, unless it is a twin.
   const Datatype& original() const { return twin_ ? *members()[0].type : *this; }
 
-  // The copy program is made with the type, so this only allows its use and adds the stencil.
+  // The copy program is made with the type, so this only allows its use.
   void commit();
   // Whether the library owns the type: it is named, or stands for a Fortran kind.
   bool permanent() const { return permanent_; }
@@ -84,6 +88,13 @@ class Datatype : public Object {
  private:
   friend class TypeBuilder;
 
+  void specialise() const noexcept;
+  const Shuffle* shuffle_for(Bytes end) const;
+  template <Direction Way>
+  void copy_with_gaps(Address base, Bytes offset, Address packed, Bytes length) const;
+  template <Direction Way>
+  void copy_by_layout(Address base, Bytes offset, Address packed, Bytes length) const;
+
   Bytes size_ = 0;
   Bytes extent_ = 0;
   Bytes true_lower_bound_ = 0;
@@ -95,9 +106,11 @@ class Datatype : public Object {
   bool resized_ = false;  // the bounds were set by the program, and outrank the data's in types built on this one
   std::uint8_t alignment_ = 1;
   Scalar scalar_;
-  std::atomic<const Stencil*> stencil_ = nullptr;  // owned
-  const Layout* layout_ = nullptr;                 // null if any number of elements is contiguous
-  Bytes first_byte_ = 0;                           // the offset of the first byte in packed order
+  mutable std::atomic<std::uint8_t> copies_ = 0;
+  mutable std::atomic<const Stencil*> stencil_ = nullptr;  // these two are owned
+  mutable std::atomic<const Shuffle*> shuffle_ = nullptr;
+  const Layout* layout_ = nullptr;  // null if any number of elements is contiguous
+  Bytes first_byte_ = 0;            // the offset of the first byte in packed order
 
   Bytes lower_bound_ = 0;
   Bytes true_extent_ = 0;

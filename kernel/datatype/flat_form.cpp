@@ -20,7 +20,7 @@ class Flattener {
     append(flat::Layout{});
     for (const Layout* layout : layouts_under(element)) {
       const Parts parts(*layout);
-      const std::int64_t index = append(dynamic_cast<const Sequence*>(layout) != nullptr ? list(parts) : repeat(parts));
+      const std::int64_t index = append(as<Sequence>(layout) != nullptr ? list(parts) : repeat(parts));
       indices_[layout] = index;
     }
     const flat::Layout array = repeat({element, std::numeric_limits<Count>::max(), type.extent()});

@@ -28,12 +28,12 @@ void copy_run(Direction direction, Address memory, Address packed, Bytes length)
   ipc::copy(pointer_to(packing ? packed : memory), pointer_to(packing ? memory : packed), length);
 }
 
+}  // namespace
+
 Bytes total_size(std::span<const Piece> pieces) {
   return std::accumulate(pieces.begin(), pieces.end(), Bytes{0},
                          [](Bytes sum, const Piece& piece) { return sum + piece.size; });
 }
-
-}  // namespace
 
 void Layout::copy_any(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
   if (length == 0) return;
@@ -114,11 +114,11 @@ void Scattering::copy_part(Direction direction, Address memory, Bytes offset, Ad
   element_.copy(direction, {memory, 0, offsets_.data()}, offset, packed, length);
 }
 
-Sequence::Sequence(std::span<const Piece> pieces) : Layout(total_size(pieces)) {
+Sequence::Sequence(std::span<const Piece> pieces, Kind kind) : Layout(kind, total_size(pieces)) {
   entries_.reserve(pieces.size());
   for (const Piece& piece : pieces) {
     entries_.push_back({piece.offset, packed_start(entries_.size()) + piece.size, piece.layout});
-    if (piece.size > size() / 2) heavy_ = dynamic_cast<const Sequence*>(piece.layout);
+    if (piece.size > size() / 2) heavy_ = as<Sequence>(piece.layout);
   }
 }
 
@@ -158,11 +158,11 @@ void Sequence::copy_part(Direction direction, Address memory, Bytes offset, Addr
   }
 }
 
-Record::Record(std::span<const Piece> runs) : Sequence(runs) {
-  std::vector<Move> moves;
+Record::Record(std::span<const Piece> runs) : Sequence(runs, Kind::record) {
+  MoveList moves;
   Bytes packed = 0;
   for (const Piece& run : runs) moves.push_back({run.offset, std::exchange(packed, packed + run.size), run.size});
-  passes_ = Pass::compile(moves);
+  passes_ = Pass::compile({moves.data(), moves.size()});
 }
 
 void Record::copy_whole(Direction direction, const Places& memory, Address packed, Count count) const {

@@ -12,12 +12,15 @@ namespace weft {
 // Immutable, never empty, and shared by the types built on it. Its offsets count from its first packed byte.
 class Layout {
  public:
-  explicit Layout(Bytes size) : size_(size) {}
+  enum class Kind : std::uint8_t { repetition, scattering, sequence, record };
+
+  Layout(Kind kind, Bytes size) : size_(size), kind_(kind) {}
   Layout(const Layout&) = delete;
   Layout& operator=(const Layout&) = delete;
   virtual ~Layout() = default;
 
   Bytes size() const { return size_; }
+  Kind kind() const { return kind_; }
 
   // Copies `length` bytes of the packed form of the elements at `memory`, from any `offset` in it.
   void copy(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const {
@@ -40,7 +43,14 @@ class Layout {
   void copy_any(Direction direction, const Places& memory, Bytes offset, Address packed, Bytes length) const;
 
   Bytes size_;
+  Kind kind_;
 };
+
+// As dynamic_cast, whose comparisons of names would take a tenth of the time to make a small type.
+template <class Class>
+const Class* as(const Layout* layout) {
+  return layout != nullptr && Class::covers(layout->kind()) ? static_cast<const Class*>(layout) : nullptr;
+}
 
 // `size` packed bytes, of which the first lies at `offset`. They are one run if `layout` is null.
 struct Piece {
@@ -49,11 +59,14 @@ struct Piece {
   const Layout* layout = nullptr;
 };
 
+Bytes total_size(std::span<const Piece> pieces);
+
 // One layout many times, a stride apart.
 class Repetition final : public Layout {
  public:
   Repetition(const Layout& element, Count count, Bytes stride)
-      : Layout(element.size() * count), element_(element), count_(count), stride_(stride) {}
+      : Layout(Kind::repetition, element.size() * count), element_(element), count_(count), stride_(stride) {}
+  static bool covers(Kind kind) { return kind == Kind::repetition; }
 
   const Layout& element() const { return element_; }
   Count count() const { return count_; }
@@ -79,10 +92,11 @@ class Scattering final : public Layout {
  public:
   // `in_arrays`, if given, is the same bytes in a form that is quicker for several elements.
   Scattering(const Layout& element, std::vector<std::int32_t> offsets, const Layout* in_arrays)
-      : Layout(element.size() * std::ssize(offsets)),
+      : Layout(Kind::scattering, element.size() * std::ssize(offsets)),
         element_(element),
         offsets_(std::move(offsets)),
         in_arrays_(in_arrays) {}
+  static bool covers(Kind kind) { return kind == Kind::scattering; }
 
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   const Layout& element() const { return element_; }
@@ -100,7 +114,8 @@ class Scattering final : public Layout {
 // Any pieces, one after another.
 class Sequence : public Layout {
  public:
-  explicit Sequence(std::span<const Piece> pieces);
+  explicit Sequence(std::span<const Piece> pieces, Kind kind = Kind::sequence);
+  static bool covers(Kind kind) { return kind == Kind::sequence || kind == Kind::record; }
 
   std::size_t piece_count() const { return entries_.size(); }
   Piece piece(std::size_t index) const;
@@ -126,6 +141,7 @@ class Sequence : public Layout {
 class Record final : public Sequence {
  public:
   explicit Record(std::span<const Piece> runs);
+  static bool covers(Kind kind) { return kind == Kind::record; }
 
   void copy_whole(Direction direction, const Places& memory, Address packed, Count count) const override;
   void copy_rows(Direction direction, const Rows& rows, Address packed) const override;

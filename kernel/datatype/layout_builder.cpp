@@ -1,6 +1,7 @@
 #include "kernel/datatype/layout_builder.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <utility>
 
@@ -14,8 +15,18 @@ constexpr Count few_repeated_runs = 8;
 // Runs of mixed lengths are cut into equal cells if that makes no more than this many for each. A mispredicted branch
 // on a run's length costs about as much as moving a dozen cells.
 constexpr Count most_cells_per_run = 8;
+constexpr Bytes longest_shared_run = 64;
 
 bool is_run(const Piece& piece) { return piece.layout == nullptr; }
+
+// Made on first use, for all types and for good.
+const Layout& shared_run(Bytes size) {
+  static constinit std::array<std::atomic<const Record*>, longest_shared_run + 1> runs{};
+  const Record* known = runs[size].load(std::memory_order_acquire);
+  if (known != nullptr) return *known;
+  auto made = std::make_unique<Record>(std::array{Piece{0, size}});
+  return runs[size].compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
 
 // Drops what is empty, and joins runs that touch.
 void merge_runs(std::vector<Piece>& pieces) {
@@ -33,11 +44,13 @@ void merge_runs(std::vector<Piece>& pieces) {
 }
 
 // Replaces short sequences by their pieces, as far as the whole stays short.
-std::vector<Piece> splice(std::span<const Piece> pieces) {
+std::vector<Piece> splice(std::vector<Piece> pieces) {
+  if (std::ranges::all_of(pieces, is_run)) return pieces;
   std::vector<Piece> spliced;
+  spliced.reserve(few_pieces);
   Count room = few_pieces - std::ssize(pieces);
   for (const Piece& piece : pieces) {
-    const auto* sequence = dynamic_cast<const Sequence*>(piece.layout);
+    const auto* sequence = as<Sequence>(piece.layout);
     if (sequence == nullptr || std::cmp_greater(sequence->piece_count() - 1, room)) {
       spliced.push_back(piece);
       continue;
@@ -58,7 +71,9 @@ Piece common_cell(std::span<const Piece> pieces) {
   Bytes total = 0;
   for (const Piece& piece : pieces) {
     if (piece.layout != cell.layout) return {};
-    if (piece.size != cell.size) cell.size = std::gcd(cell.size, piece.size);
+    // A division is slow, and the cell is nearly always a power of two.
+    const bool divides = ((cell.size | piece.size) & (cell.size - 1)) == 0;
+    if (!divides && piece.size != cell.size) cell.size = std::gcd(cell.size, piece.size);
     total += piece.size;
   }
   return total / cell.size <= most_cells_per_run * std::ssize(pieces) ? cell : Piece{};
@@ -78,7 +93,9 @@ const Layout& LayoutBuilder::make_layout(Arguments&&... arguments) {
 }
 
 const Layout& LayoutBuilder::layout_of(const Piece& piece) {
-  return is_run(piece) ? make_layout<Record>(std::array{Piece{0, piece.size}}) : *piece.layout;
+  if (!is_run(piece)) return *piece.layout;
+  return piece.size <= longest_shared_run ? shared_run(piece.size)
+                                          : make_layout<Record>(std::array{Piece{0, piece.size}});
 }
 
 Piece LayoutBuilder::repeat(const Piece& piece, Count count, Bytes stride) {
@@ -91,17 +108,17 @@ Piece LayoutBuilder::repeat(const Piece& piece, Count count, Bytes stride) {
 }
 
 const Layout& LayoutBuilder::make_repetition(const Piece& piece, Count count, Bytes stride) {
-  const auto* inner = dynamic_cast<const Repetition*>(piece.layout);
+  const auto* inner = as<Repetition>(piece.layout);
   if (inner != nullptr && inner->continues_at(stride)) {
     return make_layout<Repetition>(inner->element(), inner->count() * count, inner->stride());
   }
-  const auto* record = dynamic_cast<const Record*>(piece.layout);
+  const auto* record = as<Record>(piece.layout);
   const Count runs = record != nullptr ? static_cast<Count>(record->piece_count()) : 1;
   if ((is_run(piece) || record != nullptr) && count <= few_repeated_runs / runs) {
     std::vector<Piece> copies;
     copies.reserve(count);
     for (Count index = 0; index < count; ++index) copies.push_back({index * stride, piece.size, piece.layout});
-    return make_layout<Record>(splice(copies));
+    return make_layout<Record>(splice(std::move(copies)));
   }
   return make_layout<Repetition>(layout_of(piece), count, stride);
 }
@@ -110,7 +127,9 @@ Piece LayoutBuilder::join(std::vector<Piece> pieces) {
   merge_runs(pieces);
   // Splicing would hide that many pieces are alike.
   const Count count = std::ssize(pieces);
-  if (count <= few_repeated_runs || (count < few_pieces && common_cell(pieces).size == 0)) pieces = splice(pieces);
+  if (count <= few_repeated_runs || (count < few_pieces && common_cell(pieces).size == 0)) {
+    pieces = splice(std::move(pieces));
+  }
   if (pieces.empty()) return {};
   if (pieces.size() == 1) return pieces[0];
   const Bytes origin = pieces[0].offset;
@@ -125,15 +144,13 @@ const Layout* LayoutBuilder::make_uniform(std::span<const Piece> pieces) {
   const Piece cell = common_cell(pieces);
   if (cell.size == 0) return nullptr;
   if (evenly_spaced(pieces)) return &make_repetition(pieces[0], std::ssize(pieces), pieces[1].offset);
-  std::vector<std::int32_t> offsets;
-  offsets.reserve(pieces.size());
+  std::vector<std::int32_t> offsets(total_size(pieces) / cell.size);
+  auto next = offsets.begin();
   for (const Piece& piece : pieces) {
-    for (Bytes done = 0; done < piece.size; done += cell.size) {
-      if (!std::in_range<std::int32_t>(piece.offset + done)) return nullptr;
-      offsets.push_back(static_cast<std::int32_t>(piece.offset + done));
-    }
+    const Bytes last = piece.offset + piece.size - cell.size;
+    if (!std::in_range<std::int32_t>(piece.offset) || !std::in_range<std::int32_t>(last)) return nullptr;
+    for (Bytes offset = piece.offset; offset <= last; offset += cell.size) *next++ = static_cast<std::int32_t>(offset);
   }
-  offsets.shrink_to_fit();
   const Layout* record = is_run(cell) && std::ssize(pieces) <= few_pieces ? &make_layout<Record>(pieces) : nullptr;
   return &make_layout<Scattering>(layout_of(cell), std::move(offsets), record);
 }

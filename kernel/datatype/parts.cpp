@@ -9,20 +9,20 @@ namespace {
 
 // A run that is repeated or scattered has a layout only for the sake of its copy kernel.
 Piece as_piece(const Layout& element) {
-  const auto* sequence = dynamic_cast<const Sequence*>(&element);
+  const auto* sequence = as<Sequence>(&element);
   return sequence != nullptr && sequence->piece_count() == 1 ? sequence->piece(0) : Piece{0, element.size(), &element};
 }
 
 }  // namespace
 
 Parts::Parts(const Layout& layout) {
-  if (const auto* repetition = dynamic_cast<const Repetition*>(&layout)) {
+  if (const auto* repetition = as<Repetition>(&layout)) {
     *this = Parts(as_piece(repetition->element()), repetition->count(), repetition->stride());
-  } else if (const auto* scattering = dynamic_cast<const Scattering*>(&layout)) {
+  } else if (const auto* scattering = as<Scattering>(&layout)) {
     *this = Parts(as_piece(scattering->element()), std::ssize(scattering->offsets()), 0);
     offsets_ = scattering->offsets().data();
   } else {
-    sequence_ = &dynamic_cast<const Sequence&>(layout);
+    sequence_ = as<Sequence>(&layout);
     count_ = static_cast<Count>(sequence_->piece_count());
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <functional>
 #include <utility>
 
 #include "kernel/datatype/alternate_words.hpp"
@@ -153,7 +152,7 @@ Pass::Kernel kernel_for(std::span<const Move> moves) {
 }
 
 // Covers a run with the fewest moves: the last may overlap the one before it, but none leaves the run.
-void split(const Move& run, std::vector<Move>& moves) {
+void split(const Move& run, MoveList& moves) {
   const Bytes widest = std::min<Bytes>(std::bit_floor<std::uint64_t>(run.width), Pass::widest_move);
   for (Bytes done = 0; done < run.width; done += widest) {
     const Bytes width = std::min<Bytes>(std::bit_ceil<std::uint64_t>(run.width - done), widest);
@@ -166,7 +165,7 @@ void split(const Move& run, std::vector<Move>& moves) {
 
 std::vector<Pass> Pass::compile(std::span<const Move> runs) {
   std::vector<Pass> passes;
-  std::vector<Move> moves;
+  MoveList moves;
   const auto add_pass = [&](std::span<const Move> its_moves, Kernel kernel) {
     Pass& pass = passes.emplace_back();
     pass.kernel_ = kernel;
@@ -183,8 +182,8 @@ std::vector<Pass> Pass::compile(std::span<const Move> runs) {
     }
   }
   for (std::size_t first = 0; first < moves.size(); first += most_moves) {
-    const auto group = std::span(moves).subspan(first, std::min(most_moves, moves.size() - first));
-    std::ranges::stable_sort(group, std::greater{}, &Move::width);
+    const std::span group(&moves[first], std::min(most_moves, moves.size() - first));
+    std::ranges::sort(group, {}, [](const Move& move) { return std::pair(-move.width, move.packed); });
     add_pass(group, kernel_for<widest_move>(group));
   }
   return passes;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -46,6 +47,9 @@ struct Move {
   Bytes packed;
   Bytes width;
 };
+
+// Those of a record rarely need an allocation.
+using MoveList = boost::container::small_vector<Move, 32>;
 
 class Pass {
  public:

@@ -1,8 +1,8 @@
 // Recipe is the call that made a datatype, kept in the form in which MPI_Type_get_contents gives it back.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
-#include <vector>
 
 #include "kernel/object/integers.hpp"
 
@@ -13,9 +13,10 @@ struct Recipe {
   int combiner = MPI_COMBINER_NAMED;
   // Whether it was the constructor's _c twin, which keeps its counts and its addresses together in `large_counts`.
   bool large = false;
-  std::vector<int> integers;
-  std::vector<std::int64_t> addresses;
-  std::vector<std::int64_t> large_counts;
+  // Those of a subarray in three dimensions need no allocation.
+  boost::container::small_vector<int, 12> integers;
+  boost::container::small_vector<std::int64_t, 2> addresses;
+  boost::container::small_vector<std::int64_t, 2> large_counts;
 
   void add_integers(Integers values) { append(integers, values); }
   void add_counts(Integers values) { large ? append(large_counts, values) : append(integers, values); }
@@ -26,9 +27,10 @@ struct Recipe {
 
  private:
   template <class T>
-  static void append(std::vector<T>& list, Integers values) {
-    list.reserve(list.size() + values.size());
-    for (Count index = 0; index < values.size(); ++index) list.push_back(static_cast<T>(values[index]));
+  static void append(boost::container::small_vector_base<T>& list, Integers values) {
+    list.resize(list.size() + values.size(), boost::container::default_init);
+    T* const added = list.data() + list.size() - values.size();
+    for (Count index = 0; index < values.size(); ++index) added[index] = static_cast<T>(values[index]);
   }
 };
 

@@ -2,26 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
 
 #include "kernel/datatype/blocks.hpp"
 
 namespace weft {
-namespace {
-
-// Of one element. Empty if there are too many.
-std::vector<Move> runs_of(const Datatype& type, std::span<weft_block> room) {
-  std::vector<Move> runs;
-  Bytes packed = 0;
-  for (const weft_block& block : room.first(list_blocks(type, 0, type.size(), room))) {
-    for (Count run = 0; run < block.count && runs.size() < room.size(); ++run, packed += block.length) {
-      runs.push_back({block.offset + run * block.stride, packed, block.length});
-    }
-  }
-  return packed == type.size() ? runs : std::vector<Move>();
-}
-
-}  // namespace
 
 template <Bytes Wide, Bytes Narrow, bool Packs>
 void Stencil::copy(const Stencil& stencil, std::byte* to, const std::byte* from, Bytes length) {
@@ -72,20 +56,21 @@ Stencil::Widths Stencil::best_widths(std::span<const Move> runs) {
   return best;
 }
 
-std::unique_ptr<Stencil> Stencil::of(const Datatype& type) {
+std::unique_ptr<Stencil> Stencil::of(const Datatype& type, Bytes longest) {
   // The places of later elements must fit too.
   constexpr Bytes farthest = INT32_MAX / (most_words + 2);
   const auto is_near = [](Bytes offset) { return offset >= -farthest && offset <= farthest; };
   // A size of 1 has no reciprocal of 32 bits.
-  if (type.size() < 2 || type.size() > most_words * Pass::widest_move) return nullptr;
+  if (type.size() < 2 || type.size() > std::min(most_words * Pass::widest_move, longest)) return nullptr;
   if (!is_near(type.true_lower_bound()) || !is_near(type.true_extent()) || !is_near(type.extent())) return nullptr;
-  std::array<weft_block, most_words> room;
-  const std::vector<Move> runs = runs_of(type, room);
+  const MoveList listed = first_runs(type, type.size());
+  const std::span runs(listed.data(), listed.size());
   if (runs.empty()) return nullptr;
   const Widths widths = best_widths(runs);
   const Count words = widths.words_in(runs);
   if (words > most_words) return nullptr;
-  const Count elements = std::max<Count>((widths.wide == widths.narrow ? most_words : most_mixed_words) / words, 1);
+  const Count fitting = (widths.wide == widths.narrow ? most_words : most_mixed_words) / words;
+  const Count elements = std::clamp<Count>(fitting, 1, longest / type.size());
 
   auto stencil = std::make_unique<Stencil>();
   auto wide = stencil->words_.begin();

@@ -16,8 +16,8 @@ class Datatype;
 
 class Stencil {
  public:
-  // Null unless it would cover an element.
-  static std::unique_ptr<Stencil> of(const Datatype& type);
+  // Null unless it would cover an element. It covers no more than `longest` bytes.
+  static std::unique_ptr<Stencil> of(const Datatype& type, Bytes longest);
 
   // Only whole elements. The product wraps to less than the reciprocal just if the size divides the length.
   bool covers(Bytes length) const {

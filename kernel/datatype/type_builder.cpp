@@ -80,6 +80,53 @@ Shape TypeBuilder::block(const Datatype& type, Count count, Bytes displacement) 
   return shift(repeat(shape_of(type), count, type.extent_), displacement);
 }
 
+// The bounds of the whole are those of its outermost elements, which spares each block the algebra of shapes.
+Shape TypeBuilder::blocks(const Datatype& type, BlockLengths lengths, Integers displacements, Bytes unit) {
+  Wide elements = 0;
+  Wide lowest = std::numeric_limits<Bytes>::max();
+  Wide highest = std::numeric_limits<Bytes>::min();
+  Count longest = 0;
+  for (Count index = 0; index < displacements.size(); ++index) {
+    const Count length = lengths[index];
+    if (length == 0) continue;
+    const Wide first = multiply(displacements[index], unit);
+    const Wide last = first + Wide{length - 1} * type.extent_;
+    lowest = std::min(lowest, type.extent_ < 0 ? last : first);
+    highest = std::max(highest, type.extent_ < 0 ? first : last);
+    elements += length;
+    longest = std::max(longest, length);
+  }
+  if (elements == 0) return {};
+  const Shape element = shape_of(type);
+  Shape whole{{}, stretch(element.data, lowest, highest), stretch(element.markers, lowest, highest), element.alignment};
+  if (type.size_ > 0) multiply(fit(elements), type.size_);
+  if (overflowed_) return {};
+  if (type.size_ == 0) return whole;
+
+  // Short blocks of a type with gaps are listed element by element, which one kernel then copies without a branch.
+  constexpr Count short_block = 8;
+  const bool dense = type.contiguous(2);
+  const bool itemizes = !dense && longest <= short_block;
+  std::vector<Piece> pieces(itemizes ? static_cast<Count>(elements) : displacements.size());
+  auto next = pieces.begin();
+  for (Count index = 0; index < displacements.size(); ++index) {
+    const Count length = lengths[index];
+    if (length == 0) continue;
+    Piece first = element.piece;
+    first.offset += displacements[index] * unit;
+    if (dense) {
+      *next++ = {first.offset, length * first.size};
+    } else if (itemizes) {
+      for (Count item = 0; item < length; ++item)
+        *next++ = {first.offset + item * type.extent_, first.size, first.layout};
+    } else {
+      *next++ = layouts_.repeat(first, length, type.extent_);
+    }
+  }
+  whole.piece = layouts_.join(std::move(pieces));
+  return whole;
+}
+
 void TypeBuilder::append(Joint& joint, const Shape& shape) {
   Shape& whole = joint.whole;
   whole.piece.size = fit(Wide{whole.piece.size} + shape.piece.size);

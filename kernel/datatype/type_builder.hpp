@@ -30,6 +30,14 @@ struct Joint {
   std::vector<Piece> pieces;
 };
 
+// The length of each block: listed, or the same for all.
+struct BlockLengths {
+  Count operator[](Count index) const { return listed.null() ? common : listed[index]; }
+
+  Integers listed;
+  Count common = 0;
+};
+
 // A step that overflows gives an empty shape and makes finish() fail, so constructors need not check each one.
 class TypeBuilder {
  public:
@@ -45,6 +53,8 @@ class TypeBuilder {
   Shape bound(const Shape& shape, std::optional<Bytes> lower, std::optional<Bytes> upper);
   // `count` elements of `type` in a row, from `displacement`.
   Shape block(const Datatype& type, Count count, Bytes displacement);
+  // The same for a list of blocks, at displacements that count steps of `unit` bytes.
+  Shape blocks(const Datatype& type, BlockLengths lengths, Integers displacements, Bytes unit);
   void append(Joint& joint, const Shape& shape);
   Shape close(Joint&& joint);
   Bytes multiply(Bytes left, Bytes right) { return fit(static_cast<__int128>(left) * right); }

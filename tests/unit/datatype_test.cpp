@@ -1,8 +1,10 @@
 // The datatype engine against naive type maps.
 #include <gtest/gtest.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "kernel/datatype/buffer.hpp"
@@ -14,6 +16,11 @@ namespace {
 using Packed = std::vector<std::byte>;
 
 const Datatype& object_of(MPI_Datatype handle) { return *datatypes.find(reinterpret_cast<std::uintptr_t>(handle)); }
+
+// Gives a type its stencil and its shuffle, as far as it suits them.
+void specialise(MPI_Datatype type) {
+  for (int copies = 0; copies <= Datatype::copies_to_specialise; ++copies) object_of(type).pack(nullptr, 0, nullptr, 0);
+}
 
 class Datatypes : public testing::Test {
  protected:
@@ -85,6 +92,7 @@ TEST_F(Datatypes, UnpackingAPrefixTouchesNothingBeyondIt) {
     model::Image source(map, count, &random);
     model::Image target(map, count);
     const auto length = static_cast<Bytes>(random() % (count * map.size() + 1));
+    if (random() % 2 == 0) specialise(type);
     copy({target.base(), count, object_of(type)}, {source.base(), count, object_of(type)}, length);
     EXPECT_TRUE(target.bytes() == source.received(length).bytes());
   });
@@ -94,7 +102,7 @@ TEST_F(Datatypes, AStencilCopiesEveryPrefixThatItCovers) {
   int covered = 0;
   for_random_types(3000, [&](MPI_Datatype type, const model::TypeMap& map) {
     if (map.size() == 0 || map.size() > 256 || std::abs(map.extent()) > 1000) return;
-    MPI_Type_commit(&type);
+    specialise(type);
     constexpr int count = 16;
     model::Image source(map, count, &random);
     const Packed expected = source.packed();
@@ -111,6 +119,62 @@ TEST_F(Datatypes, AStencilCopiesEveryPrefixThatItCovers) {
     }
   });
   EXPECT_GT(covered, 1000);
+}
+
+// Cells of a few bytes in any order, as an array or as rows, between pages that allow no access.
+TEST_F(Datatypes, SmallCellsCopyWithoutTouchingWhatLiesAround) {
+  constexpr Bytes room = 16 << 10;
+  auto* const area = static_cast<std::byte*>(mmap(nullptr, 5 * room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  std::byte* const memory = area + room;
+  std::byte* const packed = area + 3 * room;
+  for (std::byte* const part : {memory, packed}) ASSERT_EQ(mprotect(part, room, PROT_READ | PROT_WRITE), 0);
+  for (int seed = 0; seed < 3000 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    random.seed(seed);
+    const auto below = [&](int end) { return static_cast<int>(random() % end); };
+    const int span = 1 + below(seed % 2 == 0 ? 24 : 130);
+    std::vector<int> bytes(span);
+    std::iota(bytes.begin(), bytes.end(), 0);
+    std::shuffle(bytes.begin(), bytes.end(), random);
+    bytes.resize(1 + below(std::min(span, 66)));
+    if (seed % 3 != 0) std::ranges::sort(bytes);
+    const int stride = (span + below(6)) * (seed % 7 == 0 ? -1 : 1);
+    const int cells = 1 + below(12);
+    const int extent = cells * stride + (seed % 5 == 0 ? stride : 0);
+    const int count = 1 + below(4);
+    std::array<MPI_Datatype, 3> types{};
+    MPI_Type_create_indexed_block(static_cast<int>(bytes.size()), 1, bytes.data(), MPI_BYTE, types.data());
+    MPI_Type_create_hvector(cells, 1, stride, types[0], &types[1]);
+    MPI_Type_create_resized(types[1], 0, extent, &types[2]);
+    specialise(types[2]);
+
+    std::vector<int> places;
+    for (int cell = 0; cell < count * cells; ++cell) {
+      for (const int byte : bytes) places.push_back(cell / cells * extent + cell % cells * stride + byte);
+    }
+    const int offset = seed % 4 == 0 ? below(static_cast<int>(places.size())) : 0;
+    places.erase(places.begin(), places.begin() + offset);
+    places.resize(1 + below(static_cast<int>(places.size())));
+    const auto [lowest, highest] = std::ranges::minmax(places);
+    std::byte* const base = below(2) == 0 ? memory - lowest : memory + room - 1 - highest;
+    std::byte* const stream = below(2) == 0 ? packed + below(64) : packed + room - places.size();
+
+    std::fill_n(memory, room, std::byte{0});
+    std::generate_n(stream, places.size(), [&] { return static_cast<std::byte>(1 + below(255)); });
+    Packed expected(room);
+    for (std::size_t at = 0; at < places.size(); ++at) expected[base - memory + places[at]] = stream[at];
+    const Buffer buffer = Buffer::typed(base, count, object_of(types[2]));
+    buffer.unpack(offset, stream, std::ssize(places));
+    ASSERT_EQ(std::memcmp(memory, expected.data(), room), 0);
+
+    std::fill_n(packed, room, std::byte{0});
+    std::ranges::fill(expected, std::byte{0});
+    for (std::size_t at = 0; at < places.size(); ++at) expected[stream - packed + at] = base[places[at]];
+    buffer.pack(offset, stream, std::ssize(places));
+    ASSERT_EQ(std::memcmp(packed, expected.data(), room), 0);
+    for (MPI_Datatype& type : types) MPI_Type_free(&type);
+  }
+  munmap(area, 5 * room);
 }
 
 TEST_F(Datatypes, EveryBlockLengthCopiesAtEveryStride) {
