@@ -330,6 +330,10 @@ TEST(Misuse, OfPackingWritesNothing) {
   EXPECT_EQ(class_of(MPI_Pack(values.data(), 2, MPI_LONG, packed.data(), 20, &position, MPI_COMM_SELF)),
             MPI_ERR_TRUNCATE);
   EXPECT_EQ(position, 8);
+  for (int outside : {-8, 21, INT_MAX}) {
+    EXPECT_EQ(class_of(MPI_Pack(values.data(), 1, MPI_LONG, packed.data(), 20, &outside, MPI_COMM_SELF)), MPI_ERR_ARG);
+  }
+  EXPECT_EQ(class_of(MPI_Pack(values.data(), 1, MPI_LONG, packed.data(), 20, &position, MPI_COMM_NULL)), MPI_ERR_COMM);
   MPI_Aint wide_position = 0;
   EXPECT_EQ(class_of(MPI_Pack_external("external32", values.data(), 1, MPI_LONG, packed.data(), 20, &wide_position)),
             MPI_ERR_CONVERSION);
