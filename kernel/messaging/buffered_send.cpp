@@ -17,15 +17,17 @@ class BufferedSend : public Operation {
         trouble_(endpoint.trouble),
         to_(endpoint.peers().member(to)),
         envelope_(envelope_of(endpoint, tag)) {}
-  ~BufferedSend() override { buffer_->release(ticket_, from_.size()); }
+  ~BufferedSend() override { buffer_->release(ticket_, from_.size(), room_); }
 
   Result<> start(Lane& lane) override {
     // Again, under the lock: see refuse().
     if (trouble_.revoked) return revocation();
     if (send_at_once(lane.channel(to_), from_, envelope_)) return {};
-    copy_ = std::make_unique_for_overwrite<std::byte[]>(from_.size());
-    from_.pack(0, copy_.get(), from_.size());
-    send_ = lane.send(packed_copy(copy_.get(), from_), to_, envelope_);
+    room_ = buffer_->find_room(from_.size());
+    if (room_ == nullptr) overflow_ = std::make_unique_for_overwrite<std::byte[]>(from_.size());
+    std::byte* const copy = room_ != nullptr ? room_ : overflow_.get();
+    from_.pack(0, copy, from_.size());
+    send_ = lane.send(packed_copy(copy, from_), to_, envelope_);
     return {};
   }
 
@@ -40,7 +42,8 @@ class BufferedSend : public Operation {
   const Trouble& trouble_;
   ProcessName to_;
   Envelope envelope_;
-  std::unique_ptr<std::byte[]> copy_;
+  std::byte* room_ = nullptr;
+  std::unique_ptr<std::byte[]> overflow_;
   Request* send_ = nullptr;
 };
 
@@ -76,6 +79,7 @@ Result<> send_buffered(Endpoint& endpoint, const Buffer& from, Rank to, Tag tag)
   if (has_failed(endpoint.peers().member(to))) return failure_of(to);
   const AttachedBuffer& buffer = buffer_for(endpoint);
   if (!buffer) return fail(MPI_ERR_BUFFER, "no buffer is attached for buffered sends; call MPI_Buffer_attach first");
+  if (buffer->allows(from.size()) && send_if_short(endpoint, from, to, tag)) return {};
   auto ticket = buffer->reserve(from.size());
   while (!ticket && poll(every_lane)) ticket = buffer->reserve(from.size());
   if (!ticket) {

@@ -4,6 +4,7 @@
 
 #include "kernel/hook/messages.hpp"
 #include "kernel/messaging/remote_channel.hpp"
+#include "kernel/messaging/straight_receive.hpp"
 
 namespace weft {
 namespace {
@@ -22,14 +23,6 @@ constexpr std::uint32_t shortest_stream = 64;
 constexpr std::uint16_t waits_after_vain_batch = 64;
 // A batch of longer messages takes longer to write.
 constexpr Bytes bytes_per_look = 8;
-
-// Needs the lane's lock. Null unless that rank writes to a ring of this one's.
-[[gnu::always_inline]] inline Channel* find_ring_from(const Endpoint& endpoint, Rank from) {
-  const Lane& lane = endpoint.lane();
-  Channel* channel = endpoint.routes.find(from);
-  if (channel == nullptr) channel = lane.find_channel(lane.node.local_rank(endpoint.peers().member(from)));
-  return channel != nullptr && channel->reads_ring() ? channel : nullptr;
-}
 
 // For a blocking receive that has caught up with its sender: see smallest_batch.
 [[gnu::noinline]] void await_batch(Channel& channel) {
@@ -121,11 +114,13 @@ Result<> conclude(Request& request, Status* status) {
 [[gnu::hot, gnu::aligned(64)]] bool receive_next(Endpoint& endpoint, const Buffer& into, Rank from, Tag tag,
                                                  Status* status) {
   Lane& lane = endpoint.quick_lane();
-  if (number(from) < 0 || lane.remote || sharing_core()) return false;
+  if (number(from) < 0) [[unlikely]] {
+    return from == no_process && lane.mutex.if_favoured([&] { return describe(status, no_process, any_tag, 0), true; });
+  }
+  if (sharing_core()) return false;
   return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
-    Channel* const channel = find_ring_from(endpoint, from);
-    if (channel == nullptr || !lane.posted.empty() || !lane.kept.empty()) return false;
-    if (!lane.busy.empty() || lane.operations > 0 || channel->unanswered > 0) return false;
+    Channel* const channel = find_ring_if_idle(lane, endpoint, from);
+    if (channel == nullptr) return false;
     ipc::Cell cell = channel->peek();
     if (!cell && channel->frames_in_turn() >= shortest_stream) [[unlikely]] {
       await_batch(*channel);
@@ -134,16 +129,7 @@ Result<> conclude(Request& request, Status* status) {
       ipc::relax();
       cell = channel->peek();
     }
-    if (!cell || !is_whole(cell.heading.label())) return false;
-    const auto& frame = body_of<EagerFrame>(cell);
-    const auto [bytes, size] = contents_of(cell);
-    const Envelope wanted{endpoint.context(), from, tag == any_tag ? frame.envelope.tag : tag};
-    if (frame.envelope != wanted || size > into.size()) return false;
-    channel->expect_more_like(cell);
-    into.unpack(0, bytes, size);
-    describe(status, from, wanted.tag, size);
-    channel->consume(cell);
-    return true;
+    return cell && take_from_ring(*channel, cell, into, {endpoint.context(), from, tag}, status);
   });
 }
 

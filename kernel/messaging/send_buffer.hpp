@@ -2,11 +2,14 @@
 // wait are copied to the heap, so the room never fragments and the program's pages stay untouched.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 
+#include "kernel/memory/free_space.hpp"
 #include "kernel/object/object.hpp"
 #include "kernel/object/units.hpp"
 
@@ -21,10 +24,13 @@ class SendBuffer : public Object {
 
   void* address() const { return address_; }
   Bytes size() const { return size_; }
-  Bytes used() const;
+  Bytes used() const { return used_.load(std::memory_order_relaxed); }
+  bool allows(Bytes size) const;
 
   std::optional<Ticket> reserve(Bytes size);
-  void release(Ticket ticket, Bytes size);
+  // For a reserved message that has to wait: memory that is kept for the next. Null if it needs an allocation.
+  std::byte* find_room(Bytes size);
+  void release(Ticket ticket, Bytes size, const std::byte* room);
 
   Ticket next_ticket() const;
   bool has_sent_all_before(Ticket ticket) const;
@@ -33,7 +39,9 @@ class SendBuffer : public Object {
   void* address_;
   Bytes size_;
   mutable std::mutex mutex_;
-  Bytes used_ = 0;
+  std::atomic<Bytes> used_ = 0;         // changed under the lock
+  std::unique_ptr<std::byte[]> store_;  // made on first use
+  FreeSpace gaps_;                      // in that
   Ticket next_ = 0;
   std::set<Ticket> waiting_;
 };

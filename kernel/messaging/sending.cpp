@@ -13,6 +13,9 @@ namespace {
 
 using Stage = Request::Stage;
 
+// The three frames of an offer take about as long as a copy of this much.
+constexpr Bytes shortest_offer_to_self = 12 << 10;
+
 // Nobody reads a buffer with a layout by its address.
 std::uint64_t address_or_print(const Buffer& from) {
   if (from.plain()) return reinterpret_cast<std::uint64_t>(from.address());
@@ -35,9 +38,15 @@ bool leaves_from_device(const Channel& channel, const Buffer& from) {
   return from.on_device() && channel.remote() != nullptr && channel.remote()->hands_over(from);
 }
 
+// An offer to this very process is copied once, and frames twice. But a sender that waits for it needs a receive.
+bool is_better_offered_to_self(const Lane& lane, const Request& send, Blocking blocking) {
+  return send.size >= shortest_offer_to_self && send.channel->peer() == lane.node.self() && send.buffer.plain() &&
+         (blocking == Blocking::no || !lane.posted.empty());
+}
+
 // Within a node, only an offer goes from device to device. Beyond it, an eager synchronous send cannot lend its buffer.
 bool is_better_offered(const Channel& channel, const Request& send) {
-  if (!send.buffer.on_device()) return false;
+  if (!send.buffer.on_device()) return channel.remote() == nullptr && send.flags.direct;
   if (channel.remote() == nullptr) return send.size > single_frame_limit;
   return send.flags.mode == SendMode::synchronous && leaves_from_device(channel, send.buffer);
 }
@@ -58,7 +67,7 @@ void await_answer(Lane& lane, Channel& channel, Request& send) {
 bool send_offer(Lane& lane, Channel& channel, Request& send) {
   ipc::Cell cell = channel.claim(0);
   if (!cell) return false;
-  if (send.size > channel.eager_limit() && channel.remote() == nullptr) take_claim(lane, send);
+  if (channel.remote() == nullptr && (send.size > channel.eager_limit() || send.flags.direct)) take_claim(lane, send);
   // Only this side can move it.
   if (send.claim == no_claim) lane.watch();
   body_of<OpeningFrame>(cell) = opening_of(send, true);
@@ -141,7 +150,11 @@ void start_send(Lane& lane, Request& send, Blocking blocking) {
   if (channel.lost) [[unlikely]] {
     return lane.fail(send, MPIX_ERR_PROC_FAILED);
   }
-  if (channel.remote() != nullptr) channel.remote()->consider_lending(send, blocking);
+  if (channel.remote() != nullptr) {
+    channel.remote()->consider_lending(send, blocking);
+  } else {
+    send.flags.direct = is_better_offered_to_self(lane, send, blocking);
+  }
   if (channel.backlog.empty() && emit(lane, channel, send, [] {}) == Progress::done) return;
   channel.backlog.push(send);
   lane.schedule(channel);

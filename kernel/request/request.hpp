@@ -45,7 +45,7 @@ struct alignas(ipc::cache_line) Request {
     bool detached = false;    // nobody will wait for it: it is released when done
     bool cancelling = false;  // a send whose receiver is asked to give it back
     bool cancelled = false;
-    bool direct = false;  // a receive that asks for direct copies; a send that lends its buffer to a link
+    bool direct = false;  // a receive that asks for direct copies; a send that lends its buffer, to a link or to itself
 
     bool are(Flags other) const { return std::bit_cast<std::uint64_t>(*this) == std::bit_cast<std::uint64_t>(other); }
   };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <numeric>
 #include <string>
@@ -202,6 +203,55 @@ TEST_F(PointToPoint, ABufferedSendNeedsRoomButNoReceive) {
   MPI_Comm_detach_buffer(world, &address, &detached);
   EXPECT_EQ(address, room.data());
   EXPECT_EQ(detached, size + MPI_BSEND_OVERHEAD);
+}
+
+// Their room is taken and given back in any order, and the last is as long as all that is free, in whatever gaps.
+TEST_F(PointToPoint, BufferedSendsThatWaitKeepTheirBytes) {
+  constexpr std::array sizes{300001, 700000, 400003, 20000, 500000};
+  Bytes room(std::reduce(sizes.begin(), sizes.end()));
+  MPI_Comm_attach_buffer(world, room.data(), static_cast<int>(room.size()));
+  const auto send = [&](int size, int tag) {
+    EXPECT_EQ(MPI_Bsend(patterned(size, tag).data(), size, MPI_BYTE, partner, tag, world), MPI_SUCCESS);
+  };
+  const auto expect = [&](int size, int tag) {
+    Bytes in(size);
+    MPI_Recv(in.data(), size, MPI_BYTE, partner, tag, world, ignore);
+    EXPECT_EQ(in, patterned(size, tag));
+  };
+  for (int round = 0; round < 3; ++round) {
+    for (int tag = 0; tag < std::ssize(sizes); ++tag) send(sizes[tag], tag);
+    for (const int tag : {2, 0}) expect(sizes[tag], tag);
+    meet();
+    meet();
+    send(sizes[0] + sizes[2], 9);
+    meet();
+    for (const int tag : {4, 1, 3}) expect(sizes[tag], tag);
+    expect(sizes[0] + sizes[2], 9);
+    MPI_Comm_flush_buffer(world);
+  }
+  void* address = nullptr;
+  int detached = 0;
+  MPI_Comm_detach_buffer(world, &address, &detached);
+}
+
+// A send to oneself that other MPIs buffer must finish with no receive, even where it goes as an offer.
+TEST_F(PointToPoint, MessagesToOneselfArriveInOrderWithOrWithoutAReceive) {
+  for (const int size : {9000, 13000, 60001, 120000}) {
+    const std::array out{patterned(size, 1), patterned(size, 2), patterned(size, 3), patterned(size, 4)};
+    std::array<Bytes, 4> in;
+    in.fill(Bytes(size));
+    MPI_Request receive;
+    MPI_Request send;
+    MPI_Irecv(in[3].data(), size, MPI_BYTE, 0, 1, MPI_COMM_SELF, &receive);
+    MPI_Send(out[0].data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+    MPI_Isend(out[1].data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF, &send);
+    for (int done = 0; done == 0;) MPI_Test(&send, &done, ignore);
+    MPI_Sendrecv(out[2].data(), size, MPI_BYTE, 0, 0, in[0].data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF, ignore);
+    MPI_Send(out[3].data(), size, MPI_BYTE, 0, 1, MPI_COMM_SELF);
+    for (const int index : {1, 2}) MPI_Recv(in[index].data(), size, MPI_BYTE, 0, 0, MPI_COMM_SELF, ignore);
+    MPI_Wait(&receive, ignore);
+    EXPECT_TRUE(in == out) << size;
+  }
 }
 
 TEST_F(PointToPoint, TypesAndCommunicatorsMayBeFreedWhileInUse) {

@@ -80,7 +80,8 @@ Result<Handle> recv_init(const Buffer& into, Rank from, Tag tag, Communicator& c
 Result<> sendrecv(const Buffer& out, Rank to, Tag out_tag, const Buffer& in, Rank from, Tag in_tag, Communicator& comm,
                   Status* status) {
   // The send goes first, so that the receive is posted while it travels. Neither takes in a message.
-  Request* sending = post_send(comm, out, to, out_tag);
+  const bool to_self = to == comm.rank() && !comm.inter();
+  Request* sending = post_send(comm, out, to, out_tag, SendMode::standard, to_self ? Blocking::no : Blocking::yes);
   const Result<> received = receive(comm, in, from, in_tag, status);
   if (sending != nullptr) WEFT_TRY(conclude(*sending, nullptr));
   return received;
@@ -88,6 +89,7 @@ Result<> sendrecv(const Buffer& out, Rank to, Tag out_tag, const Buffer& in, Ran
 
 Result<> sendrecv_replace(const Buffer& both, Rank to, Tag out_tag, Rank from, Tag in_tag, Communicator& comm,
                           Status* status) {
+  if (send_if_short(comm, both, to, out_tag)) return receive(comm, both, from, in_tag, status);
   return conclude(RequestPool::at(WEFT_TRY(isendrecv_replace(both, to, out_tag, from, in_tag, comm))), status);
 }
 

@@ -4,6 +4,7 @@
 #include "kernel/api/mpi/check.hpp"
 #include "kernel/communicator/communicator.hpp"
 #include "kernel/messaging/point_to_point.hpp"
+#include "kernel/messaging/straight_receive.hpp"
 
 namespace weft::mpi::shortcut {
 
@@ -38,6 +39,29 @@ namespace weft::mpi::shortcut {
   if (request == nullptr || !send(address, count, type, to, tag, handle)) return false;
   *request = from_handle<MPI_Request>(RequestPool::finished_send);
   return true;
+}
+
+// Only for a message that has come. A reader of longer ones that runs beside its writer would just catch up sooner.
+[[gnu::always_inline]] inline bool recv_into(const Buffer& into, int from, int tag, MPI_Comm handle, Status* status) {
+  const Communicator* comm = communicators.find(reinterpret_cast<std::uintptr_t>(handle));
+  if (comm == nullptr || !check::is_peer(from, *comm) || (tag < 0 && tag != MPI_ANY_TAG)) return false;
+  Lane& lane = comm->quick_lane();
+  return lane.mutex.if_favoured([&]() __attribute__((always_inline)) {
+    if (into.size() > tiny_limit && !lane.node.crowded()) return false;
+    Channel* const channel = find_ring_if_idle(lane, *comm, Rank{from});
+    if (channel == nullptr) return false;
+    const ipc::Cell cell = channel->peek();
+    return cell && take_from_ring(*channel, cell, into, {comm->context(), Rank{from}, Tag{tag}}, status);
+  });
+}
+
+[[gnu::always_inline]] inline bool recv(void* address, Count count, MPI_Datatype type, int from, int tag,
+                                        MPI_Comm handle, Status* status) {
+  const Datatype* derived = nullptr;
+  const Bytes size = plain_size(address, count, type, derived);
+  if (size < 0 && !is_ordinary(address, count, derived)) return false;
+  return recv_into(size >= 0 ? Buffer(address, size) : Buffer::typed(address, count, *derived), from, tag, handle,
+                   status);
 }
 
 [[gnu::always_inline]] inline bool irecv_into(const Buffer& into, int from, int tag, MPI_Comm handle,
