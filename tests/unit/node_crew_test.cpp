@@ -255,10 +255,10 @@ class Simulation {
       Crew::skip(&crews_[rank], part.operation.number);
       part.headway = WEFT_FINISHED;
     } else if (!begun) {
-      part.headway = Crew::begin(&crews_[rank], &part.operation, 0);
+      part.headway = Crew::begin(&crews_[rank], &part.operation, WEFT_IN_PROGRAM);
     } else {
       const bool may_sleep = below(2) == 0;
-      part.headway = Crew::advance(&crews_[rank], may_sleep ? WEFT_MAY_SLEEP : 0);
+      part.headway = Crew::advance(&crews_[rank], WEFT_IN_PROGRAM | (may_sleep ? WEFT_MAY_SLEEP : 0));
       asleep[rank] = may_sleep && part.headway == WEFT_STUCK;
     }
   }
@@ -346,6 +346,34 @@ TEST(NodeCrew, LongScansGoAlongAChainInTheOrderOfShortOnes) {
       EXPECT_EQ(simulation.part(0, index).headway, WEFT_FINISHED);
       simulation.expect_right(index);
     }
+  }
+}
+
+// Two ranks otherwise give each other their buffers, and one of a reduce may take the short way.
+TEST(NodeCrew, AFunctionOfTheProgramsGivesTheSameBitsAmongOtherCollectives) {
+  for (const auto& [ranks, room] : {std::pair{2, 16 << 10}, {2, 2 << 20}, {3, 2 << 20}}) {
+    Tuning tuning = small_tuning(ranks, false);
+    tuning.room = room;
+    Simulation simulation(ranks, tuning, ranks);
+    constexpr int cases = 90;
+    for (int index = 0; index < cases; ++index) {
+      const int count = 1 + simulation.below(simulation.below(2) == 0 ? 12000 : 90000);
+      const Case reduction{index % 4 == 0 ? WEFT_REDUCE : WEFT_ALLREDUCE,
+                           ranks,
+                           index % 4 == 0 ? 1 : WEFT_NOBODY,
+                           count,
+                           index % 5 == 0,
+                           Word(index)};
+      simulation.add(simulation.below(3) == 0 ? simulation.any_case(8000) : reduction);
+      for (int rank = 0; rank < ranks; ++rank) {
+        weft_operation& operation = simulation.part(rank, index).operation;
+        operation.combine = nullptr;
+        operation.combine_in_program = [](auto* /*operation*/, void* out, const void* left, const void* right,
+                                          Bytes length) { mix_bytes(out, left, right, length); };
+      }
+    }
+    ASSERT_TRUE(simulation.run());
+    for (int index = 0; index < cases; ++index) simulation.expect_right(index);
   }
 }
 

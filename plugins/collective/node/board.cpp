@@ -79,7 +79,7 @@ bool Board::take_buffer(std::int64_t round, Bytes size) {
     chosen = std::ranges::min_element(held.rbegin(), held.rend(), {}, &Holding::read_until);
     if (!widen_horizon(chosen->read_until)) return false;
   }
-  claimed_ = {chosen->offset, duet_ != nullptr && stock_size_ > fewest_holdings};
+  claimed_ = {chosen->offset, duet_ != nullptr && stock_size_ > fewest_holdings && keeps_in_ != operation_ + 1};
   if (claimed_.gift) {
     std::copy(chosen.base(), held.end(), chosen.base() - 1);
     --stock_size_;

@@ -54,6 +54,8 @@ class Board {
   int size() const { return arena_.ranks(); }
   weft_peer member(int rank) const { return alarm_.members[rank]; }
   void open(std::uint64_t operation) { operation_ = operation; }
+  // The buffers of this operation stay this rank's, as it writes to them again after they have been read.
+  void give_nothing() { keeps_in_ = operation_ + 1; }
 
   // Each of these gives room for the payload of a post, which must be published before the next claim; or null while
   // others are still reading what lies there.
@@ -229,6 +231,7 @@ class Board {
   Position horizon_{};              // all others have passed it
   bool heard_ = false;              // it has found a head since it last posted one, so the ranks are taking turns
   std::uint64_t caught_up_in_ = 0;  // the latest operation in which it posted a head, or had to wait for one
+  std::uint64_t keeps_in_ = 0;      // the operation after the latest that gave nothing
   int voice_ = 0;
   // What was claimed last.
   std::atomic<std::uint64_t>* stamp_ = nullptr;

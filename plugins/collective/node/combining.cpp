@@ -62,6 +62,7 @@ bool Combining::begin_shared_out() {
   const Bytes grain = std::lcm(task_.question().element_bytes, Bytes{ipc::cache_line});
   const Bytes each = ((source.size - 1) / board.size() / grain + 1) * grain;
   if (!cut(Cut::answered_slices, source.size, each, room_for_piece(board.arena(), Cut::answered_slices))) return false;
+  task_.board.give_nothing();
   const Blocks input = Blocks::even(source, each);
   const int root = task_.question().root;
   sender_.send(input, cut_, length_, each, piece_);

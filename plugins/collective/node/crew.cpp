@@ -6,6 +6,7 @@ namespace weft::node {
 namespace {
 
 constexpr std::uint32_t patience = 64;
+constexpr Bytes shortest_shared_by_program = 24 << 10;
 
 // Whether all ranks know that there is nothing to send, if they agree.
 bool is_empty(const weft_question& question) {
@@ -80,6 +81,12 @@ bool Crew::choose() {
 bool Crew::choose_for_reduction() {
   const int ranks = task_.board.size();
   const Bytes length = task_.source().size;
+  // A function of the program's is slow beside a copy, so even two ranks gain from halving its work. Pairing takes no
+  // such allreduce.
+  const bool is_slow = task_.operation->combine == nullptr && task_.question().collective == WEFT_ALLREDUCE;
+  if (is_slow && !tuning_.crowded && ranks <= tuning_.flat_ranks && length >= shortest_shared_by_program) {
+    return combining_.begin_shared_out();
+  }
   // Where ranks take turns on a core, sharing out saves no work, and keeps those from going on that need no result.
   const int spared = tuning_.crowded && task_.question().root != WEFT_NOBODY ? std::min(ranks - 2, 1) : ranks - 2;
   if (ranks <= tuning_.flat_ranks && spared * length <= tuning_.flat_bytes) return combining_.begin_whole();
