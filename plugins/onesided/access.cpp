@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ipc/string_move.hpp"
+#include "plugins/onesided/sweep.hpp"
 #include "plugins/onesided/window.hpp"
 
 namespace weft::onesided {
@@ -39,7 +40,10 @@ void perform_in_memory(const Domain& domain, const Site& site, const Access& acc
   if (access.how == nullptr) {
     const weft_buffer elements = moved_by(site.elements, site.base);
     const bool puts = access.kind == Kind::put;
-    services.datatypes->copy(puts ? &elements : access.result, 0, puts ? access.operand : &elements, 0, access.length);
+    const weft_buffer* const to = puts ? &elements : access.result;
+    const weft_buffer* const from = puts ? access.operand : &elements;
+    if (is_plain(*to) && is_plain(*from)) return copy_mapped(bytes_of(to), bytes_of(from), access.length);
+    services.datatypes->copy(to, 0, from, 0, access.length);
   } else if ((access.operand == nullptr || is_plain(*access.operand)) &&
              (access.result == nullptr || is_plain(*access.result))) {
     domain.accumulate(site, 0, access.length, *access.how, bytes_of(access.operand), bytes_of(access.result));

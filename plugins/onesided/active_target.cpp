@@ -54,6 +54,16 @@ int fence_by_records(Window& window) {
   return window.exchange.take_fault();
 }
 
+bool take_post(const Board& board, Conversation& target) {
+  if (target.neighbour) {
+    const bool bit = board.post_bit(target.seat, board.own_seat());
+    return std::exchange(target.post_bit, bit) != bit;
+  }
+  if (target.posts == 0) return false;
+  --target.posts;
+  return true;
+}
+
 }  // namespace
 
 int fence(Window& window) {
@@ -70,19 +80,27 @@ void post(Window& window, std::span<const std::int32_t> origins, bool checks) {
   if (!checks) return;
   for (const std::int32_t rank : origins) {
     Conversation& origin = window.exchange.with(rank);
-    origin.outbox.add({Kind::post});
-    window.exchange.send(origin);
+    if (origin.neighbour) {
+      window.station.board.flip_post(window.station.board.own_seat(), origin.seat);
+      services.sharing->wake(origin.name, window.station.team.context);
+    } else {
+      origin.outbox.add({Kind::post});
+      window.exchange.send(origin);
+    }
   }
 }
 
 void start(Window& window, std::span<const std::int32_t> targets, bool checks) {
   window.exchange.set_passive(false);
-  if (!checks) return;
+  if (!checks) {
+    // The posts are over, but may not have said so too.
+    const Guard guard(window.station.team);
+    for (const std::int32_t rank : targets) take_post(window.station.board, window.exchange.with(rank));
+    return;
+  }
   wait_until(window.station.team, [&] {
     for (; !targets.empty(); targets = targets.subspan(1)) {
-      Conversation* target = window.exchange.find(targets.front());
-      if (target == nullptr || target->posts == 0) return false;
-      --target->posts;
+      if (!take_post(window.station.board, window.exchange.with(targets.front()))) return false;
     }
     return true;
   });
@@ -91,14 +109,22 @@ void start(Window& window, std::span<const std::int32_t> targets, bool checks) {
 int complete(Window& window, std::span<const std::int32_t> targets) {
   Exchange& exchange = window.exchange;
   await_bypasses(window, WEFT_EVERY_RANK);
+  bool by_records = false;
   {
     const Guard guard(window.station.team);
     for (const std::int32_t rank : targets) {
       Conversation& target = exchange.with(rank);
-      target.caller.signal(Kind::complete);
-      exchange.send(target);
+      if (target.neighbour && target.caller.settled()) {
+        ++window.station.board.completions(target.seat);
+        services.sharing->wake(target.name, window.station.team.context);
+      } else {
+        target.caller.signal(Kind::complete);
+        exchange.send(target);
+        by_records = true;
+      }
     }
   }
+  if (!by_records) return exchange.take_fault();
   wait_until(window.station.team, [&] {
     for (; !targets.empty(); targets = targets.subspan(1)) {
       const Conversation& target = *exchange.find(targets.front());
@@ -111,7 +137,9 @@ int complete(Window& window, std::span<const std::int32_t> targets) {
 
 bool end_exposure(Window& window) {
   const Guard guard(window.station.team);
-  if (window.station.completions < window.origins) return false;
+  const Board& board = window.station.board;
+  const auto on_board = static_cast<std::int64_t>(board.completions(board.own_seat()).load());
+  if (window.station.completions + on_board < window.origins) return false;
   window.station.completions -= std::exchange(window.origins, 0);
   return true;
 }

@@ -17,6 +17,7 @@ Board::Board(const weft_team& team, const weft_window_setup& setup)
   reserve(seats_ * Bytes{sizeof(Seat)});
   row_size_ = round_up((1 + 2 * words_in_set()) * Bytes{sizeof(std::uint64_t)}, ipc::line_pair);
   locks_at_ = reserve((seats_ + 1) * row_size_);
+  signals_at_ = reserve(seats_ * row_size_);
   letters_at_ = reserve(team.size <= services.direct_fence_ranks ? Bytes{sizeof(Letter)} * seats_ * seats_ : 0);
   regions_.versions = reserve(regions * version_size);
   directory_.versions = reserve(descriptions * version_size);

@@ -95,9 +95,13 @@ class Board {
 
   // The words of the Locks: a row for each seat, and one more. A set has a bit for each seat, and one more.
   int words_in_set() const { return words_in_set_; }
-  std::atomic<std::uint64_t>* lock_row(int index) const {
-    return reinterpret_cast<std::atomic<std::uint64_t>*>(memory_ + locks_at_ + index * row_size_);
-  }
+  std::atomic<std::uint64_t>* lock_row(int index) const { return row(locks_at_, index); }
+
+  // What a seat's neighbours tell it of their epochs, and it only reads: how many they have completed at it, and a set
+  // in which each flips its bit when it posts. None can post again before the seat has started and completed.
+  std::atomic<std::uint64_t>& completions(int seat) const { return *row(signals_at_, seat); }
+  void flip_post(int from, int to) const { row(signals_at_, to)[1 + from / 64] ^= std::uint64_t{1} << from % 64; }
+  bool post_bit(int from, int to) const { return (row(signals_at_, to)[1 + from / 64] >> from % 64 & 1) != 0; }
 
   // Only if the team is small enough for fences by records. Two ranks trade their two lines at each fence, so each
   // writes the one that it has just read and still holds.
@@ -120,6 +124,9 @@ class Board {
     return {reinterpret_cast<std::atomic<std::uint32_t>*>(memory_ + offsets.versions) + first,
             reinterpret_cast<typename Shelf<Entry>::Words*>(memory_ + offsets.entries) + first};
   }
+  std::atomic<std::uint64_t>* row(Bytes rows_at, int index) const {
+    return reinterpret_cast<std::atomic<std::uint64_t>*>(memory_ + rows_at + index * row_size_);
+  }
   Bytes reserve(Bytes size);
 
   std::byte* memory_ = nullptr;
@@ -131,6 +138,7 @@ class Board {
   Bytes size_to_clear_;
   Bytes row_size_;
   Bytes locks_at_;
+  Bytes signals_at_;
   Bytes letters_at_;
   Offsets regions_{};
   Offsets directory_{};

@@ -28,14 +28,15 @@ struct Conversation {
   Outbox outbox;
   Caller caller;
   Server server;
-  int posts = 0;  // that no start has used yet
 
   // Of a neighbour.
+  bool post_bit = false;  // as it was at the latest start
   Attention attention;
   RegionFinder regions;
   bool copies_refused = false;
 
   // Of a rank on another node.
+  int posts = 0;  // that no start has used yet
   std::optional<Extent> extent;
   std::uint64_t key_asked_in = 0;  // the offer of remote memory
   bool locked_with_all = false;

@@ -49,7 +49,7 @@ struct Station {
   int arrived_at_fence = 0;
   bool made_requests = false;          // this rank has, since it last came to a fence
   bool requests_before_fence = false;  // some rank has said so at this one
-  int completions = 0;
+  std::int64_t completions = 0;        // those that came as records, less all that waits have used
 
   // Of the ranks on other nodes that hold, or want, this rank's lock.
   int sharers = 0;

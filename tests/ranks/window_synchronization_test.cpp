@@ -185,8 +185,10 @@ TEST_P(Concurrency, AnExposureEndsOnlyWhenItsOriginsHaveCompleted) {
   Numbers numbers(GetParam(), 1);
   MPI_Group origin = numbers.group_of({numbers.previous()});
   MPI_Group target = numbers.group_of({numbers.next()});
-  for (const int assertion : {0, int{MPI_MODE_NOCHECK}, 0}) {
-    MPI_Win_post(origin, assertion, numbers.window);
+  // Programs also give the assertion to the start alone.
+  constexpr int unchecked = MPI_MODE_NOCHECK;
+  for (const auto& [of_post, assertion] : {std::pair{0, 0}, {unchecked, unchecked}, {0, 0}, {0, unchecked}, {0, 0}}) {
+    MPI_Win_post(origin, of_post, numbers.window);
     int over = 1;
     MPI_Win_test(numbers.window, &over);
     EXPECT_EQ(over, 0);
