@@ -10,8 +10,9 @@
 
 namespace weft {
 
-// Goes up whenever a kernel would misread a later one's frames or segments. Jobs compare it before they connect.
-constexpr int protocol_revision = 2;
+// Goes up whenever a kernel or its own plugins would misread a later one's frames or segments. Jobs compare it before
+// they connect.
+constexpr int protocol_revision = 3;
 
 // What a slot's body holds beside the envelope.
 constexpr Bytes tiny_limit = 40;
