@@ -47,6 +47,7 @@ struct Presence {
 
   alignas(ipc::line_pair) std::atomic<Phase> phase;  // the passport is valid unless this is `unborn`
   std::atomic<bool> asked;                           // a peer wants the service thread to advance the lanes
+  std::atomic<bool> dormant;                         // a call has napped, and nothing has come for it since
   ipc::Passport passport;
   std::atomic<std::uint32_t> ring_owners[most_rings];  // 0 if free
   std::atomic<std::uint32_t> trays_taken;

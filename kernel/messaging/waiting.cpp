@@ -58,6 +58,7 @@ constexpr Nanoseconds shortest_nap = 200 * microsecond;
 constexpr Nanoseconds longest_nap = 25 * millisecond;
 
 constinit std::atomic<bool> core_is_shared = false;
+constinit std::atomic<bool> lull = false;  // see homing.hpp
 constinit std::atomic<Nanoseconds> sleep_early_until = 0;
 constinit std::atomic<int> brief_sleeps = 0;
 constinit std::atomic<int> most_brief_sleeps = 0;
@@ -72,6 +73,13 @@ void for_each_lane(LaneSet lanes, Visit visit) {
   for (; left != 0; left &= left - 1) visit(lane_at(std::countr_zero(left)));
 }
 
+// Without taking the line from its readers for nothing.
+void assign(std::atomic<bool>& flag, bool value) {
+  if (flag.load(std::memory_order_relaxed) != value) flag.store(value, std::memory_order_relaxed);
+}
+
+bool crowded_now() { return this_node().crowded() && !lull.load(std::memory_order_relaxed); }
+
 // Gives the time afterwards.
 Nanoseconds yield_core() {
   const Nanoseconds before = ipc::now();
@@ -85,10 +93,10 @@ Nanoseconds yield_core() {
     sleep_early_until = after + std::min(shortest_shunning << (slices_lost - 2), longest_shunning);
     most_brief_sleeps = 2 * brief_sleeps.exchange(0) + spare_brief_sleeps;
   }
-  if (node.crowded() && !several_threads)
-    after - before > lost_slice ? put_off_going_home(after) : go_home_if_due(after);
-  const bool shared = after - before > lone_yield && !lost;
-  if (core_is_shared.load(std::memory_order_relaxed) != shared) core_is_shared.store(shared, std::memory_order_relaxed);
+  const bool has_home = node.crowded() && !several_threads;
+  if (has_home && after - before > lost_slice) put_off_going_home(after);
+  assign(lull, has_home && after - before <= lost_slice && go_home_if_due(after));
+  assign(core_is_shared, after - before > lone_yield && !lost);
   return after;
 }
 
@@ -210,10 +218,10 @@ constinit thread_local Tests tests;
 
 }  // namespace
 
-bool sharing_core() { return this_node().crowded() || core_is_shared.load(std::memory_order_relaxed); }
+bool sharing_core() { return crowded_now() || core_is_shared.load(std::memory_order_relaxed); }
 
 std::uint32_t bare_yields() {
-  return slices_lost == 0 && this_node().crowded() && ++crowded_waits % waits_per_check != 0 ? most_bare_yields : 0;
+  return slices_lost == 0 && crowded_now() && ++crowded_waits % waits_per_check != 0 ? most_bare_yields : 0;
 }
 
 bool several_threads_have_waited() { return several_threads; }
@@ -295,6 +303,7 @@ void Waiter::sleep() {
   nap_ = std::min(2 * nap_, longest_nap);
   const bool undisturbed = (own.doorbell.armed() & interests) == interests;
   ticket_ = own.doorbell.arm(interests);
+  assign(own.dormant, undisturbed && interests == every_lane);
   // A plugin's wait may take steps that show only in its waking another rank.
   if (!undisturbed) return static_cast<void>(note_movement(*this));
   own.idle = idleness_.look_after_nap(ipc::now() - since_);
@@ -306,7 +315,9 @@ void Waiter::sleep() {
 }
 
 void Waiter::get_up() {
-  this_node().own().attended.store(0, std::memory_order_relaxed);
+  Presence& own = this_node().own();
+  own.attended.store(0, std::memory_order_relaxed);
+  if (stage_ == Stage::sleeping) assign(own.dormant, false);
   stage_ = note_movement(*this) ? Stage::spinning_on_record : Stage::spinning;
 }
 
