@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ipc/round_up.hpp"
 #include "kernel/messaging/device_transfer.hpp"
 #include "kernel/messaging/progress.hpp"
 #include "kernel/messaging/receiving.hpp"
@@ -60,6 +61,12 @@ bool read_data_frame(const link::Record& record, DataFrame& frame) {
   if (record.label != label_of(FrameKind::data) || record.body.size() != sizeof frame) return false;
   std::memcpy(&frame, record.body.data(), sizeof frame);
   return true;
+}
+
+// The short piece goes first, in whole pages. After a long one a socket spends tens of microseconds freeing memory, which
+// only the last can hide.
+Bytes lent_fragment(Bytes moved, Bytes left) {
+  return moved == 0 ? round_up((left - 1) % link::longest_payload + 1, claim_unit) : link::longest_payload;
 }
 
 // A long message that is packed leaves in two pieces or more, so that its unpacking overlaps. Each is a whole number of
@@ -144,7 +151,8 @@ bool RemoteChannel::send_fragments(Request& send) {
   // It keeps to its choice through a swap: a send that has lent a part must wait for that.
   if (start == 0 || start == send.limit) send.lends_device = start == 0 && hands_over(send.buffer);
   while (send.moved < send.limit) {
-    const Bytes length = std::min(send.limit - send.moved, lends(send) ? link::longest_payload : copied_fragment(send));
+    const Bytes left = send.limit - send.moved;
+    const Bytes length = std::min(left, lends(send) ? lent_fragment(send.moved, left) : copied_fragment(send));
     if (!send_fragment(send, length)) break;
     send.moved += length;
   }

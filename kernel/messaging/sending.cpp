@@ -15,6 +15,8 @@ using Stage = Request::Stage;
 
 // The three frames of an offer take about as long as a copy of this much.
 constexpr Bytes shortest_offer_to_self = 12 << 10;
+// Between nodes, copying more in pieces costs more than an offer's round trip.
+constexpr Bytes longest_copied_synchronously = 128 << 10;
 
 // Nobody reads a buffer with a layout by its address.
 std::uint64_t address_or_print(const Buffer& from) {
@@ -46,9 +48,9 @@ bool is_better_offered_to_self(const Lane& lane, const Request& send, Blocking b
 
 // Within a node, only an offer goes from device to device. Beyond it, an eager synchronous send cannot lend its buffer.
 bool is_better_offered(const Channel& channel, const Request& send) {
-  if (!send.buffer.on_device()) return channel.remote() == nullptr && send.flags.direct;
-  if (channel.remote() == nullptr) return send.size > single_frame_limit;
-  return send.flags.mode == SendMode::synchronous && leaves_from_device(channel, send.buffer);
+  if (channel.remote() == nullptr) return send.buffer.on_device() ? send.size > single_frame_limit : send.flags.direct;
+  if (send.flags.mode != SendMode::synchronous) return false;
+  return send.buffer.plain() ? send.size > longest_copied_synchronously : leaves_from_device(channel, send.buffer);
 }
 
 void ask_back(Lane& lane, Channel& channel, Request& send) {
