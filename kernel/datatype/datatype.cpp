@@ -13,8 +13,6 @@ namespace weft {
 namespace {
 
 constexpr std::uintptr_t no_alarm = 0;
-// The reader of a ring has asked for this much of a payload already.
-constexpr Bytes fetched_by_reader = 1 << 10;
 // What fits in a frame's own line goes by words: a vector would reach into the next, and wait for recent stores.
 constexpr Bytes longest_unshuffled = 40;
 
@@ -82,7 +80,7 @@ template <Direction Way>
     const Bytes rest = std::min(shuffle->rest_of_cell(offset), length);
     layout_->copy(Way, memory, offset, packed, rest);
     if (rest < length) shuffle->copy<Way>(base, offset + rest, packed + rest, length - rest);
-  } else if (Way == Direction::unpack && length > fetched_by_reader) {
+  } else if (Way == Direction::unpack && length > Layout::fetched_by_reader) {
     layout_->unpack_fetching(memory, offset, packed, length);
   } else {
     layout_->copy(Way, memory, offset, packed, length);

@@ -13,6 +13,8 @@ namespace weft {
 class Layout {
  public:
   enum class Kind : std::uint8_t { repetition, scattering, sequence, record };
+  // The reader of a ring has asked for this much of a payload already.
+  static constexpr Bytes fetched_by_reader = 1 << 10;
 
   Layout(Kind kind, Bytes size) : size_(size), kind_(kind) {}
   Layout(const Layout&) = delete;

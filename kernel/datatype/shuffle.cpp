@@ -20,8 +20,10 @@ namespace {
 
 // A step takes about as long as this many moves, less one.
 constexpr Count fewest_moves_in_step = 5;
-// The packed bytes may be in another core's caches.
-constexpr Bytes fetching_lead = 1 << 10;
+// The packed bytes may be in the caches of a far core.
+constexpr Bytes fetching_lead = 3 << 10;
+// A long array is beyond the second cache, and the processor's own prefetching falls short of masked accesses.
+constexpr Count steps_ahead = 32;
 constexpr Bytes endless = std::numeric_limits<Bytes>::max();
 
 Count moves_in(const Move& run) {
@@ -73,8 +75,8 @@ std::unique_ptr<Shuffle> Shuffle::of_cells(const Datatype& type, Bytes size, Byt
 }
 
 template <Direction Way>
-[[gnu::always_inline]] WEFT_PERMUTING inline void Shuffle::take_steps(Address memory, Address packed,
-                                                                      Bytes length) const {
+[[gnu::always_inline]] WEFT_PERMUTING inline void Shuffle::take_steps(Address memory, Address packed, Bytes length,
+                                                                      bool is_long) const {
   const __m512i order = _mm512_load_si512(in_window_.data());
   const __m512i lower = _mm512_load_si512(in_vector_.data());
   const __m512i upper = _mm512_load_si512(&in_vector_[vector]);
@@ -100,7 +102,19 @@ template <Direction Way>
   };
   const Bytes packed_step = packed_step_;
   const Bytes memory_step = memory_step_;
+  if constexpr (Way == Direction::unpack) {
+    for (Bytes at = Layout::fetched_by_reader; at < std::min(length, fetching_lead); at += vector) {
+      ipc::prefetch_to_read(pointer_to(packed + at));
+    }
+  }
   for (; length > packed_step; length -= packed_step, packed += packed_step, memory += memory_step) {
+    // The end of a long message's fragment fetches for the next, but only to read.
+    if (Way == Direction::pack ? is_long : length > steps_ahead * packed_step) {
+      for (const Bytes half : {Bytes{0}, vector}) {
+        std::byte* const later = pointer_to(memory + steps_ahead * memory_step + half);
+        Way == Direction::pack ? ipc::prefetch_to_read(later) : ipc::prefetch_to_write(later);
+      }
+    }
     if (Way == Direction::unpack && length > fetching_lead) ipc::prefetch_to_read(pointer_to(packed + fetching_lead));
     step(packed_step, 0);
   }
@@ -109,16 +123,18 @@ template <Direction Way>
   step(length, into_line + length <= vector ? into_line : 0);
 }
 
-WEFT_PERMUTING void Shuffle::pack(Address memory, Address packed, Bytes length) const {
-  take_steps<Direction::pack>(memory, packed, length);
+WEFT_PERMUTING void Shuffle::pack(Address memory, Address packed, Bytes length, bool is_long) const {
+  take_steps<Direction::pack>(memory, packed, length, is_long);
 }
 
 WEFT_PERMUTING void Shuffle::unpack(Address memory, Address packed, Bytes length) const {
-  take_steps<Direction::unpack>(memory, packed, length);
+  take_steps<Direction::unpack>(memory, packed, length, false);
 }
 #else
 std::unique_ptr<Shuffle> Shuffle::of(const Datatype& /*type*/, const Layout& /*layout*/) { return nullptr; }
-void Shuffle::pack(Address /*memory*/, Address /*packed*/, Bytes /*length*/) const { __builtin_unreachable(); }
+void Shuffle::pack(Address /*memory*/, Address /*packed*/, Bytes /*length*/, bool /*is_long*/) const {
+  __builtin_unreachable();
+}
 void Shuffle::unpack(Address /*memory*/, Address /*packed*/, Bytes /*length*/) const { __builtin_unreachable(); }
 #endif
 

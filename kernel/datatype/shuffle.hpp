@@ -27,7 +27,8 @@ class Shuffle {
   template <Direction Way>
   void copy(Address base, Bytes offset, Address packed, Bytes length) const {
     const Address memory = base + start_ + (offset == 0 ? 0 : offset / cell_size_ * stride_);
-    Way == Direction::pack ? pack(memory, packed, length) : unpack(memory, packed, length);
+    Way == Direction::pack ? pack(memory, packed, length, offset + length > longest_unfetched)
+                           : unpack(memory, packed, length);
   }
 
  private:
@@ -35,11 +36,13 @@ class Shuffle {
   static constexpr Bytes vector = 64;
   static constexpr Bytes window = 2 * vector;
   static constexpr std::uint8_t gap = 0xff;
+  // Up to here the program's memory is likely to be in the nearer caches.
+  static constexpr Bytes longest_unfetched = 64 << 10;
 
   static std::unique_ptr<Shuffle> of_cells(const Datatype& type, Bytes size, Bytes stride, Bytes reach);
   template <Direction Way>
-  void take_steps(Address memory, Address packed, Bytes length) const;
-  void pack(Address memory, Address packed, Bytes length) const;
+  void take_steps(Address memory, Address packed, Bytes length, bool is_long) const;
+  void pack(Address memory, Address packed, Bytes length, bool is_long) const;
   void unpack(Address memory, Address packed, Bytes length) const;
 
   alignas(vector) std::array<std::uint8_t, vector> in_window_{};  // where each packed byte lies

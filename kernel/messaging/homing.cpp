@@ -38,7 +38,8 @@ constinit thread_local Homing homing;
 
 Crowd whole_crowd(const Job& job) {
   if (!job.several_hosts) return {job.size, number(job.self.rank)};
-  return {job.local_size, static_cast<int>(std::ranges::find(job.local_ranks, job.self.rank) - job.local_ranks.begin())};
+  return {job.local_size,
+          static_cast<int>(std::ranges::find(job.local_ranks, job.self.rank) - job.local_ranks.begin())};
 }
 
 // Nothing unless there is a lull. A rank that is awake alone can only be waiting for one that needs a CPU.

@@ -63,8 +63,8 @@ bool read_data_frame(const link::Record& record, DataFrame& frame) {
   return true;
 }
 
-// The short piece goes first, in whole pages. After a long one a socket spends tens of microseconds freeing memory, which
-// only the last can hide.
+// The short piece goes first, in whole pages. After a long one a socket spends tens of microseconds freeing memory,
+// which only the last can hide.
 Bytes lent_fragment(Bytes moved, Bytes left) {
   return moved == 0 ? round_up((left - 1) % link::longest_payload + 1, claim_unit) : link::longest_payload;
 }
