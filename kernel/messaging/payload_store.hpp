@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "kernel/object/shelves.hpp"
 
@@ -17,16 +18,25 @@ class PayloadStore {
 
   static constexpr Bytes highest_budget = 32 << 20;
 
-  // It keeps spare blocks only as far as those and the ones in use have no more than `budget`.
+  // It keeps spare blocks only as far as those and the ones in use have no more than `budget`, nor much more than the
+  // largest of the recent backlogs. Each grade would otherwise keep what its own worst moment has needed.
   explicit PayloadStore(Bytes budget) : budget_(std::min(budget, highest_budget)) {}
 
   std::byte* take(Bytes size) {
     const int grade = Grades::of(size);
+    const Bytes later_in_use = in_use_ + Grades::size_of(grade);
+    peak_ = std::max(peak_, later_in_use);
+    turnover_ += Grades::size_of(grade);
+    if (turnover_ > backlogs_remembered * std::max(peak_, former_peak_)) [[unlikely]] {
+      former_peak_ = std::exchange(peak_, later_in_use);
+      turnover_ = 0;
+      trim(in_use_, grade);
+    }
     if (!shelves_.has(grade)) [[unlikely]] {
-      shelves_.trim(std::max<Bytes>(budget_ - in_use_ - size, 0), grade);
+      trim(later_in_use, grade);
     }
     std::byte* const block = shelves_.take(grade).release();
-    in_use_ += Grades::size_of(grade);
+    in_use_ = later_in_use;
     return block;
   }
 
@@ -57,9 +67,21 @@ class PayloadStore {
     }
   };
 
+  // Faulting one in again then costs little beside the copies since.
+  static constexpr Bytes backlogs_remembered = 16;
+
+  void trim(Bytes in_use, int grade) {
+    const Bytes peak = std::max(peak_, former_peak_);
+    shelves_.trim(std::max<Bytes>(std::min(budget_, peak + peak / 4) - in_use, 0), grade);
+  }
+
   Shelves<Grades> shelves_;
   Bytes budget_;
   Bytes in_use_ = 0;
+  // Of the bytes in use: in the period in which `turnover_` have been taken, and in the one before.
+  Bytes peak_ = 0;
+  Bytes former_peak_ = 0;
+  Bytes turnover_ = 0;
 };
 
 }  // namespace weft

@@ -34,6 +34,21 @@ TEST(PayloadStore, ABacklogGetsTheMemoryOfTheOneBefore) {
   for (std::byte* block : again) store.give_back(block, size);
 }
 
+TEST(PayloadStore, KeepsLittleMoreThanItsRecentBacklogs) {
+  constexpr Bytes longest = 100'000;
+  PayloadStore store(PayloadStore::highest_budget);
+  std::set<std::byte*> blocks;
+  for (int count = 0; count < 50; ++count) blocks.insert(store.take(longest));
+  for (std::byte* block : blocks) store.give_back(block, longest);
+  std::mt19937 random(1);
+  for (int step = 0; step < 10'000; ++step) {
+    const auto size = static_cast<Bytes>(1 + random() % longest);
+    store.give_back(store.take(size), size);
+    ASSERT_LE(store.spare_bytes(), 70 * longest);
+  }
+  EXPECT_LE(store.spare_bytes(), 2 * longest);
+}
+
 TEST(PayloadStore, KeepsItsBudgetAndNeverGivesABlockTwice) {
   constexpr Bytes budget = 200'000;
   std::mt19937 random(1);
