@@ -27,7 +27,7 @@ struct Region {
   explicit Region(const weft_buffer& buffer) : Region(buffer, 0, buffer.size) {}
   Region(const Region&) = default;
   // Member by member. A wide load of what was just stored narrow waits for all earlier stores: the whole post before.
-  Region& operator=(const Region& other) {
+  Region& operator=(const Region& other) {  // NOLINT(bugprone-unhandled-self-assignment): it owns nothing
     std::tie(buffer, offset, length) = std::tie(other.buffer, other.offset, other.length);
     return *this;
   }
@@ -54,7 +54,7 @@ class Blocks {
   Blocks() = default;
   Blocks(const Blocks&) = default;
   // As a Region's.
-  Blocks& operator=(const Blocks& other) {
+  Blocks& operator=(const Blocks& other) {  // NOLINT(bugprone-unhandled-self-assignment)
     std::tie(buffers_, each_, starts_, kind_) = std::tie(other.buffers_, other.each_, other.starts_, other.kind_);
     return *this;
   }
