@@ -194,6 +194,9 @@ TEST(ProbedMessages, WaitInMemoryThatIsKept) {
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Request send = MPI_REQUEST_NULL;
     MPI_Isend(out.data(), size, MPI_CHAR, 1 - rank_in(), 0, MPI_COMM_WORLD, &send);
+    // A probe alone may leave the message in its ring, and so the first allocation to a later round.
+    MPI_Sendrecv(nullptr, 0, MPI_CHAR, 1 - rank_in(), 1, nullptr, 0, MPI_CHAR, 1 - rank_in(), 1, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
     MPI_Probe(1 - rank_in(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     EXPECT_TRUE(round == 0 || Usage().heap - before < size / 2);
     MPI_Recv(in.data(), size, MPI_CHAR, 1 - rank_in(), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
