@@ -9,6 +9,14 @@
 namespace weft {
 namespace {
 
+// Holds that many blocks at once, and then gives them back. Says which they were.
+std::set<std::byte*> pass_backlog(PayloadStore& store, int count, Bytes size) {
+  std::set<std::byte*> blocks;
+  for (int taken = 0; taken < count; ++taken) blocks.insert(store.take(size));
+  for (std::byte* block : blocks) store.give_back(block, size);
+  return blocks;
+}
+
 TEST(PayloadStore, GivesEachSizeItsRoomAndLittleMore) {
   for (Bytes size = 0; size <= PayloadStore::longest; size += size < 600 ? 1 : (size + 60) / 61) {
     PayloadStore store(PayloadStore::highest_budget);
@@ -24,9 +32,7 @@ TEST(PayloadStore, GivesEachSizeItsRoomAndLittleMore) {
 TEST(PayloadStore, ABacklogGetsTheMemoryOfTheOneBefore) {
   constexpr Bytes size = 60'000;
   PayloadStore store(PayloadStore::highest_budget);
-  std::set<std::byte*> blocks;
-  for (int count = 0; count < 64; ++count) blocks.insert(store.take(size));
-  for (std::byte* block : blocks) store.give_back(block, size);
+  const std::set<std::byte*> blocks = pass_backlog(store, 64, size);
   EXPECT_GE(store.spare_bytes(), 64 * size);
   std::set<std::byte*> again;
   for (int count = 0; count < 64; ++count) again.insert(store.take(size + count));
@@ -37,9 +43,7 @@ TEST(PayloadStore, ABacklogGetsTheMemoryOfTheOneBefore) {
 TEST(PayloadStore, KeepsLittleMoreThanItsRecentBacklogs) {
   constexpr Bytes longest = 100'000;
   PayloadStore store(PayloadStore::highest_budget);
-  std::set<std::byte*> blocks;
-  for (int count = 0; count < 50; ++count) blocks.insert(store.take(longest));
-  for (std::byte* block : blocks) store.give_back(block, longest);
+  pass_backlog(store, 50, longest);
   std::mt19937 random(1);
   for (int step = 0; step < 10'000; ++step) {
     const auto size = static_cast<Bytes>(1 + random() % longest);
